@@ -1,0 +1,40 @@
+import type { Code } from "../isa/code.js";
+import type { Architecture } from "../isa/processor.js";
+
+export type Size3 = readonly [x: number, y: number, z: number];
+export type Axis = 0 | 1 | 2;
+
+/** Where an SGPR's first value comes from. */
+export type EntrySgpr =
+  | { readonly kind: "userData"; readonly index: number }
+  | { readonly kind: "constant"; readonly bits: number }
+  | { readonly kind: "workgroupId"; readonly axis: Axis }
+  /** The workgroup's waves in bits 5:0, this wave's index in 11:6, and bit 31 set in the first wave. */
+  | { readonly kind: "workgroupInfo" };
+
+/** A compute shader or kernel: all that compiling it reads. It holds no address and no user data. */
+export interface ComputeShader extends Architecture {
+  readonly code: Code;
+  readonly workgroupSize: Size3;
+  /** From s0 up. Registers that nothing sets start as zero. */
+  readonly sgprs: readonly EntrySgpr[];
+  /** How many of v0 to v2 start with the thread's id. */
+  readonly threadIdAxes: number;
+  /** The VGPRs that a lane has, which bounds M0-relative access. */
+  readonly vgprs: number;
+  /** The VGPRs above those, whose storage lanes n and n + 32 share. */
+  readonly sharedVgprs: number;
+  /** The MODE register's first value. */
+  readonly mode: number;
+  readonly ldsBytes: number;
+  /** For each lane. */
+  readonly scratchBytes: number;
+}
+
+/** What one launch of a shader adds. */
+export interface Dispatch {
+  readonly workgroups: Size3;
+  readonly userData: readonly number[];
+  /** The guest address of pc 0. Guest addresses have 48 bits, so a number holds them. */
+  readonly codeAddress: number;
+}

@@ -1,0 +1,89 @@
+/** What a load, store or atomic does, packed into the operation's immediate. */
+export type Access = number & { readonly brand: "Access" };
+
+export const enum Space {
+  /** Guest memory, by a wide address whose bits above 47 are ignored. A stray access is reported. */
+  Global,
+  /** The workgroup's LDS, by a word. Each dword or smaller piece out of range reads as zero and isn't written. */
+  Lds,
+  /** The lane's own scratch, by a word, with the same rule. */
+  Scratch,
+  /** After lowering: the host's memory, by device address. */
+  Device,
+  /** After lowering: the host's workgroup array, by word index. */
+  Workgroup,
+  /** After lowering: the invocation's own array, by word index. */
+  Private,
+}
+
+/** `atomicUpdate` says what each one leaves in memory. */
+export const enum AtomicKind {
+  Swap,
+  /** Stores `data` where memory equals `extra`. */
+  CompareSwap,
+  Add,
+  Sub,
+  MinS,
+  MinU,
+  MaxS,
+  MaxU,
+  And,
+  Or,
+  Xor,
+  Increment,
+  Decrement,
+  ReverseSub,
+  ClampedSub,
+  /** Clears the bits of `data`, then sets those of `extra`. */
+  MaskOr,
+  Wrap,
+  ConditionalSwap,
+  FloatAdd,
+  FloatMin,
+  FloatMax,
+  FloatCompareSwap,
+}
+
+const COHERENT = 1 << 8;
+
+/**
+ * `bytes` is 1, 2, 4, 8, 12 or 16; for an atomic, 4 or 8. Loads and stores may be unaligned.
+ * A coherent access sees other waves' writes without a fence, as with `glc`.
+ */
+export function access(space: Space, bytes: number, coherent: boolean = false): Access {
+  return (space | (bytes << 3) | (coherent ? COHERENT : 0)) as Access;
+}
+
+export function atomicAccess(space: Space, bytes: number, kind: AtomicKind): Access {
+  return (access(space, bytes) | (kind << 9)) as Access;
+}
+
+export function spaceOf(what: Access): Space {
+  return what & 7;
+}
+
+export function bytesOf(what: Access): number {
+  return (what >> 3) & 31;
+}
+
+export function isCoherent(what: Access): boolean {
+  return (what & COHERENT) !== 0;
+}
+
+export function atomicKindOf(what: Access): AtomicKind {
+  return what >> 9;
+}
+
+export function inSpace(what: Access, space: Space): Access {
+  return ((what & ~7) | space) as Access;
+}
+
+export const enum TrapKind {
+  StrayAddress = 1,
+  /** A jump through registers to a place that wasn't among its known targets. The detail is the target's pc. */
+  UnknownTarget,
+  /** `s_trap`, a halt or an illegal instruction. */
+  GuestTrap,
+  /** The host ended a loop early. */
+  CutLoop,
+}

@@ -1,0 +1,38 @@
+export type FloatLevel = "fast" | "exact";
+
+/** What a Vulkan device has, and which workarounds it needs. A module is right on any device that its target fits. */
+export interface Target {
+  /** A power of two from 4 to 64. */
+  readonly subgroupSize: number;
+  readonly maxWorkgroupBytes: number;
+  readonly maxWorkgroupInvocations: number;
+  /** `shaderFloat64`. */
+  readonly float64: boolean;
+  /** `shaderBufferInt64Atomics`. */
+  readonly atomics64: boolean;
+  /** GLSL's `Fma` rounds once. */
+  readonly fusedFma32: boolean;
+  readonly fusedFma64: boolean;
+  /** Arithmetic keeps denormal inputs and results. Otherwise it may or may not flush them. */
+  readonly denormals32: boolean;
+  readonly denormals64: boolean;
+  /** Loads and stores through device addresses work at any alignment. */
+  readonly unalignedAccess: boolean;
+  /** The driver silently ends loops after some number of trips, so the module checks for that. */
+  readonly cutsLoops: boolean;
+}
+
+/** A desktop GPU with subgroups of 32. */
+export const DEFAULT_TARGET: Target = {
+  subgroupSize: 32,
+  maxWorkgroupBytes: 32768,
+  maxWorkgroupInvocations: 1024,
+  float64: true,
+  atomics64: true,
+  fusedFma32: true,
+  fusedFma64: true,
+  denormals32: false,
+  denormals64: true,
+  unalignedAccess: false,
+  cutsLoops: false,
+};

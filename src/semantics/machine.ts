@@ -1,0 +1,73 @@
+import type { ComputeShader } from "../guest/shader.js";
+import type { Access, TrapKind } from "../ir/access.js";
+import type { Builder } from "../ir/builder.js";
+import type { Value } from "../ir/operations.js";
+
+/** Scalar state that has no operand number, numbered after the scalar registers. */
+export const enum State {
+  /** A boolean. */
+  Scc = 128,
+  Mode,
+  Count,
+}
+
+/**
+ * A wave, as an instruction sees it. The lifter's emits IR, and the interpreter's acts at once.
+ * A value holds one result for each lane; a scalar is a value that is the same in all of them.
+ */
+export interface Machine {
+  readonly b: Builder;
+  readonly shader: ComputeShader;
+
+  /** `register` is an `Operand` below 128, or a `State`. */
+  readScalar(register: number): Value;
+  writeScalar(register: number, value: Value): void;
+  /** `register` counts from v0. Only the lanes in EXEC are meaningful, which lets the lifter skip earlier masking. */
+  readVector(register: number): Value;
+  readAllLanes(register: number): Value;
+  /** Writes the lanes in which `enabled` holds: `exec()`, unless the instruction says otherwise. */
+  writeVector(register: number, value: Value, enabled: Value): void;
+  /** Writes one lane, whatever EXEC is. `lane` is a scalar below the wave's size. */
+  writeLane(register: number, value: Value, lane: Value): void;
+
+  /** This lane's bit of EXEC, as a boolean. */
+  exec(): Value;
+  laneId(): Value;
+  /** The mask of lanes 0 to 31 (half 0) or 32 to 63 (half 1) in which `condition` holds, whatever EXEC is. */
+  ballot(condition: Value, half: 0 | 1): Value;
+  /** This lane's bit of a scalar mask. Wave32 ignores `high`. */
+  laneBit(low: Value, high: Value): Value;
+  /** `lane` is a scalar below the wave's size. */
+  readLane(value: Value, lane: Value): Value;
+  /** The value in the first lane of EXEC, or in lane 0 if there is none. */
+  readFirstLane(value: Value): Value;
+  /** Each lane gets the word of the lane that it names, which lies in its own aligned group of `span` lanes. */
+  shuffle(value: Value, lane: Value, span: number): Value;
+
+  /** Up to four bytes come zero-extended in a word, and more as a tuple. Lanes that aren't enabled get zeros. */
+  load(what: Access, enabled: Value, address: Value): Value;
+  /** `data` is a word, or for more than four bytes a tuple. */
+  store(what: Access, enabled: Value, address: Value, data: Value): void;
+  /** Gives the old value, or zero where not enabled. Eight-byte atomics take and give wide values. */
+  atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value;
+  tuple(x: Value, y: Value, z?: Value, w?: Value): Value;
+  element(tuple: Value, index: number): Value;
+  barrier(): void;
+  /** Orders this wave's accesses to guest memory, as waiting for stores and invalidating caches do. */
+  fence(): void;
+
+  /** The guest address of a pc, as a wide value. */
+  addressOf(pc: number): Value;
+  /** Goes to `pc` after this instruction if the scalar `condition` holds. */
+  branch(condition: Value, pc: number): void;
+  /** Goes to a guest address after this instruction. */
+  jump(low: Value, high: Value): void;
+  end(): void;
+  /** Fails the run, and ends the wave. */
+  trap(kind: TrapKind): void;
+
+  /** Refuses the instruction. The lifter goes on to find more, so the caller must still return. */
+  unsupported(cause: string): void;
+  /** Names something that the result only approximates. */
+  approximate(what: string): void;
+}

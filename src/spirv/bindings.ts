@@ -1,0 +1,79 @@
+/** The contract between a module and its host. `docs/hosting.md` describes it for a host's author. */
+
+import type { Size3 } from "../guest/shader.js";
+
+/** In descriptor set 0. A module declares all three. */
+export const enum Binding {
+  /** A uniform buffer of `LaunchWord`s. */
+  Launch,
+  /** A storage buffer that maps guest addresses to device addresses. */
+  AddressTable,
+  /** A storage buffer of `ReportWord`s, zeroed before the launch. */
+  Report,
+}
+
+/** Word offsets in the launch block. An address takes two words, the low one first. */
+export const enum LaunchWord {
+  /** The device address of 32 zero bytes, which nothing writes. */
+  ZeroPage = 0,
+  /** The device address of 32 bytes that take unwanted stores. */
+  Sink = 2,
+  /** The device address of `ldsBufferBytes` for each workgroup of one Vulkan dispatch, x running fastest. */
+  LdsBuffer = 4,
+  /** The guest address of pc 0. */
+  CodeAddress = 6,
+  /** Three words that are added to the host's workgroup id, so a host can launch a grid in parts. */
+  FirstWorkgroup = 8,
+  /** The host writes `ADDRESS_TABLE_VERSION`. */
+  TableVersion = 11,
+  UserData = 12,
+  Count = 44,
+}
+
+/** The first trap of a launch. */
+export const enum ReportWord {
+  /** Zero, or a `TrapKind`. */
+  Kind,
+  Pc,
+  /** A stray address, or an unknown target's pc. */
+  DetailLow,
+  DetailHigh,
+  Count,
+}
+
+/**
+ * The address table is an array of rows of four words.
+ *
+ * The first `DIRECTORY_ROWS` are indexed by an address's bits 47:32 and hold `(lowest, shift, first, last)`. With `low`
+ * for bits 31:0, the address belongs to row `DIRECTORY_ROWS + first + min((low - lowest) >>> shift, last)`, which holds
+ * a span: `(start, size, device address low, high)`. An access of n bytes is inside it if `(low - start) + n <= size`,
+ * where the subtraction wraps and the addition doesn't. Span row 0 is empty, so a zeroed directory row maps nothing.
+ *
+ * A span's device address equals its guest address modulo 16, and the rest of its first and last dword can be read.
+ */
+export const ADDRESS_TABLE_VERSION = 1;
+export const DIRECTORY_ROWS = 0x1_0000;
+
+export const MODULE_FORMAT_VERSION = 1;
+
+/** All that a host needs to bind and launch a module: the `.json` beside it. */
+export interface ModuleInfo {
+  readonly version: number;
+  readonly stage: "compute";
+  readonly entryPoint: string;
+  /** The host's workgroup size, which the module declares. One host workgroup runs one guest workgroup. */
+  readonly localSize: Size3;
+  /** In wave mode, the pipeline must require this size and full subgroups. */
+  readonly subgroupSize: number | null;
+  readonly lanes: "thread" | "wave";
+  readonly lanesReason: string;
+  /** Vulkan features to enable, by their member names. */
+  readonly features: readonly string[];
+  readonly addressTableVersion: number;
+  readonly userDataWords: number;
+  /** Not zero where LDS lives in device memory. */
+  readonly ldsBufferBytes: number;
+  /** What the module takes for granted about the program, and what it only approximates. */
+  readonly assumptions: readonly string[];
+  readonly approximations: readonly string[];
+}
