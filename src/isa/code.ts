@@ -1,3 +1,5 @@
+import { InputError } from "./errors.js";
+
 /** Machine code, with the constant data around it. A pc is a byte offset into `words`. */
 export interface Code {
   readonly words: Int32Array;
@@ -7,4 +9,20 @@ export interface Code {
   readonly functions: readonly number[];
   /** The pcs that relocations store in data: what a function pointer loaded from memory may hold. */
   readonly addressTaken: readonly number[];
+}
+
+/** Little-endian words. Bytes that don't fill the last word are left out. */
+export function wordsFromBytes(bytes: Uint8Array): Int32Array {
+  const words = new Int32Array(bytes.length >> 2);
+  new Uint8Array(words.buffer).set(bytes.subarray(0, words.byteLength));
+  return words;
+}
+
+/** Raw code, which starts at its first byte and has no symbols. */
+export function codeFromBytes(bytes: Uint8Array): Code {
+  if (bytes.length === 0) throw new InputError("the code is empty");
+  if (bytes.length % 4 !== 0) {
+    throw new InputError(`the code has ${bytes.length} bytes, which is not a whole number of 32-bit words`);
+  }
+  return { words: wordsFromBytes(bytes), entry: 0, functions: [], addressTaken: [] };
 }

@@ -66,6 +66,8 @@ export const enum Flag {
  * - SOPK's register is `dst` if it is written and `src0` if it is read (both for `s_addk`, `s_mulk` and `s_cmovk`).
  * - Memory instructions load into `dst`, and store `src0` (DS: and `src1`). The types of those give the width.
  *   An atomic's data is `src0`, and its `dst` is `None` unless it returns the old value.
+ * - A scalar memory instruction without a register offset has `Null` in `soffset`.
+ * - `ds_swizzle_b32` has its source in `address`. `v_interp_mov_f32` has its parameter in `immediate`.
  */
 export class Instruction {
   opcode!: Opcode;
@@ -126,6 +128,26 @@ export class Instruction {
   registers: number[] = [];
   /** EXP's target, or the attribute to interpolate times four plus its channel. */
   target = 0;
+
+  /** Puts every field back to its default. */
+  reset(opcode: Opcode): void {
+    this.opcode = opcode;
+    this.form = Form.Native;
+    this.flags = this.literal = this.immediate = 0;
+    this.dst = this.sdst = this.src0 = this.src1 = this.src2 = Operand.None;
+    this.neg = this.abs = this.opSel = this.opSelHi = this.omod = this.sext = this.dppControl = 0;
+    this.src0Select = this.src1Select = this.dstSelect = SdwaSelect.Dword;
+    this.dstUnused = SdwaUnused.Pad;
+    this.rowMask = this.bankMask = 0xf;
+    this.address = this.base = this.soffset = this.sampler = Operand.None;
+    this.offset = this.format = this.channels = this.dim = this.target = 0;
+    if (this.registers.length > 0) this.registers.length = 0;
+  }
+
+  /** Where an instruction with an `Immediate.Branch` leads. */
+  get branchTarget(): number {
+    return this.pc + 4 + ((this.immediate << 16) >> 14);
+  }
 
   has(flag: Flag): boolean {
     return (this.flags & flag) !== 0;

@@ -1,0 +1,229 @@
+import { Encoding } from "../opcode.js";
+import { type Row, rows } from "./rows.js";
+
+const SOP2 = `
+  00 00  s_add_u32          b32 = b32 b32
+  01 01  s_sub_u32          b32 = b32 b32
+  02 02  s_add_i32          b32 = b32 b32
+  03 03  s_sub_i32          b32 = b32 b32
+  04 04  s_addc_u32         b32 = b32 b32
+  05 05  s_subb_u32         b32 = b32 b32
+  06 06  s_min_i32          b32 = b32 b32
+  07 07  s_min_u32          b32 = b32 b32
+  08 08  s_max_i32          b32 = b32 b32
+  09 09  s_max_u32          b32 = b32 b32
+  0a 0a  s_cselect_b32      b32 = b32 b32
+  0b 0b  s_cselect_b64      b64 = b64 b64
+  0e 0e  s_and_b32          b32 = b32 b32
+  0f 0f  s_and_b64          b64 = b64 b64
+  10 10  s_or_b32           b32 = b32 b32
+  11 11  s_or_b64           b64 = b64 b64
+  12 12  s_xor_b32          b32 = b32 b32
+  13 13  s_xor_b64          b64 = b64 b64
+  14 14  s_andn2_b32        b32 = b32 b32
+  15 15  s_andn2_b64        b64 = b64 b64
+  16 16  s_orn2_b32         b32 = b32 b32
+  17 17  s_orn2_b64         b64 = b64 b64
+  18 18  s_nand_b32         b32 = b32 b32
+  19 19  s_nand_b64         b64 = b64 b64
+  1a 1a  s_nor_b32          b32 = b32 b32
+  1b 1b  s_nor_b64          b64 = b64 b64
+  1c 1c  s_xnor_b32         b32 = b32 b32
+  1d 1d  s_xnor_b64         b64 = b64 b64
+  1e 1e  s_lshl_b32         b32 = b32 b32
+  1f 1f  s_lshl_b64         b64 = b64 b32
+  20 20  s_lshr_b32         b32 = b32 b32
+  21 21  s_lshr_b64         b64 = b64 b32
+  22 22  s_ashr_i32         b32 = b32 b32
+  23 23  s_ashr_i64         i64 = i64 b32
+  24 24  s_bfm_b32          b32 = b32 b32
+  25 25  s_bfm_b64          b64 = b32 b32
+  26 26  s_mul_i32          b32 = b32 b32
+  27 27  s_bfe_u32          b32 = b32 b32
+  28 28  s_bfe_i32          b32 = b32 b32
+  29 29  s_bfe_u64          b64 = b64 b32
+  2a 2a  s_bfe_i64          i64 = i64 b32
+  -  2b  s_cbranch_g_fork   = b64 b64
+  2c 2c  s_absdiff_i32      b32 = b32 b32
+  2e -   s_lshl1_add_u32    b32 = b32 b32
+  2f -   s_lshl2_add_u32    b32 = b32 b32
+  30 -   s_lshl3_add_u32    b32 = b32 b32
+  31 -   s_lshl4_add_u32    b32 = b32 b32
+  32 -   s_pack_ll_b32_b16  b32 = b32 b32
+  33 -   s_pack_lh_b32_b16  b32 = b32 b32
+  34 -   s_pack_hh_b32_b16  b32 = b32 b32
+  35 -   s_mul_hi_u32       b32 = b32 b32
+  36 -   s_mul_hi_i32       b32 = b32 b32
+`;
+
+const SOPK = `
+  00 00  s_movk_i32              b32 =      hex
+  01 -   s_version               =          version
+  02 02  s_cmovk_i32             b32 = b32  hex
+  03 03  s_cmpk_eq_i32           = b32      hex
+  04 04  s_cmpk_lg_i32           = b32      hex
+  05 05  s_cmpk_gt_i32           = b32      hex
+  06 06  s_cmpk_ge_i32           = b32      hex
+  07 07  s_cmpk_lt_i32           = b32      hex
+  08 08  s_cmpk_le_i32           = b32      hex
+  09 09  s_cmpk_eq_u32           = b32      hex
+  0a 0a  s_cmpk_lg_u32           = b32      hex
+  0b 0b  s_cmpk_gt_u32           = b32      hex
+  0c 0c  s_cmpk_ge_u32           = b32      hex
+  0d 0d  s_cmpk_lt_u32           = b32      hex
+  0e 0e  s_cmpk_le_u32           = b32      hex
+  0f 0f  s_addk_i32              b32 = b32  hex
+  10 10  s_mulk_i32              b32 = b32  hex
+  -  11  s_cbranch_i_fork        = b64      branch
+  12 12  s_getreg_b32            b32 =      hwreg
+  13 13  s_setreg_b32            = b32      hwreg
+  15 15  s_setreg_imm32_b32      = b32      hwreg constant0
+  16 -   s_call_b64              b64 =      branch
+  17 -   s_waitcnt_vscnt         = b32      hex
+  18 -   s_waitcnt_vmcnt         = b32      hex
+  19 -   s_waitcnt_expcnt        = b32      hex
+  1a -   s_waitcnt_lgkmcnt       = b32      hex
+  1b -   s_subvector_loop_begin  b32 = b32  branch
+  1c -   s_subvector_loop_end    b32 = b32  branch
+`;
+
+const SOP1 = `
+  03 03  s_mov_b32               b32 = b32
+  04 04  s_mov_b64               b64 = b64
+  05 05  s_cmov_b32              b32 = b32
+  06 06  s_cmov_b64              b64 = b64
+  07 07  s_not_b32               b32 = b32
+  08 08  s_not_b64               b64 = b64
+  09 09  s_wqm_b32               b32 = b32
+  0a 0a  s_wqm_b64               b64 = b64
+  0b 0b  s_brev_b32              b32 = b32
+  0c 0c  s_brev_b64              b64 = b64
+  0d 0d  s_bcnt0_i32_b32         b32 = b32
+  0e 0e  s_bcnt0_i32_b64         b32 = b64
+  0f 0f  s_bcnt1_i32_b32         b32 = b32
+  10 10  s_bcnt1_i32_b64         b32 = b64
+  11 11  s_ff0_i32_b32           b32 = b32
+  12 12  s_ff0_i32_b64           b32 = b64
+  13 13  s_ff1_i32_b32           b32 = b32
+  14 14  s_ff1_i32_b64           b32 = b64
+  15 15  s_flbit_i32_b32         b32 = b32
+  16 16  s_flbit_i32_b64         b32 = b64
+  17 17  s_flbit_i32             b32 = b32
+  18 18  s_flbit_i32_i64         b32 = i64
+  19 19  s_sext_i32_i8           b32 = b32
+  1a 1a  s_sext_i32_i16          b32 = b32
+  1b 1b  s_bitset0_b32           b32 = b32
+  1c 1c  s_bitset0_b64           b64 = b32
+  1d 1d  s_bitset1_b32           b32 = b32
+  1e 1e  s_bitset1_b64           b64 = b32
+  1f 1f  s_getpc_b64             b64 =
+  20 20  s_setpc_b64             = b64
+  21 21  s_swappc_b64            b64 = b64
+  22 22  s_rfe_b64               = b64
+  24 24  s_and_saveexec_b64      b64 = b64
+  25 25  s_or_saveexec_b64       b64 = b64
+  26 26  s_xor_saveexec_b64      b64 = b64
+  27 27  s_andn2_saveexec_b64    b64 = b64
+  28 28  s_orn2_saveexec_b64     b64 = b64
+  29 29  s_nand_saveexec_b64     b64 = b64
+  2a 2a  s_nor_saveexec_b64      b64 = b64
+  2b 2b  s_xnor_saveexec_b64     b64 = b64
+  2c 2c  s_quadmask_b32          b32 = b32
+  2d 2d  s_quadmask_b64          b64 = b64
+  2e 2e  s_movrels_b32           b32 = b32
+  2f 2f  s_movrels_b64           b64 = b64
+  30 30  s_movreld_b32           b32 = b32
+  31 31  s_movreld_b64           b64 = b64
+  -  32  s_cbranch_join          = b32
+  34 34  s_abs_i32               b32 = b32
+  37 -   s_andn1_saveexec_b64    b64 = b64
+  38 -   s_orn1_saveexec_b64     b64 = b64
+  39 -   s_andn1_wrexec_b64      b64 = b64
+  3a -   s_andn2_wrexec_b64      b64 = b64
+  3b -   s_bitreplicate_b64_b32  b64 = b32
+  3c -   s_and_saveexec_b32      b32 = b32
+  3d -   s_or_saveexec_b32       b32 = b32
+  3e -   s_xor_saveexec_b32      b32 = b32
+  3f -   s_andn2_saveexec_b32    b32 = b32
+  40 -   s_orn2_saveexec_b32     b32 = b32
+  41 -   s_nand_saveexec_b32     b32 = b32
+  42 -   s_nor_saveexec_b32      b32 = b32
+  43 -   s_xnor_saveexec_b32     b32 = b32
+  44 -   s_andn1_saveexec_b32    b32 = b32
+  45 -   s_orn1_saveexec_b32     b32 = b32
+  46 -   s_andn1_wrexec_b32      b32 = b32
+  47 -   s_andn2_wrexec_b32      b32 = b32
+  49 -   s_movrelsd_2_b32        b32 = b32
+`;
+
+const SOPC = `
+  00 00  s_cmp_eq_i32   = b32 b32
+  01 01  s_cmp_lg_i32   = b32 b32
+  02 02  s_cmp_gt_i32   = b32 b32
+  03 03  s_cmp_ge_i32   = b32 b32
+  04 04  s_cmp_lt_i32   = b32 b32
+  05 05  s_cmp_le_i32   = b32 b32
+  06 06  s_cmp_eq_u32   = b32 b32
+  07 07  s_cmp_lg_u32   = b32 b32
+  08 08  s_cmp_gt_u32   = b32 b32
+  09 09  s_cmp_ge_u32   = b32 b32
+  0a 0a  s_cmp_lt_u32   = b32 b32
+  0b 0b  s_cmp_le_u32   = b32 b32
+  0c 0c  s_bitcmp0_b32  = b32 b32
+  0d 0d  s_bitcmp1_b32  = b32 b32
+  0e 0e  s_bitcmp0_b64  = b64 b32
+  0f 0f  s_bitcmp1_b64  = b64 b32
+  -  10  s_setvskip     = b32 b32
+  12 -   s_cmp_eq_u64   = b64 b64
+  13 -   s_cmp_lg_u64   = b64 b64
+`;
+
+const SOPP = `
+  00 00  s_nop                       =  decimal
+  01 01  s_endpgm                    =  optional
+  02 02  s_branch                    =  branch
+  03 -   s_wakeup                    =
+  04 04  s_cbranch_scc0              =  branch
+  05 05  s_cbranch_scc1              =  branch
+  06 06  s_cbranch_vccz              =  branch
+  07 07  s_cbranch_vccnz             =  branch
+  08 08  s_cbranch_execz             =  branch
+  09 09  s_cbranch_execnz            =  branch
+  0a 0a  s_barrier                   =
+  0b 0b  s_setkill                   =  decimal
+  0c 0c  s_waitcnt                   =  waitcnt
+  0d 0d  s_sethalt                   =  decimal
+  0e 0e  s_sleep                     =  decimal
+  0f 0f  s_setprio                   =  decimal
+  10 10  s_sendmsg                   =  sendmsg
+  11 11  s_sendmsghalt               =  sendmsg
+  12 12  s_trap                      =  decimal
+  13 13  s_icache_inv                =
+  14 14  s_incperflevel              =  decimal
+  15 15  s_decperflevel              =  decimal
+  16 16  s_ttracedata                =
+  17 17  s_cbranch_cdbgsys           =  branch
+  18 18  s_cbranch_cdbguser          =  branch
+  19 19  s_cbranch_cdbgsys_or_user   =  branch
+  1a 1a  s_cbranch_cdbgsys_and_user  =  branch
+  1b -   s_endpgm_saved              =
+  1e -   s_endpgm_ordered_ps_done    =
+  1f -   s_code_end                  =
+  20 -   s_inst_prefetch             =  hex
+  21 -   s_clause                    =  hex
+  22 -   s_wait_idle                 =
+  23 -   s_waitcnt_depctr            =  depctr
+  24 -   s_round_mode                =  hex
+  25 -   s_denorm_mode               =  decimal
+  28 -   s_ttracedata_imm            =  hex
+`;
+
+export function scalarRows(): Row[] {
+  return [
+    ...rows(Encoding.Sop2, SOP2),
+    ...rows(Encoding.Sopk, SOPK),
+    ...rows(Encoding.Sop1, SOP1),
+    ...rows(Encoding.Sopc, SOPC),
+    ...rows(Encoding.Sopp, SOPP),
+  ];
+}
