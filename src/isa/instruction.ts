@@ -130,8 +130,9 @@ export class Instruction {
   target = 0;
 
   /** Puts every field back to its default. */
-  reset(opcode: Opcode): void {
+  reset(opcode: Opcode, size: number): void {
     this.opcode = opcode;
+    this.size = size;
     this.form = Form.Native;
     this.flags = this.literal = this.immediate = 0;
     this.dst = this.sdst = this.src0 = this.src1 = this.src2 = Operand.None;

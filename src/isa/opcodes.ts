@@ -46,12 +46,14 @@ const NUMBER_BITS = 10;
 
 /** The opcodes that one processor has. */
 export class InstructionSet {
+  readonly gcn: boolean;
   readonly placements: Placement[] = [];
   private readonly byId: (Placement | undefined)[] = new Array(OPCODES.length).fill(undefined);
   private readonly byNumber: (Opcode | undefined)[] = new Array((Encoding.Exp + 1) << NUMBER_BITS).fill(undefined);
   private byName: Map<string, Placement> | undefined;
 
   constructor(readonly processor: Processor) {
+    this.gcn = processor.family === "gfx7";
     for (const opcode of OPCODES) {
       const placement = place(opcode, processor);
       if (!placement) continue;

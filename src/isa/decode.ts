@@ -1,0 +1,111 @@
+import {
+  decodeBuffer,
+  decodeDs,
+  decodeExport,
+  decodeFlat,
+  decodeImage,
+  decodeSmem,
+  decodeSmrd,
+  MemoryPrefix,
+} from "./binary/memory.js";
+import { decodeScalar } from "./binary/scalar.js";
+import { decodeShort, decodeVintrp, decodeVop3, decodeVop3p, VectorPrefix } from "./binary/vector.js";
+import type { Instruction } from "./instruction.js";
+import { Encoding, type OperandType, registerCount } from "./opcode.js";
+import { type InstructionSet, instructionSetOf } from "./opcodes.js";
+import { isOperand, Operand } from "./operand.js";
+import type { Architecture } from "./processor.js";
+import { addressCount, baseCount, dataCount } from "./widths.js";
+
+/**
+ * Fills `into` with the instruction at `pc`, or returns false if there is none.
+ *
+ * It follows the hardware rather than LLVM: unused bits are ignored, and register ranges need no alignment and may run
+ * into VCC. It does refuse reserved operands and ranges that leave their register file, so nobody else has to check.
+ */
+export function decode(words: Int32Array, pc: number, arch: Architecture, into: Instruction): boolean {
+  const index = pc >> 2;
+  if (pc < 0 || (pc & 3) !== 0 || pc >= words.length * 4) return false;
+  const set = instructionSetOf(arch.processor);
+  if (!decodeFields(words, index, set, into)) return false;
+  into.pc = pc;
+  const hasLiteral = into.src0 === Operand.Literal || into.src1 === Operand.Literal || into.src2 === Operand.Literal;
+  if (hasLiteral) {
+    if (set.gcn && into.size > 4) return false;
+    into.size += 4;
+  }
+  const end = index + (into.size >> 2);
+  if (end > words.length) return false;
+  if (hasLiteral) into.literal = words[end - 1];
+  return operandsExist(into, arch, set.gcn);
+}
+
+function decodeFields(words: Int32Array, index: number, set: InstructionSet, into: Instruction): boolean {
+  const word = words[index];
+  const next = index + 1 < words.length ? words[index + 1] : 0;
+  if (word >= 0) return decodeShort(word, next, set, into);
+  if (word >>> 30 === 0b10) return decodeScalar(word, set, into);
+  switch (word >>> 26) {
+    case VectorPrefix.Vop3:
+      return !set.gcn && decodeVop3(word, next, set, into);
+    case VectorPrefix.GcnVop3:
+      return set.gcn && decodeVop3(word, next, set, into);
+    case VectorPrefix.Vop3p:
+      return decodeVop3p(word, next, set, into);
+    case VectorPrefix.Vintrp:
+      return decodeVintrp(word, set, into);
+    case MemoryPrefix.Smem:
+      return !set.gcn && decodeSmem(word, next, set, into);
+    case MemoryPrefix.Smrd:
+    case MemoryPrefix.SmrdHigh:
+      return set.gcn && decodeSmrd(word, next, set, into);
+    case MemoryPrefix.Ds:
+      return decodeDs(word, next, set, into);
+    case MemoryPrefix.Flat:
+      return decodeFlat(word, next, set, into);
+    case MemoryPrefix.Mubuf:
+    case MemoryPrefix.Mtbuf:
+      return decodeBuffer(word, next, set, into);
+    case MemoryPrefix.Mimg:
+      return decodeImage(words, index, set, into);
+    case MemoryPrefix.Exp:
+      return decodeExport(word, next, set, into);
+    default:
+      return false;
+  }
+}
+
+const END_OF_VGPRS = Operand.FirstVgpr + 256;
+
+/** Whether even the widest operand fits here, which settles nearly all cases at a glance. */
+function isFarFromEdges(operand: number): boolean {
+  return operand <= Operand.Zero - 16 || (operand >= Operand.FirstVgpr && operand <= END_OF_VGPRS - 16);
+}
+
+function fits(operand: number, count: number): boolean {
+  if (operand >= Operand.FirstVgpr) return operand + count <= END_OF_VGPRS;
+  return operand === Operand.Null || operand >= Operand.Zero || operand + count <= Operand.Zero;
+}
+
+function exists(operand: number, type: OperandType, arch: Architecture, gcn: boolean): boolean {
+  return isFarFromEdges(operand) || (isOperand(operand, gcn) && fits(operand, registerCount(type, arch.wave)));
+}
+
+function operandsExist(instruction: Instruction, arch: Architecture, gcn: boolean): boolean {
+  const { opcode, dst, src0, address, base, soffset } = instruction;
+  if (base !== Operand.None && !fits(base, baseCount(instruction))) return false;
+  if (soffset >= Operand.Zero && !isOperand(soffset, gcn)) return false;
+  if (!isFarFromEdges(address) && instruction.registers.length === 0) {
+    if (!fits(address, addressCount(instruction))) return false;
+  }
+  if (opcode.encoding === Encoding.Mimg || opcode.encoding === Encoding.Mubuf || opcode.encoding === Encoding.Mtbuf) {
+    return fits(Math.max(dst, src0), dataCount(instruction));
+  }
+  return (
+    exists(dst, opcode.dst, arch, gcn) &&
+    exists(instruction.sdst, opcode.sdst, arch, gcn) &&
+    exists(src0, opcode.src0, arch, gcn) &&
+    exists(instruction.src1, opcode.src1, arch, gcn) &&
+    exists(instruction.src2, opcode.src2, arch, gcn)
+  );
+}
