@@ -1,0 +1,202 @@
+/** The shape of a job file. `docs/jobs.md` says what its keys mean. */
+
+import * as v from "valibot";
+import { ADDRESS_LIMIT } from "../guest/addresses.js";
+import {
+  ELEMENT_TYPES,
+  type ElementType,
+  encodeFloats,
+  encodeIntegers,
+  FLOAT_TYPES,
+  type FloatType,
+  INTEGER_TYPES,
+  type IntegerType,
+  widthOf,
+} from "./elements.js";
+import { only, validate } from "./validate.js";
+
+export const MAX_REGION_BYTES = 2 ** 30;
+
+const INTEGER_TEXT = /^[-+]?(0x[0-9a-f]+|\d+)$/i;
+const FLOAT_NAMES = { nan: Number.NaN, inf: Infinity, "-inf": -Infinity, "-0": -0 };
+
+function isInteger(input: unknown): boolean {
+  return typeof input === "string" ? INTEGER_TEXT.test(input) : Number.isSafeInteger(input);
+}
+
+function notAnInteger({ input, received }: v.CustomIssue): string {
+  if (Number.isInteger(input))
+    return `${received} is too large for a JSON number to hold exactly; write it as a string`;
+  return `expected an integer, such as 16 or "0x10", not ${received}`;
+}
+
+function toBigInt(input: number | string): bigint {
+  return typeof input === "string" && input[0] === "-"
+    ? -BigInt(input.slice(1))
+    : BigInt(String(input).replace("+", ""));
+}
+
+function integerIn(least: bigint, most: bigint): v.GenericSchema<number | string, bigint> {
+  return v.pipe(
+    v.custom<number | string>(isInteger, notAnInteger),
+    v.transform(toBigInt),
+    v.check(
+      (value) => value >= least && value <= most,
+      ({ input }) => `expected an integer from ${least} to ${most}, not ${input}`,
+    ),
+  );
+}
+
+function numberIn(least: number, most: number): v.GenericSchema<number | string, number> {
+  return v.pipe(integerIn(BigInt(least), BigInt(most)), v.transform(Number));
+}
+
+/** A pattern of bits, which may be written signed or unsigned. */
+function bits(width: number): v.GenericSchema<number | string, bigint> {
+  return integerIn(-(1n << BigInt(width - 1)), (1n << BigInt(width)) - 1n);
+}
+
+const word = v.pipe(
+  bits(32),
+  v.transform((value) => Number(value) >>> 0),
+);
+
+const address = v.pipe(
+  bits(64),
+  v.transform((value) => Number(value & BigInt(ADDRESS_LIMIT - 1))),
+);
+
+const float = v.pipe(
+  v.custom<number | keyof typeof FLOAT_NAMES>(
+    (input) => typeof input === "number" || (typeof input === "string" && Object.hasOwn(FLOAT_NAMES, input)),
+    ({ received }) => `expected a number, "nan", "inf", "-inf" or "-0", not ${received}`,
+  ),
+  v.transform((input) => (typeof input === "number" ? input : FLOAT_NAMES[input])),
+);
+
+type ArraySchema = v.GenericSchema<(number | string)[], Uint8Array>;
+
+function integers(type: IntegerType): ArraySchema {
+  return v.pipe(
+    v.array(bits(widthOf(type))),
+    v.transform((values) => encodeIntegers(type, values)),
+  );
+}
+
+function floats(type: FloatType): ArraySchema {
+  return v.pipe(
+    v.array(float),
+    v.transform((values) => encodeFloats(type, values)),
+  ) as ArraySchema;
+}
+
+const arrays = Object.fromEntries([
+  ...INTEGER_TYPES.map((type) => [type, v.optional(integers(type))]),
+  ...FLOAT_TYPES.map((type) => [type, v.optional(floats(type))]),
+]) as Record<ElementType, v.OptionalSchema<ArraySchema, undefined>>;
+
+const name = v.pipe(v.string(), v.nonEmpty("is empty"));
+const byteCount = numberIn(0, MAX_REGION_BYTES);
+const tolerance = v.optional(v.pipe(v.number(), v.minValue(0)));
+
+const data = {
+  ...arrays,
+  base64: v.optional(v.string()),
+  file: v.optional(name),
+  type: v.optional(v.picklist(ELEMENT_TYPES)),
+};
+
+function triple<Output>(
+  item: v.GenericSchema<number | string, Output>,
+): v.GenericSchema<unknown, [Output, Output, Output]> {
+  return v.pipe(
+    v.array(item),
+    v.length(3, ({ received }) => `expected three numbers, for x, y and z, not ${received}`),
+    v.transform(([x, y, z]): [Output, Output, Output] => [x, y, z]),
+  );
+}
+
+const grid = { workgroups: triple(numberIn(0, 2 ** 32 - 1)), workgroupSize: triple(numberIn(1, 1024)) };
+
+const region = only({
+  name,
+  address: v.optional(address),
+  size: v.optional(byteCount),
+  fill: v.optional(word, 0),
+  picture: v.optional(only({ width: numberIn(1, 16384), height: numberIn(1, 16384) })),
+  ...data,
+});
+
+const argument = only({
+  buffer: v.optional(v.nullable(name)),
+  offset: v.optional(numberIn(-MAX_REGION_BYTES, MAX_REGION_BYTES)),
+  local: v.optional(byteCount),
+  ...data,
+});
+
+const kernel = only({
+  file: name,
+  name,
+  ...grid,
+  globalOffset: v.optional(triple(bits(64)), [0, 0, 0]),
+  dimensions: v.optional(numberIn(1, 3)),
+  args: v.optional(v.array(argument), []),
+  dynamicLds: v.optional(byteCount, 0),
+  stackBytes: v.optional(byteCount),
+});
+
+const computeShader = only({
+  file: name,
+  address: v.optional(address),
+  wave: v.optional(v.pipe(numberIn(0, 2 ** 32), v.picklist([32, 64])), 64),
+  userData: v.optional(v.array(word), []),
+  registers: v.optional(
+    only({
+      COMPUTE_PGM_RSRC1: v.optional(word),
+      COMPUTE_PGM_RSRC2: v.optional(word),
+      COMPUTE_PGM_RSRC3: v.optional(word),
+      COMPUTE_TMPRING_SIZE: v.optional(word),
+    }),
+    {},
+  ),
+});
+
+const expectation = only({
+  memory: name,
+  offset: v.optional(byteCount, 0),
+  stride: v.optional(byteCount),
+  count: v.optional(numberIn(1, MAX_REGION_BYTES), 1),
+  ulp: v.optional(v.pipe(v.union([v.pipe(v.number(), v.minValue(0)), integerIn(0n, 2n ** 64n)]), v.transform(Number))),
+  abs: tolerance,
+  rel: tolerance,
+  ...data,
+});
+
+const job = only({
+  $schema: v.optional(v.string()),
+  version: v.pipe(
+    numberIn(0, 2 ** 32),
+    v.value(1, ({ input }) => `only version 1 is supported, not ${input}`),
+  ),
+  arch: name,
+  about: v.optional(v.string()),
+  tags: v.optional(v.array(v.string()), []),
+  memory: v.optional(v.array(region), []),
+  kernel: v.optional(kernel),
+  compute: v.optional(only({ shader: computeShader, ...grid })),
+  draw: v.optional(v.unknown()),
+  expect: v.optional(v.array(expectation), []),
+  plan: v.optional(v.record(v.picklist(["samplers", "images", "buffers"]), numberIn(0, 2 ** 32))),
+});
+
+export type JobFile = v.InferOutput<typeof job>;
+export type RegionEntry = v.InferOutput<typeof region>;
+export type KernelEntry = v.InferOutput<typeof kernel>;
+export type ArgumentEntry = v.InferOutput<typeof argument>;
+export type ComputeEntry = NonNullable<JobFile["compute"]>;
+export type ExpectationEntry = v.InferOutput<typeof expectation>;
+export type DataEntry = Pick<RegionEntry, keyof typeof data>;
+
+export function validateJob(json: unknown): JobFile {
+  return validate(job, json);
+}

@@ -1,0 +1,115 @@
+/** Turns a kernel descriptor into the state that the kernel's waves start with. */
+
+import { alignUp } from "../guest/addresses.js";
+import { SCRATCH_DESCRIPTOR } from "../guest/apertures.js";
+import { checkLaunchable, LDS_GRANULE, registerState, threadCount } from "../guest/computeRegisters.js";
+import type { ComputeShader, EntrySgpr, Size3 } from "../guest/shader.js";
+import { InputError } from "../isa/errors.js";
+import type { Architecture } from "../isa/processor.js";
+import { codeOf, type Kernel } from "./codeObject.js";
+
+/** What a lane gets on top of its fixed scratch, where the compiler couldn't bound its stack. */
+export const DEFAULT_STACK_BYTES = 2048;
+const MAX_SCRATCH_BYTES = 2 ** 18;
+const DEFAULT_THREADS = 256;
+
+const enum DescriptorField {
+  LdsBytes = 0,
+  ScratchBytes = 4,
+  Rsrc3 = 44,
+  Rsrc1 = 48,
+  Rsrc2 = 52,
+  Properties = 56,
+}
+
+const enum Property {
+  PrivateSegmentBuffer = 1 << 0,
+  DispatchPointer = 1 << 1,
+  QueuePointer = 1 << 2,
+  ArgumentPointer = 1 << 3,
+  DispatchId = 1 << 4,
+  FlatScratchInit = 1 << 5,
+  PrivateSegmentSize = 1 << 6,
+  Wave32 = 1 << 10,
+  DynamicStack = 1 << 11,
+}
+
+/** What a launch adds to a kernel that changes its module. */
+export interface KernelSetup {
+  /** By default the size that the kernel requires, or else a row of up to 256 threads. */
+  readonly workgroupSize?: Size3;
+  /** Bytes after the kernel's fixed LDS. */
+  readonly dynamicLds?: number;
+  readonly stackBytes?: number;
+}
+
+/** A kernel's user data, whichever parts its descriptor asks for: three addresses, each with its low word first. */
+export const enum KernelUserData {
+  Arguments = 0,
+  DispatchPacket = 2,
+  Queue = 4,
+}
+
+function has({ descriptor }: Kernel, property: Property): boolean {
+  return (descriptor.u16(DescriptorField.Properties) & property) !== 0;
+}
+
+export function fixedLdsBytes({ descriptor }: Kernel): number {
+  return descriptor.u32(DescriptorField.LdsBytes);
+}
+
+export function architectureOf(kernel: Kernel): Architecture {
+  return { processor: kernel.object.processor, wave: has(kernel, Property.Wave32) ? 32 : 64 };
+}
+
+function userSgprs(kernel: Kernel, scratchBytes: number): EntrySgpr[] {
+  const constants = (...words: number[]): EntrySgpr[] => words.map((bits) => ({ kind: "constant", bits }));
+  const pointer = (low: KernelUserData): EntrySgpr[] => [low, low + 1].map((index) => ({ kind: "userData", index }));
+  const inOrder: [Property, EntrySgpr[]][] = [
+    [Property.PrivateSegmentBuffer, constants(...SCRATCH_DESCRIPTOR)],
+    [Property.DispatchPointer, pointer(KernelUserData.DispatchPacket)],
+    [Property.QueuePointer, pointer(KernelUserData.Queue)],
+    [Property.ArgumentPointer, pointer(KernelUserData.Arguments)],
+    [Property.DispatchId, constants(0, 0)],
+    [Property.FlatScratchInit, constants(0, 0)],
+    [Property.PrivateSegmentSize, constants(scratchBytes)],
+  ];
+  return inOrder.flatMap(([property, sgprs]) => (has(kernel, property) ? sgprs : []));
+}
+
+function chooseWorkgroupSize({ requiredWorkgroupSize: required, maxThreads, name }: Kernel, size?: Size3): Size3 {
+  if (!size) return required ?? [Math.min(maxThreads, DEFAULT_THREADS), 1, 1];
+  if (required?.some((length, axis) => length !== size[axis])) {
+    throw new InputError(`${name} requires workgroups of ${required.join(" × ")}, not ${size.join(" × ")}`);
+  }
+  if (threadCount(size) > maxThreads) {
+    throw new InputError(`${name} is built for workgroups of at most ${maxThreads} threads, not ${size.join(" × ")}`);
+  }
+  return size;
+}
+
+function scratchBytesOf(kernel: Kernel, stackBytes: number = DEFAULT_STACK_BYTES): number {
+  const isDynamic = kernel.usesDynamicStack || has(kernel, Property.DynamicStack);
+  const bytes = alignUp(kernel.descriptor.u32(DescriptorField.ScratchBytes) + (isDynamic ? stackBytes : 0), 4);
+  if (bytes <= MAX_SCRATCH_BYTES) return bytes;
+  throw new InputError(`a lane has at most ${MAX_SCRATCH_BYTES} bytes of scratch, but ${kernel.name} needs ${bytes}`);
+}
+
+export function kernelShader(kernel: Kernel, setup: KernelSetup): ComputeShader {
+  const { descriptor } = kernel;
+  const architecture = architectureOf(kernel);
+  const scratchBytes = scratchBytesOf(kernel, setup.stackBytes);
+  const resources = {
+    rsrc1: descriptor.u32(DescriptorField.Rsrc1),
+    rsrc2: descriptor.u32(DescriptorField.Rsrc2),
+    rsrc3: descriptor.u32(DescriptorField.Rsrc3),
+  };
+  return checkLaunchable({
+    ...architecture,
+    ...registerState(resources, architecture, userSgprs(kernel, scratchBytes)),
+    code: codeOf(kernel),
+    workgroupSize: chooseWorkgroupSize(kernel, setup.workgroupSize),
+    ldsBytes: alignUp(fixedLdsBytes(kernel) + (setup.dynamicLds ?? 0), LDS_GRANULE),
+    scratchBytes,
+  });
+}
