@@ -1,0 +1,133 @@
+import { hex } from "../guest/addresses.js";
+import type { Region } from "../guest/memory.js";
+import type { Dispatch } from "../guest/shader.js";
+import { TrapKind } from "../ir/access.js";
+import type { Target } from "../ir/target.js";
+import { formatPc, InputError } from "../isa/errors.js";
+import { ReportWord } from "../spirv/bindings.js";
+import { type Adapter, chooseAdapter } from "./adapter.js";
+import { VulkanError } from "./api.js";
+import { Gpu } from "./gpu.js";
+import { createInstance } from "./instance.js";
+import { Launcher } from "./launcher.js";
+import type { Module } from "./pipeline.js";
+import { Finding, probeModule } from "./probeModule.js";
+import { Vk } from "./registry.js";
+
+/** It holds a wave32 exactly and a wave64 in two halves, so no invocation idles. */
+const BEST_SUBGROUP_SIZE = 32;
+
+export interface DeviceOptions {
+  /** A device's number, or a part of its name. By default the best one: a GPU before a CPU. */
+  readonly device?: string;
+  /** Turns Khronos' validation layer on. Whatever it reports becomes an error of the call that caused it. */
+  readonly validate?: boolean;
+}
+
+export interface Device {
+  readonly name: string;
+  /** Probed when it is first read. */
+  readonly target: Target;
+  /** Changes the regions in place. Throws `TrapError` if the module reports a trap. */
+  run(module: Module, dispatch: Dispatch, regions: readonly Region[]): void;
+  close(): void;
+}
+
+/** A module has stopped at, or skipped, something that the guest program must not do. */
+export class TrapError extends InputError {
+  override readonly name: string = "TrapError";
+
+  constructor(
+    readonly pc: number,
+    readonly reason: string,
+  ) {
+    super(`${formatPc(pc)}: ${reason}`);
+  }
+}
+
+function trapReason(report: Uint32Array, deviceName: string): string {
+  const low = report[ReportWord.DetailLow];
+  switch (report[ReportWord.Kind]) {
+    case TrapKind.StrayAddress:
+      return `stray address ${hex((report[ReportWord.DetailHigh] & 0xffff) * 2 ** 32 + low)}: the access lies in no region`;
+    case TrapKind.UnknownTarget:
+      return `jump to ${formatPc(low)}, which isn't among its known targets`;
+    case TrapKind.GuestTrap:
+      return "the program trapped";
+    case TrapKind.CutLoop:
+      return `${deviceName} ended a loop early; use a newer driver or the interpreter`;
+    default:
+      return `trap of unknown kind ${report[ReportWord.Kind]}`;
+  }
+}
+
+function findTarget({ features, limits, subgroups, type }: Adapter, launcher: Launcher): Target {
+  const float64 = features.has("shaderFloat64");
+  const { module, userData } = probeModule(float64);
+  const [findings] = launcher.launch(module, { workgroups: [1, 1, 1], userData, codeAddress: 0 }, []);
+  const found = (finding: Finding): boolean => (findings & finding) !== 0;
+  return {
+    subgroupSize: Math.min(Math.max(BEST_SUBGROUP_SIZE, subgroups.least), subgroups.most),
+    maxWorkgroupBytes: limits.maxComputeSharedMemorySize,
+    maxWorkgroupInvocations: limits.maxComputeWorkGroupInvocations,
+    float64,
+    atomics64: features.has("shaderBufferInt64Atomics"),
+    fusedFma32: found(Finding.Fused32),
+    fusedFma64: found(Finding.Fused64),
+    denormals32: found(Finding.Denormals32),
+    denormals64: found(Finding.Denormals64),
+    unalignedAccess: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
+    cutsLoops: !found(Finding.WholeLoops),
+  };
+}
+
+/** Throws `VulkanError` if there is no usable device. */
+export function openDevice(options: DeviceOptions = {}): Device {
+  const messages: string[] = [];
+  const instance = createInstance(options.validate ? (message) => messages.push(message) : undefined);
+  let gpu: Gpu;
+  try {
+    gpu = new Gpu(instance.vk, chooseAdapter(instance, options.device));
+  } catch (error) {
+    instance.close();
+    throw error;
+  }
+  const { adapter } = gpu;
+  const launcher = new Launcher(gpu);
+  let target: Target | undefined;
+  let isOpen = true;
+
+  function throwMessages(): void {
+    if (messages.length > 0) throw new VulkanError(`the validation layer reports:\n${messages.splice(0).join("\n")}`);
+  }
+
+  /** The layer's messages say more than the failure that they lead to, so they take its place. */
+  function validated<T>(action: () => T): T {
+    if (!isOpen) throw new VulkanError("the device is closed");
+    try {
+      return action();
+    } finally {
+      throwMessages();
+    }
+  }
+
+  return {
+    name: adapter.name,
+    get target(): Target {
+      target ??= validated(() => findTarget(adapter, launcher));
+      return target;
+    },
+    run(module: Module, dispatch: Dispatch, regions: readonly Region[]): void {
+      const report = validated(() => launcher.launch(module, dispatch, regions));
+      if (report[ReportWord.Kind] !== 0) throw new TrapError(report[ReportWord.Pc], trapReason(report, adapter.name));
+    },
+    close(): void {
+      if (!isOpen) return;
+      isOpen = false;
+      launcher.destroy();
+      gpu.destroy();
+      instance.close();
+      throwMessages();
+    },
+  };
+}

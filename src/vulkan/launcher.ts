@@ -1,0 +1,162 @@
+/** Launches modules by the contract in bindings.ts, with all that a launch needs in one buffer. */
+
+import { alignUp, highWord, lowWord } from "../guest/addresses.js";
+import { threadCount } from "../guest/computeRegisters.js";
+import type { Region } from "../guest/memory.js";
+import type { Dispatch } from "../guest/shader.js";
+import { InputError } from "../isa/errors.js";
+import { ADDRESS_TABLE_VERSION, Binding, LaunchWord, ReportWord } from "../spirv/bindings.js";
+import { type AddressMap, mapAddresses, type Span, writeAddressTable } from "./addressTable.js";
+import type { Handle } from "./api.js";
+import { Arena } from "./arena.js";
+import type { Gpu } from "./gpu.js";
+import { gridParts, largestPart } from "./gridParts.js";
+import { Bindings, createPipeline, type Module } from "./pipeline.js";
+
+/** The most that any device asks of a descriptor's offset. */
+const ALIGNMENT = 256;
+const MAX_LDS_BUFFER_BYTES = 64 << 20;
+const MAX_USER_DATA = LaunchWord.Count - LaunchWord.UserData;
+
+/** The arena's fixed places. The spans follow the address table, and the LDS buffer follows them. */
+const enum Offset {
+  Report = 0,
+  Launch = 0x100,
+  ZeroPage = 0x200,
+  Sink = 0x300,
+  AddressTable = 0x400,
+}
+
+interface Layout {
+  readonly map: AddressMap;
+  readonly spanOffsets: ReadonlyMap<Span, number>;
+  readonly spansStart: number;
+  readonly spansEnd: number;
+}
+
+function layOut(regions: readonly Region[]): Layout {
+  const map = mapAddresses(regions);
+  const spansStart = alignUp(Offset.AddressTable + map.tableWords * 4, ALIGNMENT);
+  const spanOffsets = new Map<Span, number>();
+  let spansEnd = spansStart;
+  for (const span of map.spans) {
+    const offset = spansEnd + (span.start % ALIGNMENT);
+    spanOffsets.set(span, offset);
+    spansEnd = alignUp(offset + span.end - span.start, ALIGNMENT);
+  }
+  return { map, spanOffsets, spansStart, spansEnd };
+}
+
+function* copiesOf({ spanOffsets }: Layout, arena: Arena): Generator<[region: Region, copy: Uint8Array]> {
+  for (const [span, spanOffset] of spanOffsets) {
+    for (const region of span.regions) {
+      const offset = spanOffset + region.address - span.start;
+      yield [region, arena.bytes.subarray(offset, offset + region.bytes.length)];
+    }
+  }
+}
+
+function writeLaunchBlock(arena: Arena, { codeAddress, userData }: Dispatch, ldsOffset: number): void {
+  const block = arena.words(Offset.Launch, LaunchWord.Count);
+  const point = (word: LaunchWord, offset: number): void => {
+    const address = arena.deviceAddress + BigInt(offset);
+    block.set([Number(address & 0xffff_ffffn), Number(address >> 32n)], word);
+  };
+  point(LaunchWord.ZeroPage, Offset.ZeroPage);
+  point(LaunchWord.Sink, Offset.Sink);
+  point(LaunchWord.LdsBuffer, ldsOffset);
+  block.set([lowWord(codeAddress), highWord(codeAddress)], LaunchWord.CodeAddress);
+  block[LaunchWord.TableVersion] = ADDRESS_TABLE_VERSION;
+  block.set(userData, LaunchWord.UserData);
+}
+
+function stage(arena: Arena, layout: Layout, dispatch: Dispatch): void {
+  const { map, spanOffsets, spansStart, spansEnd } = layout;
+  arena.bytes.fill(0, 0, Offset.AddressTable);
+  arena.bytes.fill(0, spansStart, spansEnd);
+  writeLaunchBlock(arena, dispatch, spansEnd);
+  const deviceAddressOf = (span: Span): bigint => arena.deviceAddress + BigInt(spanOffsets.get(span) as number);
+  writeAddressTable(map, deviceAddressOf, arena.words(Offset.AddressTable, map.tableWords));
+  for (const [region, copy] of copiesOf(layout, arena)) copy.set(region.bytes);
+}
+
+export class Launcher {
+  private readonly bindings: Bindings;
+  private arena: Arena | undefined;
+  /** Kept, since a module is often run several times in a row. */
+  private last: { readonly spirv: Uint32Array; readonly pipeline: Handle } | undefined;
+
+  constructor(private readonly gpu: Gpu) {
+    this.bindings = new Bindings(gpu);
+  }
+
+  /** Changes the regions in place, and returns the report. */
+  launch(module: Module, dispatch: Dispatch, regions: readonly Region[]): Uint32Array {
+    const { gpu, bindings } = this;
+    const { vk } = gpu;
+    const { ldsBufferBytes } = module.info;
+    const { workgroups, userData } = dispatch;
+    if (userData.length > MAX_USER_DATA) {
+      throw new InputError(`a launch has at most ${MAX_USER_DATA} words of user data, not ${userData.length}`);
+    }
+    const pipeline = this.pipelineFor(module);
+    const layout = layOut(regions);
+    const { spansStart, spansEnd } = layout;
+    const limits = gpu.adapter.limits.maxComputeWorkGroupCount;
+    const part = largestPart(workgroups, limits, MAX_LDS_BUFFER_BYTES / ldsBufferBytes);
+    const ldsBytes = alignUp(threadCount(part) * ldsBufferBytes, 4);
+    const arena = this.arenaOf(spansEnd + ldsBytes);
+
+    stage(arena, layout, dispatch);
+    bindings.point(arena.buffer, {
+      [Binding.Launch]: { offset: Offset.Launch, range: LaunchWord.Count * 4 },
+      [Binding.AddressTable]: { offset: Offset.AddressTable, range: layout.map.tableWords * 4 },
+      [Binding.Report]: { offset: Offset.Report, range: ReportWord.Count * 4 },
+    });
+    gpu.submit((commands) => {
+      arena.upload(commands, 0, spansEnd);
+      bindings.bind(commands, pipeline);
+      for (const { first, size } of gridParts(workgroups, part)) {
+        gpu.barrier();
+        const firstOffset = Offset.Launch + LaunchWord.FirstWorkgroup * 4;
+        vk.vkCmdUpdateBuffer(commands, arena.buffer, firstOffset, first.length * 4, Uint32Array.from(first));
+        if (ldsBytes > 0) vk.vkCmdFillBuffer(commands, arena.buffer, spansEnd, ldsBytes, 0);
+        gpu.barrier();
+        vk.vkCmdDispatch(commands, ...size);
+      }
+      gpu.barrier();
+      arena.download(commands, Offset.Report, Offset.Report + ReportWord.Count * 4);
+      if (spansEnd > spansStart) arena.download(commands, spansStart, spansEnd);
+    });
+    for (const [region, copy] of copiesOf(layout, arena)) region.bytes.set(copy);
+    return arena.words(Offset.Report, ReportWord.Count).slice();
+  }
+
+  destroy(): void {
+    this.dropPipeline();
+    this.arena?.destroy();
+    this.bindings.destroy();
+  }
+
+  private pipelineFor(module: Module): Handle {
+    if (this.last?.spirv !== module.spirv) {
+      this.dropPipeline();
+      this.last = { spirv: module.spirv, pipeline: createPipeline(this.gpu, module, this.bindings.pipelineLayout) };
+    }
+    return this.last.pipeline;
+  }
+
+  private dropPipeline(): void {
+    if (this.last) this.gpu.vk.vkDestroyPipeline(this.gpu.handle, this.last.pipeline, null);
+    this.last = undefined;
+  }
+
+  private arenaOf(size: number): Arena {
+    if (this.arena && this.arena.bytes.length < size) {
+      this.arena.destroy();
+      this.arena = undefined;
+    }
+    this.arena ??= new Arena(this.gpu, size);
+    return this.arena;
+  }
+}
