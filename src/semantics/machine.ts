@@ -2,6 +2,7 @@ import type { ComputeShader } from "../guest/shader.js";
 import type { Access, TrapKind } from "../ir/access.js";
 import type { Builder } from "../ir/builder.js";
 import type { Value } from "../ir/operations.js";
+import type { Instruction } from "../isa/instruction.js";
 
 /** Scalar state that has no operand number, numbered after the scalar registers. */
 export const enum State {
@@ -33,6 +34,8 @@ export interface Machine {
   /** This lane's bit of EXEC, as a boolean. */
   exec(): Value;
   laneId(): Value;
+  /** The wave's position in its workgroup, as a scalar. */
+  waveIndex(): Value;
   /** The mask of lanes 0 to 31 (half 0) or 32 to 63 (half 1) in which `condition` holds, whatever EXEC is. */
   ballot(condition: Value, half: 0 | 1): Value;
   /** This lane's bit of a scalar mask. Wave32 ignores `high`. */
@@ -71,3 +74,6 @@ export interface Machine {
   /** Names something that the result only approximates. */
   approximate(what: string): void;
 }
+
+/** Carries out the instructions of one opcode. */
+export type Handler = (m: Machine, instruction: Instruction) => void;

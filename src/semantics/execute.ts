@@ -1,0 +1,74 @@
+import type { Instruction } from "../isa/instruction.js";
+import { Encoding, type Opcode } from "../isa/opcode.js";
+import { OPCODES } from "../isa/opcodes.js";
+import type { Handler, Machine } from "./machine.js";
+import { bufferMemory } from "./memory/buffer.js";
+import { flatMemory } from "./memory/flat.js";
+import { dataShare } from "./memory/lds.js";
+import { scalarMemory } from "./memory/scalar.js";
+import type { Refusal, Support } from "./refusal.js";
+import { RELATIVE_MOVES } from "./relative.js";
+import { scalarAlu } from "./scalar/alu.js";
+import { CONTROL } from "./scalar/control.js";
+import { HARDWARE_REGISTERS } from "./scalar/hardwareRegisters.js";
+import { vectorAlu } from "./vector/alu.js";
+import { LANE_OPERATIONS } from "./vector/lanes.js";
+
+const INTERPOLATION: Refusal = { cause: "interpolation belongs to pixel shaders, which aren't supported yet" };
+export const NO_MEANING: Refusal = { cause: "this instruction isn't supported yet" };
+
+function byEncoding(opcode: Opcode): Support {
+  switch (opcode.encoding) {
+    case Encoding.Sop2:
+    case Encoding.Sopk:
+    case Encoding.Sop1:
+    case Encoding.Sopc:
+    case Encoding.Sopp:
+      return scalarAlu(opcode);
+    case Encoding.Vop2:
+    case Encoding.Vop1:
+    case Encoding.Vopc:
+    case Encoding.Vop3:
+    case Encoding.Vop3p:
+    case Encoding.Vintrp:
+      return opcode.name.startsWith("v_interp_") ? INTERPOLATION : vectorAlu(opcode);
+    case Encoding.Smem:
+      return scalarMemory(opcode);
+    case Encoding.Ds:
+      return dataShare(opcode);
+    case Encoding.Flat:
+    case Encoding.Global:
+    case Encoding.Scratch:
+      return flatMemory(opcode);
+    case Encoding.Mubuf:
+    case Encoding.Mtbuf:
+      return bufferMemory(opcode);
+    case Encoding.Mimg:
+      return { cause: "images aren't supported yet" };
+    case Encoding.Exp:
+      return { cause: "exports belong to vertex and pixel shaders, which aren't supported yet" };
+  }
+}
+
+/** How an opcode is carried out, or why it isn't. */
+export function supportFor(opcode: Opcode): Handler | Refusal {
+  const { name } = opcode;
+  const named = CONTROL[name] ?? HARDWARE_REGISTERS[name] ?? RELATIVE_MOVES[name] ?? LANE_OPERATIONS[name];
+  return named ?? byEncoding(opcode) ?? NO_MEANING;
+}
+
+/** Filled as opcodes are met, since a shader uses few of them. */
+const handlers: (Handler | undefined)[] = new Array(OPCODES.length).fill(undefined);
+
+function makeHandler(opcode: Opcode): Handler {
+  const support = supportFor(opcode);
+  const handler: Handler = typeof support === "function" ? support : (m) => m.unsupported(support.cause);
+  handlers[opcode.id] = handler;
+  return handler;
+}
+
+/** Does to the machine what the instruction means. */
+export function execute(machine: Machine, instruction: Instruction): void {
+  const { opcode } = instruction;
+  (handlers[opcode.id] ?? makeHandler(opcode))(machine, instruction);
+}

@@ -1,0 +1,139 @@
+/** The `ds_*` instructions that reach the workgroup's LDS. */
+import { AtomicKind, access, atomicAccess, Space } from "../../ir/access.js";
+import type { Value } from "../../ir/operations.js";
+import { Flag, type Instruction } from "../../isa/instruction.js";
+import type { Opcode } from "../../isa/opcode.js";
+import { Operand } from "../../isa/operand.js";
+import { isZero, masked, plus, shiftedLeft } from "../bits.js";
+import type { Handler, Machine } from "../machine.js";
+import type { Table } from "../meaning.js";
+import { NEEDS_GDS, type Support } from "../refusal.js";
+import { readVgpr, writeVgpr } from "../registers.js";
+import {
+  Action,
+  atomicTransfer,
+  compares,
+  dwordsIn,
+  laneSlotInLds,
+  plainTransfer,
+  readAtomicData,
+  readStoreData,
+  type Transfer,
+  writeLoaded,
+} from "./transfer.js";
+
+/** By the operation's name, with the first letter of its type where that matters. */
+const ATOMICS: Table<AtomicKind> = {
+  add_u: AtomicKind.Add,
+  add_f: AtomicKind.FloatAdd,
+  sub: AtomicKind.Sub,
+  rsub: AtomicKind.ReverseSub,
+  inc: AtomicKind.Increment,
+  dec: AtomicKind.Decrement,
+  min_i: AtomicKind.MinS,
+  min_u: AtomicKind.MinU,
+  min_f: AtomicKind.FloatMin,
+  max_i: AtomicKind.MaxS,
+  max_u: AtomicKind.MaxU,
+  max_f: AtomicKind.FloatMax,
+  and: AtomicKind.And,
+  or: AtomicKind.Or,
+  xor: AtomicKind.Xor,
+  mskor: AtomicKind.MaskOr,
+  cmpst_b: AtomicKind.CompareSwap,
+  cmpst_f: AtomicKind.FloatCompareSwap,
+  write: AtomicKind.Swap,
+  wrxchg: AtomicKind.Swap,
+  wrap: AtomicKind.Wrap,
+  condxchg32: AtomicKind.ConditionalSwap,
+};
+
+type Addresser = (m: Machine, i: Instruction) => Value;
+
+const offsetAddress: Addresser = (m, i) => plus(m.b, readVgpr(m, i.address), i.offset);
+const pairAlignedAddress: Addresser = (m, i) => masked(m.b, offsetAddress(m, i), 0xfff8);
+
+/** Makes one access with the data in `operand`, and gives what it reads. */
+function accessAt(m: Machine, i: Instruction, transfer: Transfer, address: Value, operand: number): Value {
+  const { action, bytes, atomic } = transfer;
+  if (action === Action.Load) return m.load(access(Space.Lds, bytes), m.exec(), address);
+  if (action === Action.Store) {
+    const data = readStoreData(m, i, transfer, operand);
+    m.store(access(Space.Lds, bytes), m.exec(), address, data);
+    return data;
+  }
+  const what = atomicAccess(Space.Lds, bytes, atomic);
+  const first = readAtomicData(m, i, transfer, operand);
+  if (atomic === AtomicKind.Swap || i.src1 === Operand.None) return m.atomic(what, m.exec(), address, first, first);
+  const second = readAtomicData(m, i, transfer, i.src1);
+  // Unlike the other memory instructions, these take the comparand first.
+  if (compares(atomic)) return m.atomic(what, m.exec(), address, second, first);
+  return m.atomic(what, m.exec(), address, first, second);
+}
+
+function single(transfer: Transfer, addressOf: Addresser): Handler {
+  return (m, i) => writeLoaded(m, transfer, i.dst, accessAt(m, i, transfer, addressOf(m, i), i.src0), m.exec());
+}
+
+/** Two accesses, whose 8-bit offsets count in units of `spacing` elements. */
+function double(transfer: Transfer, spacing: number): Handler {
+  const unit = spacing * transfer.bytes;
+  return (m, i) => {
+    const base = readVgpr(m, i.address);
+    const first = accessAt(m, i, transfer, plus(m.b, base, (i.offset & 0xff) * unit), i.src0);
+    const second = accessAt(m, i, transfer, plus(m.b, base, (i.offset >> 8) * unit), i.src1);
+    writeLoaded(m, transfer, i.dst, first, m.exec());
+    writeLoaded(m, transfer, i.dst + dwordsIn(transfer.bytes), second, m.exec());
+  };
+}
+
+/** The data lies in LDS too, a signed number of dwords away. The offset's top bit moves that number to the address. */
+function fromLds({ bytes, atomic }: Transfer): Handler {
+  return (m, i) => {
+    const { b } = m;
+    const word = readVgpr(m, i.address);
+    const perLane = (i.offset & 0x8000) !== 0;
+    const address = perLane ? b.field(word, 0, 17) : word;
+    const dwords = perLane ? b.signedField(word, 17, 15) : b.constant((i.offset << 17) >> 17);
+    const loaded = m.load(access(Space.Lds, bytes), m.exec(), b.add(address, shiftedLeft(b, dwords, 2)));
+    const data = bytes === 8 ? b.pack(m.element(loaded, 0), m.element(loaded, 1)) : loaded;
+    m.atomic(atomicAccess(Space.Lds, bytes, atomic), m.exec(), address, data, data);
+  };
+}
+
+/** Moves the counter at M0 by the number of active lanes, and gives them all its old value. */
+function counter(kind: AtomicKind): Handler {
+  return (m, i) => {
+    const { b } = m;
+    const lower = b.bitCount(m.readScalar(Operand.ExecLo));
+    const count = m.shader.wave === 32 ? lower : b.add(lower, b.bitCount(m.readScalar(Operand.ExecHi)));
+    const address = plus(b, masked(b, m.readScalar(Operand.M0), 0xffff), i.offset);
+    const old = m.atomic(atomicAccess(Space.Lds, 4, kind), isZero(b, m.laneId()), address, count, count);
+    writeVgpr(m, i.dst, m.readLane(old, b.constant(0)), m.exec());
+  };
+}
+
+function handlerOf(name: string): Handler | undefined {
+  if (name === "ds_append") return counter(AtomicKind.Add);
+  if (name === "ds_consume") return counter(AtomicKind.Sub);
+  const parts = /^ds_([a-z]+|condxchg32)(2|2st64)?(?:_(rtn|src2|addtid))?_([biuf])(\d+)/.exec(name);
+  if (!parts) return undefined;
+  const [, verb, pair, variant, letter, bits] = parts;
+
+  const kind: AtomicKind | undefined = ATOMICS[`${verb}_${letter}`] ?? ATOMICS[verb];
+  const isPlain = (verb === "read" || verb === "write") && variant !== "src2";
+  const atomic = kind === undefined ? undefined : atomicTransfer(kind, Number(bits) / 8);
+  const transfer = isPlain ? plainTransfer(verb === "read" ? Action.Load : Action.Store, letter + bits, name) : atomic;
+  if (!transfer) return undefined;
+
+  if (pair) return double(transfer, pair === "2" ? 1 : 64);
+  if (variant === "src2") return fromLds(transfer);
+  if (variant === "addtid") return single(transfer, laneSlotInLds);
+  return single(transfer, kind === AtomicKind.ConditionalSwap ? pairAlignedAddress : offsetAddress);
+}
+
+export function dataShare({ name }: Opcode): Support {
+  if (name.startsWith("ds_gws_") || name === "ds_ordered_count") return NEEDS_GDS;
+  const handler = handlerOf(name);
+  return handler && ((m, i) => (i.has(Flag.Gds) ? m.unsupported(NEEDS_GDS.cause) : handler(m, i)));
+}

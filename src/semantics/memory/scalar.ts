@@ -1,0 +1,110 @@
+/** Scalar memory instructions. They ignore EXEC, and the two low bits of each part of an address. */
+import { BASE_HIGH, RECORDS, STRIDE } from "../../guest/bufferDescriptor.js";
+import { access, Space } from "../../ir/access.js";
+import type { Builder } from "../../ir/builder.js";
+import { NO_VALUE, type Value } from "../../ir/operations.js";
+import { Flag, type Instruction } from "../../isa/instruction.js";
+import type { Opcode } from "../../isa/opcode.js";
+import { Operand } from "../../isa/operand.js";
+import { isZero, masked, plus } from "../bits.js";
+import type { Handler, Machine } from "../machine.js";
+import type { Support } from "../refusal.js";
+import { readSgpr, writeSgpr, writeSgprPair } from "../registers.js";
+import { addSaturatingU, narrowU } from "../vector/saturation.js";
+import { type Descriptor, fieldOf, fits, readDescriptor } from "./bufferAccess.js";
+import { displaced } from "./flat.js";
+import { Action, dwordOf, dwordsIn, perform, requestOf, type Transfer, transferNamed } from "./transfer.js";
+
+const WIDEST_LOAD = 16;
+
+/** Where an access starts. `size` is that of the buffer in which it has this `offset`, or `NO_VALUE` for a pointer. */
+interface Place {
+  readonly address: Value;
+  readonly offset: Value;
+  readonly size: Value;
+}
+
+type Locator = (m: Machine, i: Instruction) => Place;
+
+function aligned(b: Builder, x: Value): Value {
+  return masked(b, x, ~3);
+}
+
+const throughPointer: Locator = (m, i) => {
+  const { b } = m;
+  let address = b.pack(aligned(b, readSgpr(m, i.base, 0)), readSgpr(m, i.base, 1));
+  if (i.soffset !== Operand.None && i.soffset !== Operand.Null) {
+    address = b.add64(address, b.zeroExtend(aligned(b, readSgpr(m, i.soffset))));
+  }
+  return { address: displaced(m, address, i.offset & ~3), offset: NO_VALUE, size: NO_VALUE };
+};
+
+function sizeOf(b: Builder, descriptor: Descriptor): Value {
+  const stride = b.maxU(fieldOf(b, descriptor, STRIDE), b.constant(1));
+  return narrowU(b, b.mul64(b.zeroExtend(stride), b.zeroExtend(fieldOf(b, descriptor, RECORDS))));
+}
+
+const throughDescriptor: Locator = (m, i) => {
+  const { b } = m;
+  const descriptor = readDescriptor(m, i.base);
+  const offset = aligned(b, plus(b, readSgpr(m, i.soffset), i.offset));
+  const base = b.pack(aligned(b, descriptor[0]), fieldOf(b, descriptor, BASE_HIGH));
+  return { address: b.add64(base, b.zeroExtend(offset)), offset, size: sizeOf(b, descriptor) };
+};
+
+function inRange(b: Builder, { offset, size }: Place, start: number, bytes: number): Value {
+  return size === NO_VALUE ? b.truth(true) : fits(b, addSaturatingU(b, offset, b.constant(start)), bytes, size);
+}
+
+/** The wave writes once, which lane 0 does for it. */
+function inFirstLane(m: Machine, condition: Value): Value {
+  return m.b.both(isZero(m.b, m.laneId()), condition);
+}
+
+function load(locate: Locator, total: number): Handler {
+  // A buffer's range is checked for each dword.
+  const bytes = locate === throughDescriptor ? 4 : Math.min(total, WIDEST_LOAD);
+  return (m, i) => {
+    const place = locate(m, i);
+    const what = access(Space.Global, bytes, i.has(Flag.Glc));
+    for (let start = 0; start < total; start += bytes) {
+      const data = m.load(what, inRange(m.b, place, start, bytes), displaced(m, place.address, start));
+      for (let n = 0; n < dwordsIn(bytes); n++) writeSgpr(m, i.dst, dwordsIn(start) + n, dwordOf(m, data, bytes, n));
+    }
+  };
+}
+
+function store(locate: Locator, total: number): Handler {
+  return (m, i) => {
+    const place = locate(m, i);
+    for (let start = 0; start < total; start += 4) {
+      const enabled = inFirstLane(m, inRange(m.b, place, start, 4));
+      const data = readSgpr(m, i.src0, dwordsIn(start));
+      m.store(access(Space.Global, 4), enabled, displaced(m, place.address, start), data);
+    }
+  };
+}
+
+function atomic(locate: Locator, transfer: Transfer): Handler {
+  return (m, i) => {
+    const { b } = m;
+    const place = locate(m, i);
+    const enabled = inFirstLane(m, inRange(b, place, 0, transfer.bytes));
+    const old = perform(m, requestOf(m, i, transfer), Space.Global, enabled, place.address);
+    if (i.dst === Operand.None) return;
+    const first = b.constant(0);
+    if (transfer.bytes === 4) writeSgpr(m, i.dst, 0, m.readLane(old, first));
+    else writeSgprPair(m, i.dst, b.pack(m.readLane(b.low(old), first), m.readLane(b.high(old), first)));
+  };
+}
+
+export function scalarMemory({ name }: Opcode): Support {
+  if (name.startsWith("s_scratch_")) {
+    return { cause: "it addresses a whole wave's scratch as guest memory, and scratch is a space of its own" };
+  }
+  const transfer = transferNamed(name);
+  if (!transfer) return undefined;
+  const locate = name.startsWith("s_buffer_") ? throughDescriptor : throughPointer;
+  if (transfer.action === Action.Atomic) return atomic(locate, transfer);
+  return transfer.action === Action.Load ? load(locate, transfer.bytes) : store(locate, transfer.bytes);
+}

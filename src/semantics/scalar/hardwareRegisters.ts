@@ -1,0 +1,95 @@
+/** MODE, and the rest of what a wave can learn about itself. */
+import { PRIVATE_APERTURE, SHARED_APERTURE } from "../../guest/apertures.js";
+import type { Value } from "../../ir/operations.js";
+import type { Instruction } from "../../isa/instruction.js";
+import { Operand } from "../../isa/operand.js";
+import { insertField } from "../bits.js";
+import { type Handler, type Machine, State } from "../machine.js";
+import type { Table } from "../meaning.js";
+import { anyLaneIn, readWord, writeSgpr, writeSgprPair } from "../registers.js";
+
+const enum HardwareRegister {
+  Mode = 1,
+  Status = 2,
+  TrapStatus = 3,
+  MemoryBases = 15,
+  FlatScratchLow = 20,
+  FlatScratchHigh = 21,
+}
+
+const enum Status {
+  Execz = 1 << 9,
+  Vccz = 1 << 10,
+  Valid = 1 << 16,
+}
+
+function registerOf(i: Instruction): HardwareRegister {
+  return i.immediate & 63;
+}
+
+function offsetOf(i: Instruction): number {
+  return (i.immediate >> 6) & 31;
+}
+
+function widthOf(i: Instruction): number {
+  return (i.immediate >> 11) + 1;
+}
+
+function readStatus(m: Machine): Value {
+  const { b } = m;
+  const execz = b.select(anyLaneIn(m, Operand.ExecLo), b.constant(0), b.constant(Status.Execz));
+  const vccz = b.select(anyLaneIn(m, Operand.VccLo), b.constant(0), b.constant(Status.Vccz));
+  return b.or(b.or(b.toWord(m.readScalar(State.Scc)), b.constant(Status.Valid)), b.or(execz, vccz));
+}
+
+function readRegister(m: Machine, register: HardwareRegister): Value {
+  switch (register) {
+    case HardwareRegister.Mode:
+      return m.readScalar(State.Mode);
+    case HardwareRegister.Status:
+      m.approximate("the STATUS register holds only SCC, EXECZ, VCCZ and VALID");
+      return readStatus(m);
+    case HardwareRegister.MemoryBases:
+      return m.b.constant(SHARED_APERTURE | (PRIVATE_APERTURE >>> 16));
+    default:
+      m.approximate(`hardware register ${register} reads as zero`);
+      return m.b.constant(0);
+  }
+}
+
+function setMode(m: Machine, value: Value, offset: number, width: number): void {
+  m.writeScalar(State.Mode, insertField(m.b, m.readScalar(State.Mode), value, offset, width));
+}
+
+function writeRegister(m: Machine, i: Instruction, value: Value): void {
+  switch (registerOf(i)) {
+    case HardwareRegister.Mode:
+      setMode(m, value, offsetOf(i), widthOf(i));
+      break;
+    // Scratch is a space of its own for each lane, so its base in guest memory doesn't matter.
+    case HardwareRegister.FlatScratchLow:
+    case HardwareRegister.FlatScratchHigh:
+      break;
+    case HardwareRegister.TrapStatus:
+      m.approximate("float exceptions aren't recorded in TRAPSTS");
+      break;
+    default:
+      m.unsupported(`a write to hardware register ${registerOf(i)} has no meaning outside a trap handler`);
+  }
+}
+
+function readClock(m: Machine, i: Instruction): void {
+  m.approximate("the clocks read as zero");
+  writeSgprPair(m, i.dst, m.b.constant64(0, 0));
+}
+
+export const HARDWARE_REGISTERS: Table<Handler> = {
+  s_getreg_b32: (m, i) => writeSgpr(m, i.dst, 0, m.b.field(readRegister(m, registerOf(i)), offsetOf(i), widthOf(i))),
+  s_setreg_b32: (m, i) => writeRegister(m, i, readWord(m, i, i.src0)),
+  s_setreg_imm32_b32: (m, i) => writeRegister(m, i, m.b.constant(i.literal)),
+  s_round_mode: (m, i) => setMode(m, m.b.constant(i.immediate), 0, 4),
+  s_denorm_mode: (m, i) => setMode(m, m.b.constant(i.immediate), 4, 4),
+  s_memtime: readClock,
+  s_memrealtime: readClock,
+  s_get_waveid_in_workgroup: (m, i) => writeSgpr(m, i.dst, 0, m.waveIndex()),
+};
