@@ -1,0 +1,179 @@
+import { Builder } from "../ir/builder.js";
+import { type Evaluator, Op, type Operation, operation, Type, type Value, wideResult } from "../ir/operations.js";
+import type { WaveSize } from "../isa/processor.js";
+
+/** From one word of a wide value or tuple to the next: room for the widest wave. */
+export const PART: number = 64;
+const HEADER = 2;
+const SLOT = HEADER + 4 * PART + 14;
+
+/** Both lie just before a value's first word. */
+const enum Header {
+  /** `lane & mask` is where a lane's word is: all ones, or zero for a scalar. */
+  LaneMask = -1,
+  Parts = -2,
+}
+
+/**
+ * Computes at once, for a whole wave. A value is a position in `words`, and lives until `release`.
+ * A scalar is stored and computed once.
+ */
+export class WaveBuilder extends Builder {
+  /** Replaced when it grows, so it must be read again after anything that makes a value. */
+  words: Int32Array = new Int32Array(64 * SLOT);
+  /** Roughly how many words have been computed. */
+  steps = 0;
+  private next = HEADER;
+
+  constructor(readonly lanes: WaveSize) {
+    super();
+  }
+
+  /** Room for a value of `parts` words a lane. */
+  allocate(varying: boolean, parts: number = 1): Value {
+    const value = this.next;
+    this.next += SLOT;
+    if (this.next > this.words.length) this.grow();
+    this.words[value + Header.LaneMask] = varying ? -1 : 0;
+    this.words[value + Header.Parts] = parts;
+    this.steps += varying ? this.lanes : 2;
+    return value as Value;
+  }
+
+  private grow(): void {
+    const larger = new Int32Array(2 * this.words.length);
+    larger.set(this.words);
+    this.words = larger;
+  }
+
+  /** A point to which `release` can return. */
+  mark(): number {
+    return this.next;
+  }
+
+  release(mark: number = HEADER): void {
+    this.next = mark;
+  }
+
+  laneMask(value: Value): number {
+    return this.words[value + Header.LaneMask];
+  }
+
+  varies(value: Value): boolean {
+    return this.laneMask(value) !== 0;
+  }
+
+  wordOf(value: Value, lane: number, part: number = 0): number {
+    return this.words[value + part * PART + (lane & this.laneMask(value))];
+  }
+
+  /** Copies one word of every lane between values. */
+  copyPart(to: Value, toPart: number, from: Value, fromPart: number): void {
+    const { words } = this;
+    const target = to + toPart * PART;
+    const source = from + fromPart * PART;
+    const mask = this.laneMask(from);
+    const lanes = this.varies(to) ? this.lanes : 1;
+    for (let lane = 0; lane < lanes; lane++) words[target + lane] = words[source + (lane & mask)];
+  }
+
+  part(value: Value, index: number): Value {
+    const result = this.allocate(this.varies(value));
+    this.copyPart(result, 0, value, index);
+    return result;
+  }
+
+  constant(bits: number): Value {
+    const value = this.allocate(false);
+    this.words[value] = bits;
+    return value;
+  }
+
+  truth(holds: boolean): Value {
+    return this.constant(holds ? 1 : 0);
+  }
+
+  constantOf(value: Value): number | undefined {
+    return this.varies(value) ? undefined : this.words[value];
+  }
+
+  upperBound(value: Value): number {
+    return (this.constantOf(value) ?? -1) >>> 0;
+  }
+
+  apply(op: Op, x: Value, y: Value = x, z: Value = x, w: Value = x): Value {
+    // These only move words about, and are too common to pay for a call in each lane.
+    switch (op) {
+      case Op.Select:
+        return this.choose(x, y, z);
+      case Op.Low:
+        return this.part(x, 0);
+      case Op.High:
+        return this.part(x, 1);
+      case Op.Pack:
+        return this.join(x, y);
+      default:
+        return this.evaluate(operation(op), x, y, z, w);
+    }
+  }
+
+  private join(low: Value, high: Value): Value {
+    const result = this.allocate(this.varies(low) || this.varies(high), 2);
+    this.copyPart(result, 0, low, 0);
+    this.copyPart(result, 1, high, 0);
+    return result;
+  }
+
+  private choose(condition: Value, ifTrue: Value, ifFalse: Value): Value {
+    if (!this.varies(condition)) return this.words[condition] ? ifTrue : ifFalse;
+    const parts = this.words[ifTrue + Header.Parts];
+    const result = this.allocate(true, parts);
+    const { words, lanes } = this;
+    const trueMask = this.laneMask(ifTrue);
+    const falseMask = this.laneMask(ifFalse);
+    for (let part = 0; part < parts * PART; part += PART) {
+      for (let lane = 0; lane < lanes; lane++) {
+        const source = words[condition + lane] ? ifTrue + (lane & trueMask) : ifFalse + (lane & falseMask);
+        words[result + part + lane] = words[source + part];
+      }
+    }
+    return result;
+  }
+
+  private evaluate(row: Operation, x: Value, y: Value, z: Value, w: Value): Value {
+    const evaluate = row.evaluate as Evaluator;
+    const xMask = this.laneMask(x);
+    const yMask = this.laneMask(y);
+    const zMask = this.laneMask(z);
+    const wMask = this.laneMask(w);
+    const varying = (xMask | yMask | zMask | wMask) !== 0;
+    const result = this.allocate(varying, row.result === Type.Wide ? 2 : 1);
+    const { words } = this;
+    const lanes = varying ? this.lanes : 1;
+
+    if (row.result !== Type.Wide && row.operands?.[0] !== Type.Wide) {
+      for (let lane = 0; lane < lanes; lane++) {
+        const first = words[x + (lane & xMask)];
+        const second = words[y + (lane & yMask)];
+        words[result + lane] = evaluate(first, second, words[z + (lane & zMask)], words[w + (lane & wMask)], 0, 0, 0);
+      }
+      return result;
+    }
+    for (let lane = 0; lane < lanes; lane++) {
+      const xAt = x + (lane & xMask);
+      const yAt = y + (lane & yMask);
+      const zAt = z + (lane & zMask);
+      words[result + lane] = evaluate(
+        words[xAt],
+        words[yAt],
+        words[zAt],
+        words[w + (lane & wMask)],
+        words[xAt + PART],
+        words[yAt + PART],
+        words[zAt + PART],
+      );
+      words[result + PART + lane] = wideResult.high;
+    }
+    return result;
+  }
+}
