@@ -1,0 +1,102 @@
+/**
+ * Replaces a guest float operation by what a host can run. Each takes the first of three ways that is right for it:
+ *
+ * 1. A host instruction or a few integer ones, in place (`direct.ts`).
+ * 2. A routine around the host's arithmetic (`assisted.ts`, `transcendentals.ts`).
+ * 3. A routine of the operation's own definition, which uses integers alone and so is right on every host.
+ *
+ * A routine is made for one value of MODE where that is known, so that its cases fold away.
+ */
+import { type GuestFloat, guestFloat } from "../../ir/floatOperations.js";
+import { Mode } from "../../ir/floats/mode.js";
+import { NO_VALUE, type Op, operation, type Type, type Value } from "../../ir/operations.js";
+import { defineRoutine, type HostBuilder, type Routine } from "../../ir/routine.js";
+import { lowerAssisted } from "./assisted.js";
+import type { FloatContext, Variant } from "./context.js";
+import { lowerDirectly } from "./direct.js";
+import { lowerTranscendental } from "./transcendentals.js";
+
+export type { FloatContext } from "./context.js";
+
+export function isGuestFloat(op: Op): boolean {
+  return guestFloat(op) !== undefined;
+}
+
+const APPROXIMATIONS = {
+  fast: "float transcendentals: rcp, rsq, sqrt, exp, sin and cos have the host's precision; log is within 2 ULP",
+  exact: "float transcendentals: within 1 ULP of the interpreter's, given a host with IEEE f64 division",
+  exactWithoutDoubles: "float transcendentals: computed in the host's f32, to about 4 ULP of an f32",
+} as const;
+
+function approximation({ level, target }: FloatContext): string {
+  return level === "exact" && !target.float64 ? APPROXIMATIONS.exactWithoutDoubles : APPROXIMATIONS[level];
+}
+
+function defineVariant(guest: GuestFloat, mode: number | undefined, { level, target }: FloatContext): Routine {
+  const { name, operands = [], result } = operation(guest.op);
+  const modeIsBuiltIn = mode !== undefined && guest.modeOperand >= 0;
+  const parameters = modeIsBuiltIn ? operands.slice(0, -1) : [...operands];
+  // A routine outlives the compile that asked for it, and that has named the approximation already.
+  const context: FloatContext = { level, target, approximate: () => {} };
+
+  return defineRoutine(
+    modeIsBuiltIn ? `${name}.mode${mode.toString(16)}` : name,
+    parameters,
+    result as Type,
+    (b, ...values) => {
+      const sources = [...values.slice(0, parameters.length), b.constant(mode ?? 0)];
+      const [x, y, z, w] = sources;
+      const lower: Variant["lower"] = (op, p, q = NO_VALUE, r = NO_VALUE, s = NO_VALUE) =>
+        lowerFloat(b, op, p, q, r, s, context);
+      const variant: Variant = { guest, mode, exact: level === "exact", target, lower };
+      if (guest.definition === undefined) return lowerTranscendental(b, x, y, variant);
+      return lowerAssisted(b, x, y, z, variant) ?? guest.definition(b, x, y, z, w);
+    },
+  );
+}
+
+/** Packs all that a `Variant` holds into a small integer. */
+function variantKey(op: Op, mode: number | undefined, { level, target }: FloatContext): number {
+  let key = (op << 12) | (mode === undefined ? 1 << 11 : (mode & 0x3ff) | (mode & Mode.Fp16Overflow ? 1 << 10 : 0));
+  key = (key << 1) | Number(level === "exact");
+  key = (key << 1) | Number(target.float64);
+  key = (key << 1) | Number(target.fusedFma32);
+  key = (key << 1) | Number(target.fusedFma64);
+  key = (key << 1) | Number(target.denormals32);
+  return (key << 1) | Number(target.denormals64);
+}
+
+const variants: Map<number, Routine> = new Map();
+
+function routineFor(guest: GuestFloat, mode: number | undefined, context: FloatContext): Routine {
+  const key = variantKey(guest.op, mode, context);
+  let routine = variants.get(key);
+  if (routine === undefined) {
+    routine = defineVariant(guest, mode, context);
+    variants.set(key, routine);
+  }
+  return routine;
+}
+
+/** Operands that the operation doesn't have are ignored. */
+export function lowerFloat(
+  b: HostBuilder,
+  op: Op,
+  x: Value,
+  y: Value,
+  z: Value,
+  w: Value,
+  context: FloatContext,
+): Value {
+  const guest = guestFloat(op) as GuestFloat;
+  if (guest.definition === undefined) context.approximate(approximation(context));
+  const position = guest.modeOperand;
+  const bits = position < 0 ? 0 : b.constantOf(position === 1 ? y : position === 2 ? z : w);
+  const mode = bits === undefined ? undefined : bits & Mode.All;
+
+  const direct = lowerDirectly(b, guest, x, y, z, mode, context);
+  if (direct !== undefined) return direct;
+  const routine = routineFor(guest, mode, context);
+  const count = routine.parameters.length;
+  return b.call(routine, x, count > 1 ? y : undefined, count > 2 ? z : undefined, count > 3 ? w : undefined);
+}
