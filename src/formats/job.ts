@@ -1,10 +1,11 @@
 /** Turns a job file into a shader, a dispatch and the memory that they start with. */
 
 import { alignUp } from "../guest/addresses.js";
+import { architectureNamed } from "../guest/architecture.js";
 import type { Region } from "../guest/memory.js";
 import { assemble } from "../isa/assemble.js";
 import { InputError } from "../isa/errors.js";
-import { type Architecture, type Processor, processorNamed } from "../isa/processor.js";
+import { type Architecture, processorNamed } from "../isa/processor.js";
 import { AddressSpace, regionNamed } from "./addressSpace.js";
 import { type Expectation, readExpectation } from "./expectations.js";
 import { type ReadFile, readData } from "./jobData.js";
@@ -22,6 +23,7 @@ export interface Picture {
 }
 
 export interface Job extends Launch {
+  readonly kind: "kernel" | "compute";
   /** The file that holds the code, for messages. */
   readonly codeFile: string;
   /** All that the shader can reach. A run changes them in place. */
@@ -44,15 +46,16 @@ export function prepareJob(file: JobFile, readFile: ReadFile): Job {
   const { kernel, compute } = file;
   const codeFile = kernel?.file ?? compute?.shader.file;
   if (codeFile === undefined) throw new InputError("draw: vertex and pixel shaders aren't supported yet");
-  const processor = within("arch", () => processorNamed(file.arch));
+  const { name: arch } = within("arch", () => processorNamed(file.arch));
 
   const space = new AddressSpace();
   const memory = placeMemory(file, space, readFile);
   const launch = kernel
-    ? launchKernel(kernel, processor.name, space, readFile)
-    : launchCompute(compute as ComputeEntry, processor, space, readFile);
+    ? launchKernel(kernel, arch, space, readFile)
+    : launchCompute(compute as ComputeEntry, arch, space, readFile);
   return {
     ...launch,
+    kind: kernel ? "kernel" : "compute",
     codeFile,
     regions: space.regions,
     memory,
@@ -102,10 +105,10 @@ function readCode(path: string, architecture: Architecture, readFile: ReadFile):
   return assemble(text, architecture, path);
 }
 
-function launchCompute(entry: ComputeEntry, processor: Processor, space: AddressSpace, readFile: ReadFile): Launch {
+function launchCompute(entry: ComputeEntry, arch: string, space: AddressSpace, readFile: ReadFile): Launch {
   const { workgroups, workgroupSize } = entry;
   const { file, address, wave, userData, registers } = entry.shader;
-  const architecture = { processor, wave };
+  const architecture = within("compute.shader.wave", () => architectureNamed(arch, wave));
   const code = within("compute.shader.file", () => readCode(file, architecture, readFile));
   const shader = within(`compute: ${file}`, () =>
     rawShader(code, architecture, { workgroupSize, userDataWords: userData.length, registers }),

@@ -145,20 +145,19 @@ const kernel = only({
   stackBytes: v.optional(byteCount),
 });
 
+const registers = only({
+  COMPUTE_PGM_RSRC1: v.optional(word),
+  COMPUTE_PGM_RSRC2: v.optional(word),
+  COMPUTE_PGM_RSRC3: v.optional(word),
+  COMPUTE_TMPRING_SIZE: v.optional(word),
+});
+
 const computeShader = only({
   file: name,
   address: v.optional(address),
   wave: v.optional(v.pipe(numberIn(0, 2 ** 32), v.picklist([32, 64])), 64),
   userData: v.optional(v.array(word), []),
-  registers: v.optional(
-    only({
-      COMPUTE_PGM_RSRC1: v.optional(word),
-      COMPUTE_PGM_RSRC2: v.optional(word),
-      COMPUTE_PGM_RSRC3: v.optional(word),
-      COMPUTE_TMPRING_SIZE: v.optional(word),
-    }),
-    {},
-  ),
+  registers: v.optional(registers, {}),
 });
 
 const expectation = only({
@@ -199,4 +198,8 @@ export type DataEntry = Pick<RegionEntry, keyof typeof data>;
 
 export function validateJob(json: unknown): JobFile {
   return validate(job, json);
+}
+
+export function validateRegisters(json: unknown): v.InferOutput<typeof registers> {
+  return validate(registers, json);
 }

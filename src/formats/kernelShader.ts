@@ -50,6 +50,12 @@ export const enum KernelUserData {
   Queue = 4,
 }
 
+/** What each word of that is, for a host that reads a module's description. */
+export const KERNEL_USER_DATA_NAMES: readonly string[] = ["arguments", "dispatchPacket", "queue"].flatMap((name) => [
+  `${name}.low`,
+  `${name}.high`,
+]);
+
 function has({ descriptor }: Kernel, property: Property): boolean {
   return (descriptor.u16(DescriptorField.Properties) & property) !== 0;
 }

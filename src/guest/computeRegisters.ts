@@ -91,7 +91,7 @@ export function threadCount([x, y, z]: Size3): number {
 
 /** Refuses what no processor could launch. */
 export function checkLaunchable(shader: ComputeShader): ComputeShader {
-  const { workgroupSize, ldsBytes, processor, wave } = shader;
+  const { workgroupSize, ldsBytes } = shader;
   const isSize = workgroupSize.length === 3 && workgroupSize.every((size) => Number.isInteger(size) && size > 0);
   if (!isSize || threadCount(workgroupSize) > MAX_WORKGROUP_THREADS) {
     throw new InputError(`a workgroup has 1 to ${MAX_WORKGROUP_THREADS} threads, not ${workgroupSize.join(" × ")}`);
@@ -99,6 +99,5 @@ export function checkLaunchable(shader: ComputeShader): ComputeShader {
   if (ldsBytes > MAX_LDS_BYTES) {
     throw new InputError(`a workgroup has at most ${MAX_LDS_BYTES} bytes of LDS, but this one needs ${ldsBytes}`);
   }
-  if (wave === 32 && processor.family === "gfx7") throw new InputError(`${processor.name} has only waves of 64`);
   return shader;
 }

@@ -1,7 +1,8 @@
 /** What the physical devices have, and which of them to use. */
 
 import type { Size3 } from "../guest/shader.js";
-import { type Commands, decode, enumerate, type Handle, pointerTo, query, sizeOf, VulkanError } from "./api.js";
+import { type Commands, decode, enumerate, type Handle, pointerTo, query, sizeOf } from "./api.js";
+import { VulkanError } from "./error.js";
 import { type Instance, VULKAN_1_3 } from "./instance.js";
 import { Vk } from "./registry.js";
 

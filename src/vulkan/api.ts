@@ -1,13 +1,8 @@
 /** Calls into the system's Vulkan loader. */
 
 import koffi, { type LibraryHandle, type TypeObject } from "koffi";
-import { InputError } from "../isa/errors.js";
+import { VulkanError } from "./error.js";
 import { COMMANDS, ERROR_NAMES, STRUCTS } from "./registry.js";
-
-/** There is no usable device, or it can't do what was asked of it. */
-export class VulkanError extends InputError {
-  override readonly name: string = "VulkanError";
-}
 
 export type Handle = bigint;
 

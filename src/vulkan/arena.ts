@@ -1,6 +1,7 @@
 import koffi from "koffi";
 import { alignUp } from "../guest/addresses.js";
-import { created, type Handle, pointerTo, query, VulkanError } from "./api.js";
+import { created, type Handle, pointerTo, query } from "./api.js";
+import { VulkanError } from "./error.js";
 import type { Gpu } from "./gpu.js";
 import { Vk } from "./registry.js";
 

@@ -6,7 +6,7 @@ import type { Target } from "../ir/target.js";
 import { formatPc, InputError } from "../isa/errors.js";
 import { ReportWord } from "../spirv/bindings.js";
 import { type Adapter, chooseAdapter } from "./adapter.js";
-import { VulkanError } from "./api.js";
+import { VulkanError } from "./error.js";
 import { Gpu } from "./gpu.js";
 import { createInstance } from "./instance.js";
 import { Launcher } from "./launcher.js";

@@ -1,15 +1,6 @@
 import koffi from "koffi";
-import {
-  type Commands,
-  created,
-  decode,
-  enumerate,
-  type Handle,
-  loadCommands,
-  pointerTo,
-  sizeOf,
-  VulkanError,
-} from "./api.js";
+import { type Commands, created, decode, enumerate, type Handle, loadCommands, pointerTo, sizeOf } from "./api.js";
+import { VulkanError } from "./error.js";
 import { Vk } from "./registry.js";
 
 export const VULKAN_1_3: number = (1 << 22) | (3 << 12);

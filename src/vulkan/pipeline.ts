@@ -1,7 +1,8 @@
 import { threadCount } from "../guest/computeRegisters.js";
 import { ADDRESS_TABLE_VERSION, Binding, MODULE_FORMAT_VERSION, type ModuleInfo } from "../spirv/bindings.js";
 import type { Adapter } from "./adapter.js";
-import { created, type Handle, handles, pointerTo, struct, VulkanError } from "./api.js";
+import { created, type Handle, handles, pointerTo, struct } from "./api.js";
+import { VulkanError } from "./error.js";
 import type { Gpu } from "./gpu.js";
 import { Vk } from "./registry.js";
 

@@ -1,0 +1,113 @@
+#!/usr/bin/env node
+/** The command line. Each command's code is loaded only when it runs, which keeps start-up short. */
+
+import { createRequire } from "node:module";
+import { availableParallelism } from "node:os";
+import { Command, CommanderError, Option } from "commander";
+import { describeError } from "./outcome.js";
+import { commaList, oneOf, size3, wholeNumber } from "./parsers.js";
+
+const enum ExitStatus {
+  Success,
+  InputFailed,
+  WrongUsage,
+}
+
+const { version, description } = createRequire(import.meta.url)("../../package.json");
+
+const program = new Command("wavelift")
+  .description(description)
+  .version(version)
+  .option("--debug", "show the stack trace of an internal error")
+  .showHelpAfterError("(add --help for the usage)")
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+/** A command's function says whether all its inputs went well. */
+function action<Input, Options>(
+  load: () => Promise<(input: Input, options: Options) => boolean | Promise<boolean>>,
+): (input: Input, options: Options, command: Command) => Promise<void> {
+  return async (input, _options, command) => {
+    const ok = await (await load())(input, command.optsWithGlobals() as Options);
+    process.exitCode = ok ? ExitStatus.Success : ExitStatus.InputFailed;
+  };
+}
+
+function batchCommand(name: string): Command {
+  return program
+    .command(name)
+    .addOption(
+      new Option("--float <level>", "how closely floats follow AMD's").choices(["fast", "exact"]).default("fast"),
+    )
+    .addOption(
+      new Option("--lanes <mapping>", "wave: always a subgroup a wave").choices(["auto", "wave"]).default("auto"),
+    )
+    .option("--workers <n>", "how many processes work at once", wholeNumber(1), availableParallelism())
+    .option("--only-arch <names>", "take only jobs for one of these processors (a,b,...)", commaList)
+    .option("--only-tag <tags>", "take only jobs that have one of these tags (a,b,...)", commaList)
+    .option("--json", "print one JSON object a line");
+}
+
+batchCommand("run")
+  .description("run jobs and check what they expect")
+  .argument("<job...>", "job files, or folders that hold *.job.json")
+  .addOption(
+    new Option("--backend <name>", "default: vulkan, or the interpreter where there is no device").choices([
+      "vulkan",
+      "interpreter",
+    ]),
+  )
+  .option("--out <dir>", "write each region to DIR/<job name>/<region>.bin, and pictures as PNG too")
+  .option("--budget <n>", "the interpreter stops a job after this many wave instructions", wholeNumber(1))
+  .option("--device <name>", "a Vulkan device's number, or a part of its name")
+  .option("--validate", "turn on Vulkan's validation layer; any message fails the job")
+  .option("--timeout <seconds>", "stop a job on Vulkan after this long; 0 for never", wholeNumber(0, 2_000_000), 120)
+  .action(action(async () => (await import("./runCommand.js")).runCommand));
+
+batchCommand("compile")
+  .description("compile to SPIR-V, with a .json that says how to launch it")
+  .argument("<input...>", "job files, folders that hold *.job.json, or code objects")
+  .option("--out <dir>", "where to write <name>.<stage>.spv and .json", "out")
+  .option("--subgroup-size <n>", "the target's subgroup size", oneOf([4, 8, 16, 32, 64]), 32)
+  .option("--no-cache", "reuse nothing, not even between equal shaders")
+  .option("--arch <name>", "for code objects: the processor to take from a bundle")
+  .option("--kernel <name>", "for code objects: compile only this kernel")
+  .option("--workgroup-size <x,y,z>", "for code objects: default is the required size, or up to 256,1,1", size3)
+  .option("--dynamic-lds <bytes>", "for code objects: LDS after the kernel's own", wholeNumber(0))
+  .action(action(async () => (await import("./compileCommand.js")).compileCommand));
+
+function textCommand(name: string): Command {
+  return program
+    .command(name)
+    .option("--arch <name>", "the processor (default: gfx1030, or a code object's own)")
+    .option("--wave <n>", "the wave size (default: 64, or a kernel's own)", oneOf([32, 64]))
+    .option("--json", "print the result as a JSON object");
+}
+
+textCommand("disasm")
+  .description("print machine code as text in LLVM's syntax")
+  .argument("<file>", "raw code, a code object or a bundle")
+  .action(action(async () => (await import("./textCommands.js")).disasmCommand));
+
+textCommand("asm")
+  .description("assemble text in LLVM's syntax to raw code")
+  .argument("<file>", "assembly text")
+  .requiredOption("-o, --out <file>", "where to write the code")
+  .action(action(async () => (await import("./textCommands.js")).asmCommand));
+
+// A reader such as `head` may go away before the output ends.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") console.error(`wavelift: can't write the output: ${error.message}`);
+  process.exit(error.code === "EPIPE" ? process.exitCode : ExitStatus.InputFailed);
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? ExitStatus.Success : ExitStatus.WrongUsage;
+  } else {
+    console.error(`wavelift: ${describeError(error, program.opts().debug)}`);
+    process.exitCode = ExitStatus.InputFailed;
+  }
+}

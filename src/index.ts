@@ -1,0 +1,82 @@
+/** The library. It runs in Node and in a browser; `wavelift/vulkan` adds the runner. */
+
+import { compile as compileShader } from "./compile.js";
+import { kernelNamed, readKernels } from "./formats/codeObject.js";
+import { parseJob, prepareJob } from "./formats/job.js";
+import { validateJob, validateRegisters } from "./formats/jobSchema.js";
+import { kernelShader } from "./formats/kernelShader.js";
+import { within } from "./formats/messages.js";
+import { rawShader } from "./formats/rawShader.js";
+import { architectureNamed } from "./guest/architecture.js";
+import { interpret as interpretShader } from "./interpreter/interpret.js";
+import { assemble as assembleText } from "./isa/assemble.js";
+import { disassemble as disassembleCode } from "./isa/disassemble.js";
+import { InputError } from "./isa/errors.js";
+import { runCopy, unwrapShader, wrapJob, wrapShader } from "./library/handles.js";
+import { checkCompileOptions, checkKernelOptions } from "./library/options.js";
+import type {
+  ArchOptions,
+  CompiledShader,
+  CompileOptions,
+  Job,
+  KernelOptions,
+  RunResult,
+  Shader,
+  ShaderOptions,
+} from "./library/types.js";
+
+export type { Target } from "./ir/target.js";
+export { CodeError, InputError, type Problem } from "./isa/errors.js";
+export type * from "./library/types.js";
+export type { ModuleInfo } from "./spirv/bindings.js";
+
+/** Text in LLVM's syntax to raw code. */
+export function assemble(text: string, { arch, wave }: ArchOptions): Uint8Array {
+  return assembleText(text, architectureNamed(arch, wave));
+}
+
+/** Raw code to text that `assemble` and `llvm-mc` read. */
+export function disassemble(code: Uint8Array, { arch, wave }: ArchOptions): string {
+  return disassembleCode(code, architectureNamed(arch, wave));
+}
+
+/** A raw compute shader, as a command processor would launch it. */
+export function loadShader(code: Uint8Array, options: ShaderOptions): Shader {
+  const { arch, wave, workgroupSize, userDataWords = 0 } = options;
+  const registers = within("registers", () => validateRegisters(options.registers ?? {}));
+  return wrapShader(rawShader(code, architectureNamed(arch, wave), { workgroupSize, userDataWords, registers }));
+}
+
+/** The names of the kernels in a code object, an offload bundle or a host ELF that holds one. */
+export function listKernels(file: Uint8Array, options: Pick<KernelOptions, "arch"> = {}): string[] {
+  return readKernels(file, options.arch).map(({ name }) => name);
+}
+
+export function loadKernel(file: Uint8Array, name: string, options: KernelOptions = {}): Shader {
+  const setup = checkKernelOptions(options);
+  return wrapShader(kernelShader(kernelNamed(readKernels(file, setup.arch), name), setup));
+}
+
+/** `source` is a job file's text or bytes, or its parsed JSON. `readFile` gets each path as the job has it. */
+export function loadJob(
+  source: string | Uint8Array | object,
+  readFile?: (path: string) => Uint8Array | undefined,
+): Job {
+  const file = typeof source === "string" || source instanceof Uint8Array ? parseJob(source) : validateJob(source);
+  const read = (path: string): Uint8Array => {
+    const bytes = readFile?.(path);
+    if (!bytes) throw new InputError(`can't read ${path}: readFile doesn't give it`);
+    return new Uint8Array(bytes);
+  };
+  return wrapJob(prepareJob(file, read));
+}
+
+export function compile(shader: Shader, options: CompileOptions = {}): CompiledShader {
+  const { spirv, info, instructions } = compileShader(unwrapShader(shader), checkCompileOptions(options));
+  return { spirv, info, instructions };
+}
+
+/** Runs a job on the reference interpreter, which gives up after `budget` wave instructions. */
+export function interpret(job: Job, { budget }: { readonly budget?: number } = {}): RunResult {
+  return runCopy(job, ({ shader, dispatch, regions }) => interpretShader(shader, dispatch, regions, { budget }));
+}

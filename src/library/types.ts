@@ -1,0 +1,68 @@
+/** The library's own types. */
+
+import type { FloatLevel, Target } from "../ir/target.js";
+import type { ModuleInfo } from "../spirv/bindings.js";
+
+export interface ArchOptions {
+  /** LLVM's name of the processor, such as `gfx1030`. */
+  readonly arch: string;
+  readonly wave: 32 | 64;
+}
+
+/** Code and the state that it starts with. Only `loadShader`, `loadKernel` and `loadJob` make one. */
+export interface Shader extends ArchOptions {
+  readonly stage: "compute";
+}
+
+export interface ShaderOptions extends ArchOptions {
+  readonly workgroupSize: readonly [x: number, y: number, z: number];
+  /** How many user SGPRs there are, where `COMPUTE_PGM_RSRC2` is left out. */
+  readonly userDataWords?: number;
+  /** Hardware registers by AMD's names, as in a job. */
+  readonly registers?: Readonly<Record<string, number>>;
+}
+
+export interface KernelOptions {
+  /** Needed for a bundle that holds code for several processors. */
+  readonly arch?: string;
+  /** By default the size that the kernel requires, or else a row of up to 256 threads. */
+  readonly workgroupSize?: readonly [x: number, y: number, z: number];
+  /** Bytes of LDS after the kernel's own. */
+  readonly dynamicLds?: number;
+  /** Scratch that each lane gets on top, if the kernel has a dynamic stack. */
+  readonly stackBytes?: number;
+}
+
+/** Only `loadJob` makes one. Running it doesn't change it. */
+export interface Job {
+  readonly shaders: readonly Shader[];
+}
+
+export interface RunResult {
+  /** Whether all the job's expectations are met. */
+  readonly ok: boolean;
+  /** A line for each one that isn't. */
+  readonly mismatches: readonly string[];
+  /** The job's regions after the run, by name. */
+  readonly memory: ReadonlyMap<string, Uint8Array>;
+}
+
+export interface TranslationOptions {
+  /** Default `fast`. */
+  readonly float?: FloatLevel;
+  /** Default `auto`. */
+  readonly lanes?: "auto" | "wave";
+}
+
+export interface CompileOptions extends TranslationOptions {
+  /** What is left out is as on a desktop GPU with subgroups of 32. */
+  readonly target?: Partial<Target>;
+}
+
+export interface CompiledShader {
+  readonly spirv: Uint32Array;
+  /** All that a host needs to bind and launch the module. */
+  readonly info: ModuleInfo;
+  /** Reachable guest instructions, each counted once. */
+  readonly instructions: number;
+}
