@@ -1,0 +1,67 @@
+import { encode } from "./encode.js";
+import { InputError } from "./errors.js";
+import { parseInstruction } from "./parse.js";
+import type { Architecture } from "./processor.js";
+import { Assembly } from "./text/assembly.js";
+import { runDirective } from "./text/directives.js";
+import { ExpressionScanner } from "./text/expression.js";
+import { SyntaxFault } from "./text/scanner.js";
+
+const MAX_REPORTED = 20;
+const MAX_PASSES = 8;
+
+/** Turns text in LLVM's syntax into raw code. An error lists the faults as `file:line:column: cause`, one a line. */
+export function assemble(text: string, arch: Architecture, fileName = "<text>"): Uint8Array {
+  const lines = blankComments(text).split("\n");
+  let assembly = runPass(lines, arch, fileName, new Assembly());
+  // Labels are known after one pass, but a symbol defined by a later one needs a pass for each step of the chain.
+  for (let passes = 1; assembly.hasPlaceholders && !assembly.settled; passes++) {
+    if (passes === MAX_PASSES) throw new InputError(`${fileName}: some symbols are defined in terms of each other`);
+    assembly = runPass(lines, arch, fileName, new Assembly(assembly));
+  }
+  return assembly.bytes();
+}
+
+/** Keeps every line and column where it was. */
+function blankComments(text: string): string {
+  return text.replace(/"[^"\n]*"|\/\*[\s\S]*?\*\/|(?:;|\/\/|^[ \t\ufeff]*#).*|\ufeff/gm, (match) =>
+    match.startsWith('"') ? match : match.replace(/./g, " "),
+  );
+}
+
+function runPass(lines: readonly string[], arch: Architecture, fileName: string, assembly: Assembly): Assembly {
+  const faults: string[] = [];
+  for (const [index, line] of lines.entries()) {
+    try {
+      assembleLine(line.trimEnd(), arch, assembly);
+    } catch (fault) {
+      if (!(fault instanceof SyntaxFault)) throw fault;
+      if (faults.length === MAX_REPORTED) throw new InputError([...faults, `${fileName}: and more`].join("\n"));
+      faults.push(`${fileName}:${index + 1}:${fault.column + 1}: ${fault.cause}`);
+    }
+  }
+  if (faults.length > 0) throw new InputError(faults.join("\n"));
+  return assembly;
+}
+
+function assembleLine(line: string, arch: Architecture, assembly: Assembly): void {
+  const scanner = new ExpressionScanner(line, assembly);
+  while (!scanner.atEnd) {
+    const column = scanner.position;
+    const name = scanner.word();
+    if (name && scanner.take(":")) {
+      if (!assembly.defineLabel(name)) scanner.fail(`"${name}" is already defined`, column);
+    } else if (name && scanner.take("=")) {
+      if (!assembly.defineValue(name, scanner.expression())) scanner.fail(`"${name}" is already a label`, column);
+      break;
+    } else if (name.startsWith(".")) {
+      runDirective(name, column, scanner, assembly);
+      break;
+    } else {
+      if (assembly.pc % 4 !== 0) scanner.fail("an instruction must start on a word boundary; add .p2align 2", column);
+      for (const word of encode(parseInstruction(line, column, arch, assembly), arch)) assembly.emit(BigInt(word), 4);
+      return;
+    }
+  }
+  if (!scanner.atEnd) scanner.expected("the end of the line");
+}

@@ -1,0 +1,60 @@
+import type { Scope, Value } from "./expression.js";
+
+/** The bytes and symbols of one pass over the text. A later pass takes what lies ahead from the one before. */
+export class Assembly implements Scope {
+  pc = 0;
+  readonly final: boolean;
+  /** Whether anything rests on a label or a later definition, so that a second pass is needed. */
+  hasPlaceholders = false;
+  private buffer = new Uint8Array(1024);
+  private readonly symbols = new Map<string, Value>();
+  private readonly labels = new Set<string>();
+
+  constructor(private readonly earlier?: Assembly) {
+    this.final = earlier !== undefined;
+  }
+
+  lookUp(name: string): Value | undefined {
+    const value = name === "." ? { number: BigInt(this.pc), symbolic: true } : this.symbols.get(name);
+    if (value && !value.symbolic) return value;
+    this.hasPlaceholders = true;
+    if (value) return value;
+    if (!this.earlier) return { number: 0n, symbolic: true };
+    const ahead = this.earlier.symbols.get(name);
+    return ahead && { number: ahead.number, symbolic: true };
+  }
+
+  /** False if the name is taken. */
+  defineLabel(name: string): boolean {
+    if (this.symbols.has(name)) return false;
+    this.labels.add(name);
+    this.symbols.set(name, { number: BigInt(this.pc), symbolic: true });
+    return true;
+  }
+
+  /** False if the name is a label. Any other symbol may get a new value. */
+  defineValue(name: string, value: Value): boolean {
+    if (this.labels.has(name)) return false;
+    this.symbols.set(name, value);
+    return true;
+  }
+
+  /** Whether every symbol came out as in the pass before, whose values were used for what lay ahead. */
+  get settled(): boolean {
+    const { earlier } = this;
+    return !!earlier && [...this.symbols].every(([name, value]) => earlier.symbols.get(name)?.number === value.number);
+  }
+
+  emit(value: bigint, size: number): void {
+    if (this.pc + size > this.buffer.length) {
+      const larger = new Uint8Array(this.buffer.length * 2);
+      larger.set(this.buffer);
+      this.buffer = larger;
+    }
+    for (let i = 0; i < size; i++) this.buffer[this.pc++] = Number((value >> BigInt(8 * i)) & 0xffn);
+  }
+
+  bytes(): Uint8Array {
+    return this.buffer.slice(0, this.pc);
+  }
+}
