@@ -76,7 +76,7 @@ export function compile(shader: Shader, options: CompileOptions = {}): CompiledS
   return { spirv, info, instructions };
 }
 
-/** Runs a job on the reference interpreter, which gives up after `budget` wave instructions. */
+/** Runs a job on the reference interpreter, which gives up on a workgroup after `budget` steps. */
 export function interpret(job: Job, { budget }: { readonly budget?: number } = {}): RunResult {
   return runCopy(job, ({ shader, dispatch, regions }) => interpretShader(shader, dispatch, regions, { budget }));
 }

@@ -58,7 +58,7 @@ batchCommand("run")
     ]),
   )
   .option("--out <dir>", "write each region to DIR/<job name>/<region>.bin, and pictures as PNG too")
-  .option("--budget <n>", "the interpreter stops a job after this many wave instructions", wholeNumber(1))
+  .option("--budget <n>", "the steps that the interpreter allows a workgroup (default: 1e9)", wholeNumber(1))
   .option("--device <name>", "a Vulkan device's number, or a part of its name")
   .option("--validate", "turn on Vulkan's validation layer; any message fails the job")
   .option("--timeout <seconds>", "stop a job on Vulkan after this long; 0 for never", wholeNumber(0, 2_000_000), 120)
