@@ -63,6 +63,10 @@ export class WaveBuilder extends Builder {
     return this.laneMask(value) !== 0;
   }
 
+  private isWord(value: Value): boolean {
+    return this.words[value + Header.Parts] === 1;
+  }
+
   wordOf(value: Value, lane: number, part: number = 0): number {
     return this.words[value + part * PART + (lane & this.laneMask(value))];
   }
@@ -151,7 +155,7 @@ export class WaveBuilder extends Builder {
     const { words } = this;
     const lanes = varying ? this.lanes : 1;
 
-    if (row.result !== Type.Wide && row.operands?.[0] !== Type.Wide) {
+    if (this.isWord(result) && this.isWord(x) && this.isWord(y) && this.isWord(z)) {
       for (let lane = 0; lane < lanes; lane++) {
         const first = words[x + (lane & xMask)];
         const second = words[y + (lane & yMask)];
