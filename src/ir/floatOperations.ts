@@ -131,7 +131,13 @@ function defineElementary(f: Format): Record<"exp2" | "log2" | "sin" | "cos", Op
 
 function defineDivision(f: Format): Record<DivisionName, Op> {
   return {
-    divisionFactors: defineExact("divisionFactors", f, f, ["ff>w", (b, x, y) => divisionFactors(b, f, x, y)]),
+    divisionFactors: defineExact(
+      "divisionFactors",
+      f,
+      f,
+      ["ff>w", (b, x, y) => divisionFactors(b, f, x, y)],
+      shortcutsOf(f).divisionFactors,
+    ),
     scaledFma: defineExact("scaledFma", f, f, ["fffm>f", (b, x, y, z, mode) => scaledFma(b, f, x, y, z, mode)]),
   };
 }

@@ -158,6 +158,18 @@ describe("evaluators agree with exact fractions in every mode", () => {
   });
 });
 
+test("the quick paths of the division helpers agree with their definitions", () => {
+  const cases = new Cases(7);
+  for (const guest of GUEST_FLOATS) {
+    if (!guest.definition || (guest.kind !== "divisionFactors" && guest.kind !== "fixQuotient")) continue;
+    const definition = evaluatorOf(guest.definition);
+    for (let count = 0; count < 1000; count++) {
+      const operands = [...cases.operands(guest), BigInt(cases.mode())];
+      expect(evaluate(guest.op, operands), hex(operands)).toBe(evaluate(guest.op, operands, definition));
+    }
+  }
+});
+
 test.each([
   ["a product that rounds up to the smallest normal survives", F32.mul, [0x3f7f_fffe, 0x80_0001, 0xc0], 0x80_0000],
   ["a product that only a denormal's rounding would lift is flushed", F32.mul, [0x3f7f_ffff, 0x80_0000, 0xc0], 0],

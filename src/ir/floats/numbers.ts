@@ -43,6 +43,13 @@ export function singleBits(value: number): number {
   return words[0];
 }
 
+/** Of a normal double. */
+export function powerOfTwo(power: number): number {
+  words[0] = 0;
+  words[1] = (power + 1023) << 20;
+  return double[0];
+}
+
 function normalHalfBits(value: number): number {
   double[0] = value;
   const sign = (words[1] >>> 16) & 0x8000;

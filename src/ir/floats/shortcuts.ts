@@ -2,7 +2,8 @@
 import { type Evaluator, wideResult } from "../operations.js";
 import type { Format } from "./format.js";
 import { Mode } from "./mode.js";
-import { doubleFma, nearestBits, resultBits, roundToEven, sumToOdd, toNumber } from "./numbers.js";
+import { doubleFma, nearestBits, powerOfTwo, resultBits, roundToEven, sumToOdd, toNumber } from "./numbers.js";
+import { FloatClass } from "./ordering.js";
 
 /** Gives nothing where the operation's definition has to decide. */
 export type Shortcut = (...operands: Parameters<Evaluator>) => number | undefined;
@@ -15,10 +16,11 @@ export function shortcutsOf(f: Format): Readonly<Record<string, Shortcut>> {
     (toWhole: (x: number) => number): Shortcut =>
     (x, mode, _z, _w, xHigh) =>
       nearestBits(f, toWhole(toNumber(f, x, xHigh, mode)));
-  const normalExponent = (x: number, xHigh: number): number | undefined => {
-    const field = ((f.wide ? xHigh : x) & f.infinity) >>> f.exponentShift;
-    return field === 0 || field === f.specialExponent ? undefined : field - f.bias + 1;
-  };
+  const top = (x: number, xHigh: number): number => (f.wide ? xHigh : x);
+  const field = (x: number, xHigh: number): number => (top(x, xHigh) & f.infinity) >>> f.exponentShift;
+  const isNormal = (x: number, xHigh: number): boolean =>
+    field(x, xHigh) !== 0 && field(x, xHigh) !== f.specialExponent;
+  const isModerate = (x: number, xHigh: number): boolean => Math.abs(field(x, xHigh) - f.bias) < f.bias >> 2;
 
   return {
     add: (x, y, mode, _w, xHigh, yHigh) =>
@@ -36,11 +38,30 @@ export function shortcutsOf(f: Format): Readonly<Record<string, Shortcut>> {
           )
       : fmaShortcut(f, f),
     ldexp: (x, power, mode, _w, xHigh) =>
-      Math.abs(power) < 800 ? resultBits(f, toNumber(f, x, xHigh, mode) * 2 ** power, mode) : undefined,
+      Math.abs(power) < 800 ? resultBits(f, toNumber(f, x, xHigh, mode) * powerOfTwo(power), mode) : undefined,
+    omod: (x, factor, mode, _w, xHigh, factorHigh) =>
+      field(x, xHigh) === 0
+        ? nearestBits(f, 0)
+        : resultBits(f, toNumber(f, x, xHigh, mode) * toNumber(f, factor, factorHigh, mode), mode),
+    divisionFactors: (x, y, _z, _w, xHigh, yHigh) =>
+      isModerate(x, xHigh) && isModerate(y, yHigh) ? f.one | (f.one >>> 16) : undefined,
+    fixQuotient: (x, y, z, _mode, xHigh, yHigh, zHigh) => {
+      if (!isNormal(x, xHigh) || !isModerate(y, yHigh) || !isModerate(z, zHigh)) return undefined;
+      wideResult.high = (top(x, xHigh) & ~f.signBit) | ((top(y, yHigh) ^ top(z, zHigh)) & f.signBit);
+      return f.wide ? x : wideResult.high;
+    },
 
     less: (x, y, mode, _w, xHigh, yHigh) => Number(toNumber(f, x, xHigh, mode) < toNumber(f, y, yHigh, mode)),
     lessEqual: (x, y, mode, _w, xHigh, yHigh) => Number(toNumber(f, x, xHigh, mode) <= toNumber(f, y, yHigh, mode)),
     equal: (x, y, mode, _w, xHigh, yHigh) => Number(toNumber(f, x, xHigh, mode) === toNumber(f, y, yHigh, mode)),
+    lessGreater: (x, y, mode, _w, xHigh, yHigh) =>
+      Number(Math.abs(toNumber(f, x, xHigh, mode) - toNumber(f, y, yHigh, mode)) > 0),
+    unordered: (x, y, _z, _w, xHigh, yHigh) =>
+      Number(Number.isNaN(toNumber(f, x, xHigh, 0)) || Number.isNaN(toNumber(f, y, yHigh, 0))),
+    inClasses: (x, mask, _z, _w, xHigh) => {
+      const normal = top(x, xHigh) & f.signBit ? FloatClass.NegativeNormal : FloatClass.PositiveNormal;
+      return isNormal(x, xHigh) ? Number((mask & normal) !== 0) : undefined;
+    },
     min: (x, y, mode, _w, xHigh, yHigh) =>
       nearestBits(f, Math.min(toNumber(f, x, xHigh, mode), toNumber(f, y, yHigh, mode))),
     max: (x, y, mode, _w, xHigh, yHigh) =>
@@ -51,9 +72,9 @@ export function shortcutsOf(f: Format): Readonly<Record<string, Shortcut>> {
     ceil: whole(Math.ceil),
     trunc: whole(Math.trunc),
     roundEven: whole(roundToEven),
-    frexpExponent: (x, _y, _z, _w, xHigh) => normalExponent(x, xHigh),
+    frexpExponent: (x, _y, _z, _w, xHigh) => (isNormal(x, xHigh) ? field(x, xHigh) - f.bias + 1 : undefined),
     frexpMantissa: (x, _y, _z, _w, xHigh) => {
-      if (normalExponent(x, xHigh) === undefined) return undefined;
+      if (!isNormal(x, xHigh)) return undefined;
       wideResult.high = (xHigh & ~f.infinity) | f.power(-1);
       return f.wide ? x : (x & ~f.infinity) | f.power(-1);
     },
