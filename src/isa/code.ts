@@ -9,6 +9,8 @@ export interface Code {
   readonly functions: readonly number[];
   /** The pcs that relocations store in data: what a function pointer loaded from memory may hold. */
   readonly addressTaken: readonly number[];
+  /** The relocations that stay as they are while a wave runs, such as the GOT's: from the place to the pc that it holds. */
+  readonly pointers?: ReadonlyMap<number, number>;
 }
 
 /** Little-endian words. Bytes that don't fill the last word are left out. */

@@ -18,11 +18,11 @@ const NO_SYMBOLS: Scope = { pc: 0, final: true, lookUp: () => undefined };
  * Text that `assemble` and llvm-mc both turn back into the same bytes.
  *
  * What is no instruction becomes data. So does an instruction that llvm-mc would refuse or encode differently, with its
- * text as a comment. `symbols` names places by their pc.
+ * text as a comment. Labels are named after their pc, counted from `startPc`.
  */
-export function disassemble(bytes: Uint8Array, arch: Architecture, symbols: Labels = new Map()): string {
+export function disassemble(bytes: Uint8Array, arch: Architecture, startPc = 0): string {
   const words = wordsFromBytes(bytes);
-  const { starts, labels } = findLines(words, arch, symbols);
+  const { starts, labels } = findLines(words, arch, startPc);
   const instruction = new Instruction();
   const lines: string[] = [];
   for (const [index, pc] of starts.entries()) {
@@ -42,7 +42,7 @@ export function disassemble(bytes: Uint8Array, arch: Architecture, symbols: Labe
 }
 
 /** Where each line starts, and then where the last ends; and the labels, which are all at such places. */
-function findLines(words: Int32Array, arch: Architecture, symbols: Labels): { starts: number[]; labels: Labels } {
+function findLines(words: Int32Array, arch: Architecture, startPc: number): { starts: number[]; labels: Labels } {
   const instruction = new Instruction();
   const starts: number[] = [];
   const targets = new Set<number>();
@@ -50,14 +50,14 @@ function findLines(words: Int32Array, arch: Architecture, symbols: Labels): { st
     starts.push(pc);
     const decoded = decode(words, pc, arch, instruction);
     if (decoded && instruction.opcode.immediate === Immediate.Branch) targets.add(instruction.branchTarget);
-    // Data can look like an instruction, which must not swallow the start of a function or of a branch's target.
+    // Data can look like an instruction, which must not swallow a branch's target.
     const end = pc + (decoded ? instruction.size : 4);
     do pc += 4;
-    while (pc < end && !targets.has(pc) && !symbols.has(pc));
+    while (pc < end && !targets.has(pc));
   }
   starts.push(words.byteLength);
-  const labelled = starts.filter((pc) => targets.has(pc) || symbols.has(pc));
-  const nameOf = (pc: number): string => symbols.get(pc) ?? `L${pc.toString(16).padStart(4, "0")}`;
+  const labelled = starts.filter((pc) => targets.has(pc));
+  const nameOf = (pc: number): string => `L${(startPc + pc).toString(16).padStart(4, "0")}`;
   return { starts, labels: new Map(labelled.map((pc) => [pc, nameOf(pc)])) };
 }
 
