@@ -165,7 +165,19 @@ export function codeOf(kernel: Kernel): Code {
     entry,
     functions: pcs(object.symbols.filter(({ isFunction }) => isFunction).map(({ value }) => value)),
     addressTaken: pcs(object.fixups.map(({ target }) => target)),
+    executable: object.elf.segments
+      .filter(({ executable }) => executable)
+      .map(({ address, memorySize }) => [address, address + memorySize]),
+    pointers: constantPointers(object),
   };
+}
+
+function constantPointers({ elf, fixups }: CodeObject): Map<number, number> {
+  const constant = elf.segments.filter(({ type }) => type === SegmentType.ReadOnlyAfterRelocation);
+  const isConstant = (place: number): boolean =>
+    constant.some(({ address, memorySize }) => place >= address && place < address + memorySize);
+  const pointers = fixups.filter(({ place, part }) => part !== "high" && isConstant(place));
+  return new Map(pointers.map(({ place, target }) => [place, target]));
 }
 
 export function kernelsOf(object: CodeObject): Kernel[] {

@@ -7,6 +7,7 @@ import { ByteReader, startsWith } from "./byteReader.js";
 export const enum SegmentType {
   Load = 1,
   Note = 4,
+  ReadOnlyAfterRelocation = 0x6474e552,
 }
 
 const enum SectionType {

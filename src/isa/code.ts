@@ -9,6 +9,8 @@ export interface Code {
   readonly functions: readonly number[];
   /** The pcs that relocations store in data: what a function pointer loaded from memory may hold. */
   readonly addressTaken: readonly number[];
+  /** Where instructions may be, each range from its start up to its end. Without this, anywhere. */
+  readonly executable?: readonly (readonly [number, number])[];
   /** The relocations that stay as they are while a wave runs, such as the GOT's: from the place to the pc that it holds. */
   readonly pointers?: ReadonlyMap<number, number>;
 }

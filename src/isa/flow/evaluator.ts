@@ -1,10 +1,10 @@
 import type { Code } from "../code.js";
 import { decode } from "../decode.js";
-import { Instruction } from "../instruction.js";
+import { Form, Instruction } from "../instruction.js";
 import { Encoding, type Opcode, registerCount } from "../opcode.js";
 import { inlineInteger, isInlineInteger, Operand } from "../operand.js";
 import type { Architecture } from "../processor.js";
-import { SCALAR_REGISTERS, type State } from "./state.js";
+import { FIRST_STACK_SLOT, NOWHERE, SCALAR_REGISTERS, type State } from "./state.js";
 import {
   combine,
   isFromUser,
@@ -12,7 +12,6 @@ import {
   Kind,
   MAX_VALUES,
   makeValue,
-  SPILLED,
   sortedSet,
   UNKNOWN,
   upTo,
@@ -41,6 +40,8 @@ const enum Step {
   Load,
   ReadLane,
   WriteLane,
+  /** Moves a whole vector register, to another or to or from scratch. */
+  MoveLanes,
 }
 
 const STEP_PATTERNS: readonly [RegExp, Step][] = [
@@ -62,6 +63,7 @@ const STEP_PATTERNS: readonly [RegExp, Step][] = [
   [/^s_(buffer_)?load_/, Step.Load],
   [/^v_readlane_/, Step.ReadLane],
   [/^v_writelane_/, Step.WriteLane],
+  [/^(v_mov_b32|(buffer|scratch)_(load|store)_dword)$/, Step.MoveLanes],
 ];
 
 const stepsById: (Step | undefined)[] = [];
@@ -97,6 +99,11 @@ function bounded(a: Value, b: Value, operation: (x: number, y: number) => number
   return range === UNKNOWN ? arithmetic(a, b, operation) : combine(Kind.Numbers, range, limit, operation);
 }
 
+/** The stack and frame pointers of LLVM's calling convention. */
+function isFramePointer(register: number): boolean {
+  return register === 32 || register === 33;
+}
+
 const sum = (x: number, y: number): number => x + y;
 
 /** Follows straight-line code on a `State`, and notes what becomes of the addresses that it computes. */
@@ -119,7 +126,8 @@ export class Evaluator {
   ) {}
 
   isInstruction(pc: number): boolean {
-    return decode(this.code.words, pc, this.arch, this.probe);
+    const executable = this.code.executable?.some(([start, end]) => pc >= start && pc < end) ?? true;
+    return executable && decode(this.code.words, pc, this.arch, this.probe);
   }
 
   /** Evaluates from `start` up to `last`, which it only decodes if `stopsShort`. */
@@ -163,21 +171,24 @@ export class Evaluator {
     const isPair = registerCount(opcode.dst, this.arch.wave) === 2;
     const high = isPair && step === Step.Move && src0 < SCALAR_REGISTERS ? this.read(state, src0 + 1) : UNKNOWN;
     state.set(dst, result);
+    if (isFramePointer(dst)) state.forgetStack();
     if (isPair) state.set(dst + 1, high);
   }
 
   /** The low word of the result. */
   private resultOf(step: Step, state: State, a: Value, b: Value): Value {
     const { opcode, pc, dst, src0, src1 } = this.instruction;
-    const given = (scc: boolean, operand: number, value: Value): Value =>
-      operand >= 0 && operand === state.guard?.register ? state.given(scc, operand) : value;
+
     switch (step) {
       case Step.GetPc:
         return makeValue(Kind.Addresses, [pc + 4]);
       case Step.Move:
         return a;
-      case Step.Select:
-        return join(given(true, src0, a), given(false, src1, b), Widening.Never);
+      case Step.Select: {
+        const guarded = state.guard?.register;
+        const ifSet = src0 === guarded ? state.given(true, src0) : a;
+        return join(ifSet, src1 === guarded ? state.given(false, src1) : b, Widening.Never);
+      }
       case Step.ConditionalMove:
         return join(a, state.given(false, dst), Widening.Never);
       case Step.Add:
@@ -276,7 +287,7 @@ export class Evaluator {
   }
 
   private vector(state: State): void {
-    const { opcode, dst, sdst, src0, src1, src2, base } = this.instruction;
+    const { dst, sdst, src0, src1, src2, base } = this.instruction;
     const { registers } = state;
     const { wave } = this.arch;
     if (src0 >= 0 && src0 < SCALAR_REGISTERS) this.noteEscape(registers[src0]);
@@ -286,18 +297,33 @@ export class Evaluator {
       for (const pc of registers[base].values) this.loadedFrom.add(pc);
     }
     if (sdst !== Operand.None) this.forget(state, sdst, registerCount("mask", wave));
-    if (dst === Operand.None) return;
+    if (dst !== Operand.None || state.lanes.size > 0) this.followLanes(state);
+  }
 
+  private followLanes(state: State): void {
+    const { opcode, form, dst, src0, src1 } = this.instruction;
+    const { wave } = this.arch;
     const step = stepOf(opcode);
-    const lane = step === Step.Other ? undefined : onlyNumber(this.read(state, src1));
-    if (dst < Operand.FirstVgpr) {
+    const lane = step === Step.ReadLane || step === Step.WriteLane ? onlyNumber(this.read(state, src1)) : undefined;
+    if (dst !== Operand.None && dst < Operand.FirstVgpr) {
       state.set(dst, lane === undefined ? UNKNOWN : state.readLane(src0, lane & (wave - 1)));
     } else if (lane !== undefined) {
-      const value = this.read(state, src0);
-      if (value !== SPILLED || state.lanes.has(dst)) state.writeLane(dst, lane & (wave - 1), value);
-    } else if (state.lanes.size > 0) {
+      state.writeLane(dst, lane & (wave - 1), this.read(state, src0));
+    } else if (state.lanes.size === 0) {
+      return;
+    } else if (step === Step.MoveLanes && form === Form.Native) {
+      state.copyLanes(dst === Operand.None ? this.stackSlot() : dst, src0 === Operand.None ? this.stackSlot() : src0);
+    } else {
       for (let i = registerCount(opcode.dst, wave) - 1; i >= 0; i--) state.forgetLanes(dst + i);
     }
+  }
+
+  /** The place of a scratch access at a fixed offset in the frame, which is how unoptimised code spills its spills. */
+  private stackSlot(): number {
+    const { opcode, address, base, soffset, offset } = this.instruction;
+    const frame = opcode.encoding === Encoding.Scratch ? base : soffset;
+    const isFixed = isFramePointer(frame) || frame === Operand.Zero || frame === Operand.None;
+    return address === Operand.None && isFixed ? FIRST_STACK_SLOT + ((frame & 0xff) << 12) + (offset & 0xfff) : NOWHERE;
   }
 
   private noteEscape({ kind, values }: Value): void {

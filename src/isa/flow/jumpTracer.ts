@@ -79,10 +79,9 @@ export class JumpTracer {
   private widenFallbacks(): boolean {
     if (this.untraced.size === 0) return false;
     const { computed, escaped, blurredEscaped, loadedFrom } = this.evaluator;
+    // A symbol table need not list local functions.
     const isFunction = (pc: number): boolean =>
-      this.functionStarts.size > 0
-        ? this.functionStarts.has(pc)
-        : !loadedFrom.has(pc) && this.evaluator.isInstruction(pc);
+      this.functionStarts.has(pc) || (!loadedFrom.has(pc) && this.evaluator.isInstruction(pc));
     const functionsOf = (known: readonly number[], ...more: number[]): readonly number[] =>
       sortedSet([...known, ...[...this.code.addressTaken, ...more].filter(isFunction)]);
     const before = this.takenFunctions.length + this.escapedFunctions.length;

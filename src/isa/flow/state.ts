@@ -10,7 +10,11 @@ export interface Guard {
   readonly whenScc: boolean;
 }
 
-/** For each vector register that holds spills, the value in each lane. Never changed in place, so states share it. */
+/** Lanes are kept in vector registers, by their operand number, and in slots of the stack, numbered from here. */
+export const FIRST_STACK_SLOT = 512;
+export const NOWHERE = -1;
+
+/** For each place that holds spills, the value in each lane. Never changed in place, so states share it. */
 type Lanes = ReadonlyMap<number, readonly (Value | undefined)[]>;
 
 const NO_LANES: Lanes = new Map();
@@ -63,6 +67,16 @@ export class State {
     const lanes = new Map(this.lanes);
     lanes.delete(vgpr);
     this.lanes = lanes;
+  }
+
+  copyLanes(to: number, from: number): void {
+    const lanes = this.lanes.get(from);
+    if (lanes && to !== NOWHERE) this.lanes = new Map(this.lanes).set(to, lanes);
+    else this.forgetLanes(to);
+  }
+
+  forgetStack(): void {
+    for (const place of this.lanes.keys()) if (place >= FIRST_STACK_SLOT) this.forgetLanes(place);
   }
 
   /** Makes this state cover `other` too, and tells whether that changed it. */

@@ -16,7 +16,7 @@ export const enum Kind {
   TableEntry,
   /** Where the current function returns to. */
   Link,
-  /** Read from a lane of a vector register that can't be traced, as after that register's trip through scratch. */
+  /** Read from a lane of a vector register that can't be traced. */
   Spilled,
   /** An address on some path, and unknown on another. */
   Blurred,
