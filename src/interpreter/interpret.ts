@@ -17,7 +17,8 @@ import { WaveMachine } from "./waveMachine.js";
  */
 export const DEFAULT_BUDGET: number = 1_000_000_000;
 
-const STEPS_PER_INSTRUCTION = 4;
+const STEPS_PER_INSTRUCTION = 8;
+const STEPS_PER_EXACT_VALUE = 2;
 /** Short enough that a wave which spins on another's write wastes little. */
 const INSTRUCTIONS_PER_TURN = 256;
 
@@ -65,7 +66,7 @@ class Interpreter {
   private takeTurn(wave: Wave): void {
     const { machine } = this;
     const { b } = machine;
-    machine.wave = wave;
+    machine.switchTo(wave);
     definitionWork.values = 0;
     let pc = wave.pc;
     try {
@@ -77,7 +78,7 @@ class Interpreter {
         execute(machine, instruction);
         b.steps += STEPS_PER_INSTRUCTION;
       }
-      b.steps += definitionWork.values;
+      b.steps += STEPS_PER_EXACT_VALUE * definitionWork.values;
       if (b.steps > this.budget) throw this.outOfBudget();
     } catch (error) {
       throw error instanceof Fault ? this.placed(error, wave, pc) : error;

@@ -1,10 +1,14 @@
 import { Builder } from "../ir/builder.js";
-import { type Evaluator, Op, type Operation, operation, Type, type Value, wideResult } from "../ir/operations.js";
+import { Op, operation, Type, type Value } from "../ir/operations.js";
+import { Operand } from "../isa/operand.js";
 import type { WaveSize } from "../isa/processor.js";
+import { laneLoopOf, PART } from "./laneLoops.js";
 
-/** From one word of a wide value or tuple to the next: room for the widest wave. */
-export const PART: number = 64;
+const STEPS_PER_SCALAR = 4;
+const STEPS_PER_FLOAT = 12;
+
 const HEADER = 2;
+/** The padding keeps values from all falling into the same few sets of the processor's cache. */
 const SLOT = HEADER + 4 * PART + 14;
 
 /** Both lie just before a value's first word. */
@@ -23,6 +27,8 @@ export class WaveBuilder extends Builder {
   words: Int32Array = new Int32Array(64 * SLOT);
   /** Roughly how many words have been computed. */
   steps = 0;
+  /** The scalar registers of the wave that has its turn. */
+  scalars: Int32Array = new Int32Array();
   private next = HEADER;
 
   constructor(readonly lanes: WaveSize) {
@@ -36,7 +42,7 @@ export class WaveBuilder extends Builder {
     if (this.next > this.words.length) this.grow();
     this.words[value + Header.LaneMask] = varying ? -1 : 0;
     this.words[value + Header.Parts] = parts;
-    this.steps += varying ? this.lanes : 2;
+    this.steps += varying ? this.lanes : STEPS_PER_SCALAR;
     return value as Value;
   }
 
@@ -61,10 +67,6 @@ export class WaveBuilder extends Builder {
 
   varies(value: Value): boolean {
     return this.laneMask(value) !== 0;
-  }
-
-  private isWord(value: Value): boolean {
-    return this.words[value + Header.Parts] === 1;
   }
 
   wordOf(value: Value, lane: number, part: number = 0): number {
@@ -117,7 +119,7 @@ export class WaveBuilder extends Builder {
       case Op.Pack:
         return this.join(x, y);
       default:
-        return this.evaluate(operation(op), x, y, z, w);
+        return this.evaluate(op, x, y, z, w);
     }
   }
 
@@ -144,40 +146,20 @@ export class WaveBuilder extends Builder {
     return result;
   }
 
-  private evaluate(row: Operation, x: Value, y: Value, z: Value, w: Value): Value {
-    const evaluate = row.evaluate as Evaluator;
-    const xMask = this.laneMask(x);
-    const yMask = this.laneMask(y);
-    const zMask = this.laneMask(z);
-    const wMask = this.laneMask(w);
-    const varying = (xMask | yMask | zMask | wMask) !== 0;
-    const result = this.allocate(varying, row.result === Type.Wide ? 2 : 1);
-    const { words } = this;
-    const lanes = varying ? this.lanes : 1;
-
-    if (this.isWord(result) && this.isWord(x) && this.isWord(y) && this.isWord(z)) {
-      for (let lane = 0; lane < lanes; lane++) {
-        const first = words[x + (lane & xMask)];
-        const second = words[y + (lane & yMask)];
-        words[result + lane] = evaluate(first, second, words[z + (lane & zMask)], words[w + (lane & wMask)], 0, 0, 0);
-      }
-      return result;
+  private evaluate(op: Op, x: Value, y: Value, z: Value, w: Value): Value {
+    const varying = (this.laneMask(x) | this.laneMask(y) | this.laneMask(z) | this.laneMask(w)) !== 0;
+    const result = this.allocate(varying, operation(op).result === Type.Wide ? 2 : 1);
+    const { words, lanes } = this;
+    let low = varying ? -1 : 1;
+    let high = varying && lanes === 64 ? -1 : 0;
+    // Float operations are slow, above all on the junk of idle lanes, and no instruction passes their results sideways.
+    if (varying && op >= Op.FirstDefined) {
+      low &= this.scalars[Operand.ExecLo];
+      high &= this.scalars[Operand.ExecHi];
+      if (low !== -1 || (lanes === 64 && high !== -1)) words.fill(0, result, result + lanes);
     }
-    for (let lane = 0; lane < lanes; lane++) {
-      const xAt = x + (lane & xMask);
-      const yAt = y + (lane & yMask);
-      const zAt = z + (lane & zMask);
-      words[result + lane] = evaluate(
-        words[xAt],
-        words[yAt],
-        words[zAt],
-        words[w + (lane & wMask)],
-        words[xAt + PART],
-        words[yAt + PART],
-        words[zAt + PART],
-      );
-      words[result + PART + lane] = wideResult.high;
-    }
+    if (op >= Op.FirstDefined) this.steps += STEPS_PER_FLOAT * (varying ? lanes : 1);
+    laneLoopOf(op)(words, result, x, y, z, w, low, high);
     return result;
   }
 }

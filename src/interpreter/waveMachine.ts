@@ -6,9 +6,10 @@ import type { Value } from "../ir/operations.js";
 import { Operand } from "../isa/operand.js";
 import type { Machine } from "../semantics/machine.js";
 import { dwordsIn } from "../semantics/memory/transfer.js";
+import { PART } from "./laneLoops.js";
 import { Fault, type GuestStorage, type LocalStorage, type Storage } from "./storage.js";
 import { Status, type Wave } from "./wave.js";
-import { PART, WaveBuilder } from "./waveBuilder.js";
+import { WaveBuilder } from "./waveBuilder.js";
 
 /** What moving a dword to or from memory costs, against computing one. */
 const STEPS_PER_ACCESS = 4;
@@ -20,7 +21,7 @@ function guestAddress(low: number, high: number): number {
 /** Carries out an instruction at once, on whichever wave has its turn. */
 export class WaveMachine implements Machine {
   readonly b: WaveBuilder;
-  wave!: Wave;
+  private wave!: Wave;
 
   constructor(
     readonly shader: ComputeShader,
@@ -29,6 +30,11 @@ export class WaveMachine implements Machine {
     private readonly lds: LocalStorage,
   ) {
     this.b = new WaveBuilder(shader.wave);
+  }
+
+  switchTo(wave: Wave): void {
+    this.wave = wave;
+    this.b.scalars = wave.scalars;
   }
 
   readScalar(register: number): Value {
@@ -58,6 +64,10 @@ export class WaveMachine implements Machine {
     const { vectors } = this.wave;
     const first = register * lanes;
     const valueMask = b.laneMask(value);
+    if (b.constantOf(enabled) === 1) {
+      for (let lane = 0; lane < lanes; lane++) vectors[first + lane] = words[value + (lane & valueMask)];
+      return;
+    }
     const enabledMask = b.laneMask(enabled);
     for (let lane = 0; lane < lanes; lane++) {
       if (words[enabled + (lane & enabledMask)]) vectors[first + lane] = words[value + (lane & valueMask)];

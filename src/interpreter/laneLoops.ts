@@ -1,0 +1,74 @@
+/** For each operation, the loop that runs its evaluator over the lanes of a wave. */
+import { type Evaluator, type Op, operation, Type, wideResult } from "../ir/operations.js";
+
+/**
+ * The operands and the result are positions in `words`, each after its lane mask (see `WaveBuilder`).
+ * `low` and `high` are a mask of the lanes to compute.
+ */
+export type LaneLoop = (
+  words: Int32Array,
+  result: number,
+  x: number,
+  y: number,
+  z: number,
+  w: number,
+  low: number,
+  high: number,
+) => void;
+
+/** From one word of a wide value or tuple to the next: room for the widest wave. */
+export const PART: number = 64;
+
+/** It is copied as text, so it must use nothing from outside. `part` is zero where no value is wide. */
+function makeLoop(evaluate: Evaluator, wide: typeof wideResult, part: number, hasWideResult: boolean): LaneLoop {
+  return (words, result, x, y, z, w, low, high) => {
+    const xMask = words[x - 1];
+    const yMask = words[y - 1];
+    const zMask = words[z - 1];
+    const wMask = words[w - 1];
+    const end = high === 0 ? 32 - Math.clz32(low) : 64 - Math.clz32(high);
+    for (let lane = 0; lane < end; lane++) {
+      if ((((lane < 32 ? low : high) >> lane) & 1) === 0) continue;
+      const xAt = x + (lane & xMask);
+      const yAt = y + (lane & yMask);
+      const zAt = z + (lane & zMask);
+      words[result + lane] = evaluate(
+        words[xAt],
+        words[yAt],
+        words[zAt],
+        words[w + (lane & wMask)],
+        part === 0 ? 0 : words[xAt + part],
+        part === 0 ? 0 : words[yAt + part],
+        part === 0 ? 0 : words[zAt + part],
+      );
+      if (hasWideResult) words[result + part + lane] = wide.high;
+    }
+  };
+}
+
+/**
+ * A JIT inlines a call only where it has always seen the same callee, and all closures of one function share that
+ * record. So each operation gets a copy of the function, unless the host forbids code from strings.
+ */
+function copyOfMakeLoop(name: string): typeof makeLoop {
+  try {
+    return new Function(`/* ${name} */ return ${makeLoop}`)();
+  } catch {
+    return makeLoop;
+  }
+}
+
+const loops: (LaneLoop | undefined)[] = [];
+
+function buildLoop(op: Op): LaneLoop {
+  const { name, evaluate, operands, result } = operation(op);
+  const hasWideResult = result === Type.Wide;
+  const part = hasWideResult || operands?.includes(Type.Wide) ? PART : 0;
+  const loop = copyOfMakeLoop(name)(evaluate as Evaluator, wideResult, part, hasWideResult);
+  loops[op] = loop;
+  return loop;
+}
+
+export function laneLoopOf(op: Op): LaneLoop {
+  return loops[op] ?? buildLoop(op);
+}
