@@ -89,7 +89,8 @@ export const enum Op {
   SubgroupBallot,
   SubgroupAny,
   SubgroupShuffle,
-  Translate,
+  Invoke,
+  Rendezvous,
   LoadVariable,
   StoreVariable,
 
@@ -220,9 +221,9 @@ row(Op.Shl, "shl", [Word, Word], Word, (x, y) => x << y);
 row(Op.Shr, "shr", [Word, Word], Word, (x, y) => (x >>> y) | 0);
 row(Op.Sar, "sar", [Word, Word], Word, (x, y) => x >> y);
 commutative(Op.MinU, "minU", Word, Word, (x, y) => (below(x, y) ? x : y));
-commutative(Op.MinS, "minS", Word, Word, (x, y) => (x < y ? x : y));
+commutative(Op.MinS, "minS", Word, Word, (x, y) => Math.min(x, y));
 commutative(Op.MaxU, "maxU", Word, Word, (x, y) => (below(x, y) ? y : x));
-commutative(Op.MaxS, "maxS", Word, Word, (x, y) => (x < y ? y : x));
+commutative(Op.MaxS, "maxS", Word, Word, (x, y) => Math.max(x, y));
 row(Op.BitCount, "bitCount", [Word], Word, bitCount);
 row(Op.BitReverse, "bitReverse", [Word], Word, bitReverse);
 // A bit's position counted from the bottom, or -1 for zero.
@@ -272,6 +273,7 @@ row(Op.ReadLane, "readLane", [Word, Word], Word);
 row(Op.ReadFirstLane, "readFirstLane", [Word, Bool], Word);
 row(Op.WriteLane, "writeLane", [Word, Word, Word], Word);
 row(Op.Shuffle, "shuffle", [Word, Word], Word);
+// Marks EXEC at the head of a loop, for the analysis of predicates.
 row(Op.LoopMask, "loopMask", [Bool], Void);
 
 // The first operand says which lanes take part, the second is the address, and the immediate is an `Access`.
@@ -280,13 +282,17 @@ row(Op.Store, "store", undefined, Void);
 row(Op.Atomic, "atomic");
 row(Op.Barrier, "barrier", [], Void);
 row(Op.Fence, "fence", [], Void);
-row(Op.Trap, "trap", [Bool, Word], Void);
+// Reports a `TrapKind` with a pc and a detail, if the first operand holds.
+row(Op.Trap, "trap", [Bool, Word, Wide], Void);
 
 // The host's own, which only the back half of the pipeline makes.
 row(Op.SubgroupBallot, "subgroupBallot", [Bool], Word);
 row(Op.SubgroupAny, "subgroupAny", [Bool], Bool);
 row(Op.SubgroupShuffle, "subgroupShuffle", [Word, Word], Word);
-row(Op.Translate, "translate", [Bool, Wide], Wide);
+// Calls a routine that has effects, if the first operand holds.
+row(Op.Invoke, "invoke");
+// A barrier that also tells whether the operand holds anywhere in the workgroup.
+row(Op.Rendezvous, "rendezvous", [Bool], Bool);
 row(Op.LoadVariable, "loadVariable", []);
 row(Op.StoreVariable, "storeVariable", undefined, Void);
 

@@ -1,13 +1,19 @@
 import type { Builder } from "./builder.js";
+import type { IrBuilder } from "./irBuilder.js";
 import type { Type, Value } from "./operations.js";
 
-/** Pure straight-line code that is too long to repeat: a module holds it once, as a function. */
+/**
+ * Straight-line code that is too long to repeat: a module holds it once, as a function.
+ * `Call` is for the pure ones, and `Invoke` for those that touch memory.
+ */
 export interface Routine {
   readonly id: number;
   readonly name: string;
   readonly parameters: readonly Type[];
   readonly result: Type;
-  readonly body: (b: HostBuilder, ...parameters: Value[]) => Value;
+  /** The words of each tuple among the parameters and the result. */
+  readonly tupleWords: number;
+  readonly body: (b: IrBuilder, ...parameters: Value[]) => Value;
 }
 
 /** The builder that lowering sees. */
@@ -18,8 +24,14 @@ export interface HostBuilder extends Builder {
 
 const routines: Routine[] = [];
 
-export function defineRoutine(name: string, parameters: Type[], result: Type, body: Routine["body"]): Routine {
-  const routine = { id: routines.length, name, parameters, result, body };
+export function defineRoutine(
+  name: string,
+  parameters: Type[],
+  result: Type,
+  body: Routine["body"],
+  tupleWords: number = 0,
+): Routine {
+  const routine = { id: routines.length, name, parameters, result, tupleWords, body };
   routines.push(routine);
   return routine;
 }

@@ -36,3 +36,11 @@ export const DEFAULT_TARGET: Target = {
   unalignedAccess: false,
   cutsLoops: false,
 };
+
+/** Where a module keeps the guest's LDS and scratch. */
+export interface HostMemory {
+  readonly workgroupWords: number;
+  /** For each workgroup, where LDS lives in device memory instead. */
+  readonly ldsBufferBytes: number;
+  readonly privateWords: number;
+}

@@ -52,7 +52,7 @@ export const enum ReportWord {
  * A span's device address equals its guest address modulo 16, and the rest of its first and last dword can be read.
  */
 export const ADDRESS_TABLE_VERSION = 1;
-export const DIRECTORY_ROWS = 0x1_0000;
+export { DIRECTORY_ROWS } from "../ir/access.js";
 
 export const MODULE_FORMAT_VERSION = 1;
 

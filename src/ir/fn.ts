@@ -1,0 +1,211 @@
+import type { Access } from "./access.js";
+import { type Block, ENTRY, Graph, NO_BLOCK } from "./graph.js";
+import { Op, type Type, type Value } from "./operations.js";
+
+/** A merge block that no path reaches. */
+export const UNREACHABLE = -2 as Block;
+
+/** SPIR-V's constructs, by header block. `NO_BLOCK` where a block heads none. */
+export interface Structure {
+  readonly selectionMerge: Int32Array;
+  readonly loopMerge: Int32Array;
+  readonly loopContinue: Int32Array;
+}
+
+const enum Field {
+  /** The operation, with the type and `UNIFORM` above it. */
+  Kind,
+  Immediate,
+  Block,
+  Pc,
+  OperandStart,
+  OperandCount,
+  PossibleOnes,
+  Stride = 8,
+}
+
+const UNIFORM = 1 << 24;
+const MAX_SPARE = 3;
+const spare: Fn[] = [];
+
+export const STRAIGHT_LINE: Graph = new Graph(Int32Array.of(NO_BLOCK, NO_BLOCK));
+
+/**
+ * A function in SSA form.
+ *
+ * Values are numbered in block order, so a block is a range of them, with its phis first and its terminator last, and a
+ * value's number is above its operands' unless it is a phi. Constants lie wherever they were first needed, but belong to
+ * the entry. A pass doesn't edit a function: it copies it (see `Copier`), and the old one's arrays are reused.
+ */
+export class Fn {
+  graph: Graph = STRAIGHT_LINE;
+  /** The lanes of a wave, or 1 once lanes are mapped to invocations. */
+  wave = 1;
+  size = 0;
+  variables: Type[] = [];
+  structure: Structure | undefined;
+  private fields: Int32Array = new Int32Array(256 * Field.Stride);
+  private operands: Int32Array = new Int32Array(512);
+  private operandsUsed = 0;
+  private starts: Int32Array = new Int32Array(64);
+
+  static reused(): Fn {
+    return spare.pop() ?? new Fn();
+  }
+
+  reset(graph: Graph, wave: number): void {
+    this.graph = graph;
+    this.wave = wave;
+    this.size = 0;
+    this.operandsUsed = 0;
+    this.variables = [];
+    this.structure = undefined;
+    if (this.starts.length < graph.size) this.starts = new Int32Array(2 * graph.size);
+  }
+
+  /** Gives up the function, so that the next one can have its arrays. */
+  release(): void {
+    if (spare.length < MAX_SPARE) spare.push(this);
+  }
+
+  op(value: Value): Op {
+    return this.fields[value * Field.Stride] & 0xffff;
+  }
+
+  type(value: Value): Type {
+    return (this.fields[value * Field.Stride] >> 16) & 0xff;
+  }
+
+  immediate(value: Value): number {
+    return this.fields[value * Field.Stride + Field.Immediate];
+  }
+
+  access(value: Value): Access {
+    return this.immediate(value) as Access;
+  }
+
+  block(value: Value): Block {
+    return this.fields[value * Field.Stride + Field.Block] as Block;
+  }
+
+  /** The guest instruction that first made the value. */
+  pc(value: Value): number {
+    return this.fields[value * Field.Stride + Field.Pc];
+  }
+
+  operandCount(value: Value): number {
+    return this.fields[value * Field.Stride + Field.OperandCount];
+  }
+
+  /** A number for one use, to index side tables of `useCount` entries. */
+  use(value: Value, index: number): number {
+    return this.fields[value * Field.Stride + Field.OperandStart] + index;
+  }
+
+  get useCount(): number {
+    return this.operandsUsed;
+  }
+
+  operand(value: Value, index: number): Value {
+    return this.operands[this.use(value, index)] as Value;
+  }
+
+  isConstant(value: Value): boolean {
+    return this.op(value) <= Op.Truth;
+  }
+
+  /** Whether the value is known to be the same in all lanes of a wave. */
+  isUniform(value: Value): boolean {
+    return (this.fields[value * Field.Stride] & UNIFORM) !== 0;
+  }
+
+  /** The bits of a word that aren't known to be zero. */
+  possibleOnes(value: Value): number {
+    return this.fields[value * Field.Stride + Field.PossibleOnes];
+  }
+
+  first(block: Block): Value {
+    return this.starts[block] as Value;
+  }
+
+  terminator(block: Block): Value {
+    return ((block + 1 < this.graph.size ? this.starts[block + 1] : this.size) - 1) as Value;
+  }
+
+  /** The first value after the block's phis. */
+  body(block: Block): Value {
+    let value = this.first(block);
+    while (this.op(value) === Op.Phi) value++;
+    return value;
+  }
+
+  /** A guest's barrier is the last effect of its block. */
+  endsWithBarrier(block: Block): boolean {
+    let value = (this.terminator(block) - 1) as Value;
+    while (value >= this.first(block) && !hasEffect(this.op(value))) value--;
+    return value >= this.first(block) && this.op(value) === Op.Barrier;
+  }
+
+  isAvailableIn(value: Value, block: Block): boolean {
+    return this.graph.dominates(this.block(value), block);
+  }
+
+  contains(op: Op): boolean {
+    for (let value = 0 as Value; value < this.size; value++) if (this.op(value) === op) return true;
+    return false;
+  }
+
+  startBlock(block: Block): void {
+    this.starts[block] = this.size;
+  }
+
+  /** Adds a value whose operands `setOperand` must still fill in. */
+  append(op: Op, type: Type, immediate: number, operandCount: number, block: Block, pc: number): Value {
+    const at = this.size * Field.Stride;
+    if (at === this.fields.length) this.fields = grown(this.fields, at);
+    if (this.operandsUsed + operandCount > this.operands.length) {
+      this.operands = grown(this.operands, this.operandsUsed + operandCount);
+    }
+    const { fields } = this;
+    fields[at + Field.Kind] = op | (type << 16);
+    fields[at + Field.Immediate] = immediate;
+    fields[at + Field.Block] = op <= Op.Truth ? ENTRY : block;
+    fields[at + Field.Pc] = pc;
+    fields[at + Field.OperandStart] = this.operandsUsed;
+    fields[at + Field.OperandCount] = operandCount;
+    fields[at + Field.PossibleOnes] = -1;
+    this.operandsUsed += operandCount;
+    return this.size++ as Value;
+  }
+
+  setOperand(value: Value, index: number, operand: Value): void {
+    this.operands[this.use(value, index)] = operand;
+  }
+
+  setFacts(value: Value, uniform: boolean, possibleOnes: number): void {
+    const at = value * Field.Stride;
+    this.fields[at] = uniform ? this.fields[at] | UNIFORM : this.fields[at] & ~UNIFORM;
+    this.fields[at + Field.PossibleOnes] = possibleOnes;
+  }
+}
+
+export function grown(array: Int32Array, needed: number): Int32Array {
+  const larger = new Int32Array(2 * needed);
+  larger.set(array);
+  return larger;
+}
+
+/** Whether a value must stay even if nothing uses it. */
+export function hasEffect(op: Op): boolean {
+  if (op < Op.LoopMask || op > Op.Return) return false;
+  return op !== Op.Load && op !== Op.LoadVariable && (op < Op.SubgroupBallot || op > Op.SubgroupShuffle);
+}
+
+/** Whether two values of this operation with equal operands are equal. */
+export function isPure(op: Op): boolean {
+  return !hasEffect(op) && op !== Op.Load && op !== Op.LoadVariable && op !== Op.Phi;
+}
+
+export function isMemoryAccess(op: Op): boolean {
+  return op === Op.Load || op === Op.Store || op === Op.Atomic;
+}

@@ -1,0 +1,253 @@
+import { type Access, bytesOf, type TrapKind } from "./access.js";
+import { Builder } from "./builder.js";
+import { deriveFacts } from "./facts.js";
+import { Fn, isPure } from "./fn.js";
+import { fold, foldConstants } from "./fold.js";
+import { foldLaneBit } from "./foldMasks.js";
+import { type Block, ENTRY, type Graph } from "./graph.js";
+import { InputKind, inputImmediate } from "./inputs.js";
+import { NO_VALUE, Op, operation, Type, type Value } from "./operations.js";
+import type { HostBuilder, Routine } from "./routine.js";
+
+const SMALLEST_TABLE = 256;
+
+function hashOf(op: Op, immediate: number, x: Value, y: Value, z: Value): number {
+  const mixed = Math.imul(
+    op + (x << 8) + Math.imul(y, 0x85eb_ca6b) + Math.imul(z ^ immediate, 0xc2b2_ae35),
+    0x9e37_79b1,
+  );
+  return mixed ^ (mixed >>> 15);
+}
+
+/** Emits a function block by block, in the graph's order. It folds and numbers values, so most are never made. */
+export class IrBuilder extends Builder implements HostBuilder {
+  readonly fn: Fn;
+  block: Block = ENTRY;
+  /** The guest instruction that new values are put down to. */
+  pc = 0;
+  /** Open addressing; a slot holds a value's number plus one. */
+  private table: Int32Array;
+  private numbered = 0;
+
+  /** Pass a new `fn` for one that is kept for good, so that it doesn't hold on to a large shader's arrays. */
+  constructor(graph: Graph, wave: number, expectedSize: number, fn: Fn = Fn.reused()) {
+    super();
+    this.fn = fn;
+    fn.reset(graph, wave);
+    this.table = new Int32Array(Math.max(SMALLEST_TABLE, 1 << (33 - Math.clz32(expectedSize))));
+  }
+
+  startBlock(block: Block): void {
+    this.block = block;
+    this.fn.startBlock(block);
+  }
+
+  constant(bits: number): Value {
+    return this.number(Op.Constant, Type.Word, bits | 0, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE);
+  }
+
+  truth(holds: boolean): Value {
+    return this.number(Op.Truth, Type.Bool, holds ? 1 : 0, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE);
+  }
+
+  zero(type: Type): Value {
+    if (type === Type.Bool) return this.truth(false);
+    return type === Type.Wide ? this.constant64(0, 0) : this.constant(0);
+  }
+
+  constantOf(value: Value): number | undefined {
+    return this.fn.isConstant(value) ? this.fn.immediate(value) : undefined;
+  }
+
+  upperBound(value: Value): number {
+    const { fn } = this;
+    const bound = fn.possibleOnes(value) >>> 0;
+    return fn.op(value) === Op.MinU ? Math.min(bound, fn.possibleOnes(fn.operand(value, 1)) >>> 0) : bound;
+  }
+
+  apply(op: Op, x: Value, y: Value = NO_VALUE, z: Value = NO_VALUE, w: Value = NO_VALUE): Value {
+    const { fn } = this;
+    const row = operation(op);
+    if (row.commutative && !fn.isConstant(y) && (x > y || fn.isConstant(x))) return this.apply(op, y, x, z, w);
+    let folded = op === Op.Pack || op === Op.Select ? NO_VALUE : foldConstants(this, row, x, y, z, w);
+    if (folded === NO_VALUE && op < Op.FirstDefined) folded = fold(this, op, x, y, z);
+    return folded === NO_VALUE ? this.number(op, row.result ?? fn.type(y), 0, x, y, z, w) : folded;
+  }
+
+  input(kind: InputKind, index: number = 0): Value {
+    return this.make(Op.Input, kind === InputKind.HasThread ? Type.Bool : Type.Word, inputImmediate(kind, index));
+  }
+
+  call(routine: Routine, x: Value, y?: Value, z?: Value, w?: Value): Value {
+    return this.make(Op.Call, routine.result, routine.id, x, y, z, w);
+  }
+
+  invoke(condition: Value, routine: Routine, x: Value, y?: Value, z?: Value): Value {
+    return this.make(Op.Invoke, routine.result, routine.id, condition, x, y, z);
+  }
+
+  trap(kind: TrapKind, condition: Value, pc: Value, detail: Value): void {
+    this.make(Op.Trap, Type.Void, kind, condition, pc, detail);
+  }
+
+  ballot(condition: Value, half: number): Value {
+    return this.make(Op.Ballot, Type.Word, half, condition);
+  }
+
+  laneBit(low: Value, high: Value, depth: number = 0): Value {
+    const folded = foldLaneBit(this, low, high, depth);
+    return folded === NO_VALUE ? this.number(Op.LaneBit, Type.Bool, 0, low, high, NO_VALUE, NO_VALUE) : folded;
+  }
+
+  any(condition: Value): Value {
+    return this.make(Op.Any, Type.Bool, 0, condition);
+  }
+
+  tuple(x: Value, y: Value, z?: Value, w?: Value): Value {
+    return this.make(Op.Tuple, Type.Tuple, 0, x, y, z, w);
+  }
+
+  element(tuple: Value, index: number): Value {
+    return this.make(Op.Element, Type.Word, index, tuple);
+  }
+
+  load(what: Access, enabled: Value, address: Value): Value {
+    return this.make(Op.Load, bytesOf(what) > 4 ? Type.Tuple : Type.Word, what, enabled, address);
+  }
+
+  store(what: Access, enabled: Value, address: Value, data: Value): void {
+    this.make(Op.Store, Type.Void, what, enabled, address, data);
+  }
+
+  atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value {
+    return this.make(Op.Atomic, this.fn.type(data), what, enabled, address, data, extra);
+  }
+
+  /** Its operands are set later, with `fn.setOperand`. */
+  phi(type: Type): Value {
+    return this.fn.append(Op.Phi, type, 0, this.fn.graph.predecessorCount(this.block), this.block, this.pc);
+  }
+
+  /** Ends the block as the graph says. Only a block with two successors looks at the condition. */
+  endBlock(condition: Value = NO_VALUE): void {
+    const successors = this.fn.graph.successorCount(this.block);
+    if (successors === 1) this.emit(Op.Jump, Type.Void, 0);
+    else this.emit(successors === 2 ? Op.Branch : Op.Return, Type.Void, 0, condition);
+  }
+
+  /** Any operation but a phi. The result is `NO_VALUE` for an effect that turns out to be disabled. */
+  make(
+    op: Op,
+    type: Type,
+    immediate: number,
+    x: Value = NO_VALUE,
+    y: Value = NO_VALUE,
+    z: Value = NO_VALUE,
+    w: Value = NO_VALUE,
+  ): Value {
+    const { fn } = this;
+    if ((op >= Op.Add && op <= Op.Select) || op >= Op.FirstDefined) return this.apply(op, x, y, z, w);
+    switch (op) {
+      case Op.Tuple:
+        return this.emit(op, type, immediate, x, y, z, w);
+      case Op.Element:
+        if (fn.op(x) === Op.Tuple) return fn.operand(x, immediate);
+        break;
+      case Op.Ballot:
+        if (fn.isUniform(x)) return this.select(x, this.constant(-1), this.constant(0));
+        break;
+      case Op.LaneBit:
+        return this.laneBit(x, y);
+      case Op.Any:
+      case Op.ReadLane:
+      case Op.ReadFirstLane:
+      case Op.Shuffle:
+        if (fn.isUniform(x)) return x;
+        break;
+      case Op.SubgroupBallot:
+      case Op.SubgroupAny:
+      case Op.SubgroupShuffle:
+      case Op.Load:
+      case Op.Store:
+      case Op.Atomic:
+      case Op.Trap:
+      case Op.Invoke:
+        if (this.constantOf(x) === 0) return this.nothing(type, immediate as Access);
+    }
+    return isPure(op) ? this.number(op, type, immediate, x, y, z, w) : this.emit(op, type, immediate, x, y, z, w);
+  }
+
+  private nothing(type: Type, what: Access): Value {
+    if (type === Type.Void) return NO_VALUE;
+    if (type !== Type.Tuple) return this.zero(type);
+    const zero = this.constant(0);
+    return this.tuple(zero, zero, bytesOf(what) > 8 ? zero : NO_VALUE, bytesOf(what) > 12 ? zero : NO_VALUE);
+  }
+
+  /** Adds a value as it is. */
+  emit(
+    op: Op,
+    type: Type,
+    immediate: number,
+    x: Value = NO_VALUE,
+    y: Value = NO_VALUE,
+    z: Value = NO_VALUE,
+    w: Value = NO_VALUE,
+  ): Value {
+    const { fn } = this;
+    const count = (x >= 0 ? 1 : 0) + (y >= 0 ? 1 : 0) + (z >= 0 ? 1 : 0) + (w >= 0 ? 1 : 0);
+    const value = fn.append(op, type, immediate, count, this.block, this.pc);
+    if (count > 0) fn.setOperand(value, 0, x);
+    if (count > 1) fn.setOperand(value, 1, y);
+    if (count > 2) fn.setOperand(value, 2, z);
+    if (count > 3) fn.setOperand(value, 3, w);
+    deriveFacts(fn, value);
+    return value;
+  }
+
+  private number(op: Op, type: Type, immediate: number, x: Value, y: Value, z: Value, w: Value): Value {
+    const { fn, table } = this;
+    const mask = table.length - 1;
+    let slot = hashOf(op, immediate, x, y, z) & mask;
+    for (; table[slot] !== 0; slot = (slot + 1) & mask) {
+      const known = (table[slot] - 1) as Value;
+      if (fn.op(known) !== op || fn.immediate(known) !== immediate) continue;
+      if (x >= 0 && fn.operand(known, 0) !== x) continue;
+      if (y >= 0 && fn.operand(known, 1) !== y) continue;
+      if (z >= 0 && fn.operand(known, 2) !== z) continue;
+      if (w >= 0 && fn.operand(known, 3) !== w) continue;
+      if (fn.isAvailableIn(known, this.block)) return known;
+      this.numbered--;
+      break;
+    }
+    const value = this.emit(op, type, immediate, x, y, z, w);
+    table[slot] = value + 1;
+    if (2 * ++this.numbered > mask) this.growTable();
+    return value;
+  }
+
+  private growTable(): void {
+    const { fn } = this;
+    const old = this.table;
+    const table = new Int32Array(4 * old.length);
+    for (let index = 0; index < old.length; index++) {
+      if (old[index] === 0) continue;
+      const value = (old[index] - 1) as Value;
+      const hash = hashOf(
+        fn.op(value),
+        fn.immediate(value),
+        operandOr(fn, value, 0),
+        operandOr(fn, value, 1),
+        operandOr(fn, value, 2),
+      );
+      let slot = hash & (table.length - 1);
+      while (table[slot] !== 0) slot = (slot + 1) & (table.length - 1);
+      table[slot] = old[index];
+    }
+    this.table = table;
+  }
+}
+
+function operandOr(fn: Fn, value: Value, index: number): Value {
+  return index < fn.operandCount(value) ? fn.operand(value, index) : NO_VALUE;
+}

@@ -1,0 +1,215 @@
+import type { ComputeShader } from "../guest/shader.js";
+import { TrapKind } from "../ir/access.js";
+import { deriveFacts } from "../ir/facts.js";
+import type { Fn } from "../ir/fn.js";
+import { type Block, ENTRY, type Graph, NO_BLOCK, orderGraph } from "../ir/graph.js";
+import { InputKind } from "../ir/inputs.js";
+import { IrBuilder } from "../ir/irBuilder.js";
+import { Loops } from "../ir/loops.js";
+import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { findControlFlow } from "../isa/controlFlow.js";
+import { decode } from "../isa/decode.js";
+import { CodeError, type Problem } from "../isa/errors.js";
+import { Instruction } from "../isa/instruction.js";
+import { describeAt } from "../isa/print.js";
+import { execute } from "../semantics/execute.js";
+import { State } from "../semantics/machine.js";
+import { LiftingMachine } from "./liftingMachine.js";
+import { findPieces, type Piece, PieceKind } from "./pieces.js";
+import { Register, RegisterSet } from "./registers.js";
+
+export interface Lifted {
+  readonly fn: Fn;
+  /** The reachable guest instructions, each once. */
+  readonly instructions: number;
+  readonly approximations: Set<string>;
+}
+
+/**
+ * Builds SSA on the guest's own graph, exact for a whole wave.
+ *
+ * Blocks are lifted in order, so a join knows its predecessors' registers and gets phis only where they differ. A loop's
+ * head gets phis for the registers that the loop's instructions name. If a back edge then brings a change to any other
+ * register, such as through M0, the program is lifted again with phis for that one too.
+ */
+export function lift(shader: ComputeShader): Lifted {
+  const flow = findControlFlow(shader.code, shader);
+  if (flow.problems.length > 0) throw refusal(shader, flow.problems, refusalsIn(shader, flow.blocks));
+  const { pieces, successors } = findPieces(shader, flow);
+  const { graph, nodeOf } = orderGraph(successors);
+  const blocks = Array.from(nodeOf, (node) => pieces[node]);
+  const carried = writtenInLoops(graph, blocks);
+
+  let alsoCarried = new RegisterSet();
+  for (let attempt = 0; ; attempt++) {
+    const lifter = new Lifter(shader, graph, 2 * flow.instructions, carried, alsoCarried);
+    for (let block = ENTRY; block < graph.size; block++) lifter.liftBlock(block, blocks[block]);
+    const { b, refusals, approximations } = lifter.machine;
+    if (refusals.size > 0) throw refusal(shader, [], refusals);
+    if (lifter.missed.isEmpty()) return { fn: b.fn, instructions: flow.instructions, approximations };
+    b.fn.release();
+    alsoCarried = attempt === 0 ? lifter.missed : RegisterSet.all();
+  }
+}
+
+function refusal(shader: ComputeShader, problems: readonly Problem[], refusals: Map<number, string>): CodeError {
+  const refused = [...refusals]
+    .filter(([pc]) => !problems.some((problem) => problem.pc === pc))
+    .map(([pc, cause]) => ({ pc, text: describeAt(shader.code.words, pc, shader), cause }));
+  return new CodeError([...problems, ...refused].sort((x, y) => x.pc - y.pc));
+}
+
+/** Where there is no whole graph, the instructions are still tried one after another, so that one error lists it all. */
+function refusalsIn(shader: ComputeShader, blocks: readonly { start: number; end: number }[]): Map<number, string> {
+  const lifter = new Lifter(shader, orderGraph([NO_BLOCK, NO_BLOCK]).graph, 0, [], new RegisterSet());
+  lifter.machine.launch();
+  for (const { start, end } of blocks) lifter.liftCode(start, end);
+  return lifter.machine.refusals;
+}
+
+/** For each block that closes a cycle, the registers that the cycle may change. */
+function writtenInLoops(graph: Graph, blocks: readonly Piece[]): RegisterSet[] {
+  const loops = new Loops(graph);
+  const written: RegisterSet[] = [];
+  const anywhere = new RegisterSet();
+  for (let block = ENTRY; block < graph.size; block++) {
+    if (graph.closesCycle(block)) written[block] = loops.reducible ? new RegisterSet() : anywhere;
+  }
+  for (let block = (graph.size - 1) as Block; block >= 0; block--) {
+    const loop = loops.of(block);
+    const set = loops.reducible ? written[loop] : anywhere;
+    if (set === undefined) continue;
+    const piece = blocks[block];
+    if (piece.written) set.addAll(piece.written);
+    if (loops.isHeader(block) && loops.around(loop) !== NO_BLOCK) written[loops.around(loop)].addAll(set);
+  }
+  return written;
+}
+
+class Lifter {
+  readonly machine: LiftingMachine;
+  /** Registers that changed around a loop and had no phi there. */
+  readonly missed: RegisterSet = new RegisterSet();
+  private readonly b: IrBuilder;
+  private readonly instruction: Instruction = new Instruction();
+  /** The registers at the end of each block that still has successors to come, and at the head of each loop. */
+  private readonly atEnd: (Int32Array | undefined)[] = [];
+  private readonly atHead: Int32Array[] = [];
+  private readonly spare: Int32Array[] = [];
+
+  constructor(
+    shader: ComputeShader,
+    private readonly graph: Graph,
+    expectedSize: number,
+    private readonly carried: readonly RegisterSet[],
+    private readonly alsoCarried: RegisterSet,
+  ) {
+    this.b = new IrBuilder(graph, shader.wave, expectedSize);
+    this.machine = new LiftingMachine(this.b, shader);
+  }
+
+  liftBlock(block: Block, piece: Piece): void {
+    const { b, graph, machine } = this;
+    b.startBlock(block);
+    machine.startBlock();
+    if (piece.kind === PieceKind.Code) b.pc = piece.start;
+    if (piece.kind !== PieceKind.Entry && piece.kind !== PieceKind.Exit) this.enter(block);
+    this.liftPiece(piece);
+    // A conditional branch that calls nothing is one that is never taken.
+    b.endBlock(
+      graph.successorCount(block) < 2 ? NO_VALUE : machine.condition === NO_VALUE ? b.truth(false) : machine.condition,
+    );
+    for (let slot = 0; slot < graph.successorCount(block); slot++) {
+      const target = graph.successor(block, slot);
+      if (target <= block) this.closeLoop(target, graph.phiIndex(block, slot));
+      else this.atEnd[block] ??= this.snapshot();
+    }
+  }
+
+  liftCode(start: number, end: number): void {
+    const { b, instruction, machine } = this;
+    const { shader } = machine;
+    for (let pc = start; pc < end && decode(shader.code.words, pc, shader, instruction); pc += instruction.size) {
+      b.pc = pc;
+      execute(machine, instruction);
+    }
+  }
+
+  private liftPiece({ kind, start, end }: Piece): void {
+    const { b, machine } = this;
+    const target = machine.readScalar(Register.JumpTarget);
+    if (kind === PieceKind.Entry) {
+      machine.launch();
+      // Every use must see the same value, for jumps to fold.
+      b.input(InputKind.CodeAddress, 0);
+    } else if (kind === PieceKind.Code) this.liftCode(start, end);
+    else if (kind === PieceKind.Compare) machine.branch(b.eq(target, b.constant(start)));
+    else if (kind === PieceKind.UnknownTarget) {
+      b.trap(TrapKind.UnknownTarget, b.truth(true), machine.readScalar(Register.JumpSource), b.zeroExtend(target));
+    }
+  }
+
+  private snapshot(): Int32Array {
+    const copy = this.spare.pop() ?? new Int32Array(Register.Count);
+    copy.set(this.machine.registers);
+    return copy;
+  }
+
+  private enter(block: Block): void {
+    const { b, graph, machine } = this;
+    const { registers } = machine;
+    const incoming: Int32Array[] = [];
+    for (let index = 0; index < graph.forwardCount(block); index++) {
+      incoming.push(this.atEnd[graph.predecessor(block, index)] as Int32Array);
+    }
+    registers.set(incoming[0]);
+    const carried = this.carried[block];
+    if (carried !== undefined || incoming.length > 1) this.merge(incoming, carried);
+    if (carried !== undefined) {
+      this.atHead[block] = this.snapshot();
+      b.make(Op.LoopMask, Type.Void, 0, machine.exec());
+    }
+    for (let index = 0; index < incoming.length; index++) {
+      const source = graph.predecessor(block, index);
+      if (Math.max(graph.successor(source, 0), graph.successor(source, 1)) !== block) continue;
+      this.spare.push(incoming[index]);
+      this.atEnd[source] = undefined;
+    }
+  }
+
+  private merge(incoming: readonly Int32Array[], carried: RegisterSet | undefined): void {
+    const { b, machine } = this;
+    const { registers } = machine;
+    const limit = carried === undefined ? machine.registersUsed : Register.Count;
+    for (let register = 0; register < limit; register++) {
+      let differs = carried !== undefined && (carried.has(register) || this.alsoCarried.has(register));
+      for (let index = 1; index < incoming.length && !differs; index++)
+        differs = incoming[index][register] !== registers[register];
+      if (!differs || isJumpState(register)) continue;
+      const phi = b.phi(register === State.Scc ? Type.Bool : Type.Word);
+      for (let index = 0; index < incoming.length; index++)
+        b.fn.setOperand(phi, index, incoming[index][register] as Value);
+      if (carried === undefined) deriveFacts(b.fn, phi);
+      else b.fn.setFacts(phi, register < Register.FirstVector, -1);
+      registers[register] = phi;
+      machine.registersUsed = Math.max(machine.registersUsed, register + 1);
+    }
+  }
+
+  private closeLoop(header: Block, index: number): void {
+    const { fn } = this.b;
+    const { registers, registersUsed } = this.machine;
+    const atHead = this.atHead[header];
+    for (let register = 0; register < registersUsed; register++) {
+      const before = atHead[register] as Value;
+      if (fn.op(before) === Op.Phi && fn.block(before) === header)
+        fn.setOperand(before, index, registers[register] as Value);
+      else if (before !== registers[register] && !isJumpState(register)) this.missed.add(register);
+    }
+  }
+}
+
+/** Only the compares that directly follow a jump read these, so they need no phis. */
+function isJumpState(register: number): boolean {
+  return register === Register.JumpTarget || register === Register.JumpSource;
+}

@@ -1,0 +1,193 @@
+import type { ComputeShader } from "../guest/shader.js";
+import { type Access, FenceScope, type TrapKind } from "../ir/access.js";
+import { InputKind } from "../ir/inputs.js";
+import type { IrBuilder } from "../ir/irBuilder.js";
+import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { Operand } from "../isa/operand.js";
+import { type Machine, State } from "../semantics/machine.js";
+import { Register } from "./registers.js";
+
+/** The wave as SSA values: each register holds a value's number, and each action emits IR. */
+export class LiftingMachine implements Machine {
+  /** Starts as all zeros, which is the constant 0: the function's first value. */
+  readonly registers: Int32Array = new Int32Array(Register.Count);
+  /** No register from here up has been written. */
+  registersUsed: number = Register.FirstVector;
+  /** The condition of the block's branch. */
+  condition: Value = NO_VALUE;
+  readonly refusals: Map<number, string> = new Map();
+  readonly approximations: Set<string> = new Set();
+  /** `exec()` for the current EXEC, if it has been asked for. */
+  private execBit: Value = NO_VALUE;
+
+  constructor(
+    readonly b: IrBuilder,
+    readonly shader: ComputeShader,
+  ) {}
+
+  startBlock(): void {
+    this.execBit = NO_VALUE;
+    this.condition = NO_VALUE;
+  }
+
+  /** Gives the registers what the hardware puts in them. */
+  launch(): void {
+    const { b, shader } = this;
+    b.constant(0);
+    const hasThread = threadsFillWaves(shader) ? b.truth(true) : b.input(InputKind.HasThread);
+    this.writeScalar(Operand.ExecLo, b.ballot(hasThread, 0));
+    if (shader.wave === 64) this.writeScalar(Operand.ExecHi, b.ballot(hasThread, 1));
+    this.writeScalar(State.Scc, b.truth(false));
+    this.writeScalar(State.Mode, b.constant(shader.mode));
+    shader.sgprs.forEach((source, register) => {
+      if (source.kind === "constant") this.writeScalar(register, b.constant(source.bits));
+      else if (source.kind === "userData") this.writeScalar(register, b.input(InputKind.UserData, source.index));
+      else if (source.kind === "workgroupId") this.writeScalar(register, b.input(InputKind.WorkgroupId, source.axis));
+      else this.writeScalar(register, this.workgroupInfo());
+    });
+    for (let axis = 0; axis < shader.threadIdAxes; axis++) {
+      if (shader.workgroupSize[axis] > 1) this.writeVector(axis, b.input(InputKind.ThreadId, axis), hasThread);
+    }
+  }
+
+  private workgroupInfo(): Value {
+    const { b, shader } = this;
+    const waves = Math.ceil(shader.workgroupSize.reduce((x, y) => x * y) / shader.wave);
+    const isFirst = b.select(b.eq(this.waveIndex(), b.constant(0)), b.constant(1 << 31), b.constant(0));
+    return b.or(b.or(b.shl(this.waveIndex(), b.constant(6)), isFirst), b.constant(waves));
+  }
+
+  readScalar(register: number): Value {
+    return this.registers[register] as Value;
+  }
+
+  writeScalar(register: number, value: Value): void {
+    this.registers[register] = value;
+    if (register === Operand.ExecLo || register === Operand.ExecHi) this.execBit = NO_VALUE;
+  }
+
+  readVector(register: number): Value {
+    const { fn } = this.b;
+    const value = this.readAllLanes(register);
+    return fn.op(value) === Op.Select && fn.operand(value, 0) === this.exec() ? fn.operand(value, 1) : value;
+  }
+
+  readAllLanes(register: number): Value {
+    return (register < 256 ? this.registers[Register.FirstVector + register] : 0) as Value;
+  }
+
+  writeVector(register: number, value: Value, enabled: Value): void {
+    this.setVector(register, this.b.select(enabled, value, this.readAllLanes(register)));
+  }
+
+  writeLane(register: number, value: Value, lane: Value): void {
+    this.setVector(register, this.b.make(Op.WriteLane, Type.Word, 0, this.readAllLanes(register), value, lane));
+  }
+
+  private setVector(register: number, value: Value): void {
+    if (register >= 256) return;
+    this.registers[Register.FirstVector + register] = value;
+    this.registersUsed = Math.max(this.registersUsed, Register.FirstVector + register + 1);
+  }
+
+  exec(): Value {
+    if (this.execBit === NO_VALUE)
+      this.execBit = this.laneBit(this.readScalar(Operand.ExecLo), this.readScalar(Operand.ExecHi));
+    return this.execBit;
+  }
+
+  laneId(): Value {
+    return this.b.input(InputKind.LaneId);
+  }
+
+  waveIndex(): Value {
+    return this.b.input(InputKind.WaveIndex);
+  }
+
+  ballot(condition: Value, half: 0 | 1): Value {
+    return 32 * half < this.shader.wave ? this.b.ballot(condition, half) : this.b.constant(0);
+  }
+
+  laneBit(low: Value, high: Value): Value {
+    return this.b.laneBit(low, this.shader.wave === 64 ? high : low);
+  }
+
+  readLane(value: Value, lane: Value): Value {
+    return this.b.make(Op.ReadLane, Type.Word, 0, value, lane);
+  }
+
+  readFirstLane(value: Value): Value {
+    return this.b.make(Op.ReadFirstLane, Type.Word, 0, value, this.exec());
+  }
+
+  shuffle(value: Value, lane: Value, span: number): Value {
+    return this.b.make(Op.Shuffle, Type.Word, span, value, lane);
+  }
+
+  load(what: Access, enabled: Value, address: Value): Value {
+    return this.b.load(what, enabled, address);
+  }
+
+  store(what: Access, enabled: Value, address: Value, data: Value): void {
+    this.b.store(what, enabled, address, data);
+  }
+
+  atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value {
+    return this.b.atomic(what, enabled, address, data, extra);
+  }
+
+  tuple(x: Value, y: Value, z?: Value, w?: Value): Value {
+    return this.b.tuple(x, y, z, w);
+  }
+
+  element(tuple: Value, index: number): Value {
+    return this.b.element(tuple, index);
+  }
+
+  barrier(): void {
+    this.b.make(Op.Barrier, Type.Void, 0);
+  }
+
+  fence(): void {
+    this.b.make(Op.Fence, Type.Void, FenceScope.Device);
+  }
+
+  addressOf(pc: number): Value {
+    const { b } = this;
+    const base = b.input(InputKind.CodeAddress, 0);
+    // The low word stays a plain sum, so that a jump to it folds back into a constant pc.
+    const low = b.add(base, b.constant(pc));
+    return b.pack(low, b.add(b.input(InputKind.CodeAddress, 1), b.toWord(b.ltU(low, base))));
+  }
+
+  branch(condition: Value): void {
+    this.condition = condition;
+  }
+
+  /** Code is far smaller than 4 GiB, so the low word tells its targets apart. */
+  jump(low: Value): void {
+    const { b } = this;
+    this.registers[Register.JumpTarget] = b.sub(low, b.input(InputKind.CodeAddress, 0));
+    this.registers[Register.JumpSource] = b.constant(b.pc);
+  }
+
+  /** The graph already leads to the exit. */
+  end(): void {}
+
+  trap(kind: TrapKind): void {
+    const { b } = this;
+    b.trap(kind, b.truth(true), b.constant(b.pc), b.zero(Type.Wide));
+  }
+
+  unsupported(cause: string): void {
+    this.refusals.set(this.b.pc, cause);
+  }
+
+  approximate(what: string): void {
+    this.approximations.add(what);
+  }
+}
+
+function threadsFillWaves({ workgroupSize, wave }: ComputeShader): boolean {
+  return (workgroupSize[0] * workgroupSize[1] * workgroupSize[2]) % wave === 0;
+}

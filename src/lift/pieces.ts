@@ -1,0 +1,98 @@
+/** The graph that the lifter follows, in which every node has at most two successors. */
+
+import type { ComputeShader } from "../guest/shader.js";
+import { NO_BLOCK } from "../ir/graph.js";
+import { BlockExit, type CodeBlock, type ControlFlow } from "../isa/controlFlow.js";
+import { decode } from "../isa/decode.js";
+import { Instruction } from "../isa/instruction.js";
+import { expandCalls } from "./calls.js";
+import { RegisterSet } from "./registers.js";
+
+export const enum PieceKind {
+  /** Sets the registers up. */
+  Entry,
+  /** The one place where a wave ends. */
+  Exit,
+  /** The instructions from `start` to `end`. */
+  Code,
+  /** Branches on whether the last jump through registers went to `start`. */
+  Compare,
+  /** Reports that it went to none of the places compared. */
+  UnknownTarget,
+}
+
+export interface Piece {
+  readonly kind: PieceKind;
+  readonly start: number;
+  readonly end: number;
+  /** The registers that the instructions' fields name as destinations. */
+  readonly written?: RegisterSet;
+}
+
+export interface Pieces {
+  readonly pieces: Piece[];
+  /** Two for each piece, as `orderGraph` takes them. */
+  readonly successors: number[];
+}
+
+const EXIT = 1;
+
+/** Cuts a block after each barrier, which is where waves that disagree about barriers have to pause. */
+function piecesOf(block: CodeBlock, shader: ComputeShader, instruction: Instruction): Piece[] {
+  const pieces: Piece[] = [];
+  let written = new RegisterSet();
+  let start = block.start;
+  for (let pc = start; pc < block.end && decode(shader.code.words, pc, shader, instruction); ) {
+    pc += instruction.size;
+    written.addDestinations(instruction, shader.wave);
+    if (instruction.opcode.name !== "s_barrier") continue;
+    pieces.push({ kind: PieceKind.Code, start, end: pc, written });
+    written = new RegisterSet();
+    start = pc;
+  }
+  pieces.push({ kind: PieceKind.Code, start, end: block.end, written });
+  return pieces;
+}
+
+export function findPieces(shader: ComputeShader, flow: ControlFlow): Pieces {
+  const pieces: Piece[] = [];
+  const successors: number[] = [];
+  const instruction = new Instruction();
+  const copies = expandCalls(flow);
+
+  function add(piece: Piece, first: number = NO_BLOCK, second: number = NO_BLOCK): number {
+    successors.push(first, second);
+    return pieces.push(piece) - 1;
+  }
+
+  add({ kind: PieceKind.Entry, start: 0, end: 0 }, EXIT + 1);
+  add({ kind: PieceKind.Exit, start: 0, end: 0 });
+  const firstPiece = new Int32Array(copies.length);
+  // Pieces in the order of their addresses keep the IR in the order of the listing.
+  const order = copies.map((_, index) => index).sort((x, y) => copies[x].block.start - copies[y].block.start);
+  const lastPiece = new Int32Array(copies.length);
+  for (const index of order) {
+    firstPiece[index] = pieces.length;
+    for (const piece of piecesOf(copies[index].block, shader, instruction))
+      lastPiece[index] = add(piece, pieces.length + 1);
+  }
+  successors[0] = firstPiece[0];
+
+  copies.forEach(({ block, next, targets }, index) => {
+    const slot = 2 * lastPiece[index];
+    if (block.exit === BlockExit.End) successors[slot] = EXIT;
+    else if (block.exit === BlockExit.Fall) successors[slot] = firstPiece[next];
+    else if (block.exit === BlockExit.Jump || block.exit === BlockExit.Branch) {
+      successors[slot] = firstPiece[targets[0]];
+      if (block.exit === BlockExit.Branch) successors[slot + 1] = firstPiece[next];
+    } else {
+      let otherwise = add({ kind: PieceKind.UnknownTarget, start: 0, end: 0 }, EXIT);
+      for (const target of targets) {
+        const { start } = copies[target].block;
+        otherwise = add({ kind: PieceKind.Compare, start, end: start }, firstPiece[target], otherwise);
+      }
+      successors[slot] = otherwise;
+    }
+  });
+  return { pieces, successors };
+}

@@ -1,0 +1,58 @@
+/** The lifter's numbering of all that a wave holds: scalar operands, then `State`, then these, then the VGPRs. */
+
+import type { Instruction } from "../isa/instruction.js";
+import { hasTrait, registerCount, Trait } from "../isa/opcode.js";
+import { OPCODES } from "../isa/opcodes.js";
+import { Operand } from "../isa/operand.js";
+import type { WaveSize } from "../isa/processor.js";
+import { State } from "../semantics/machine.js";
+
+export const enum Register {
+  /** The pc that the last jump through registers went to, and the pc of that jump. */
+  JumpTarget = State.Count,
+  JumpSource,
+  FirstVector,
+  Count = FirstVector + 256,
+}
+
+const WORDS = Math.ceil(Register.Count / 32);
+
+let writesExec: boolean[] | undefined;
+
+export class RegisterSet {
+  private readonly bits: number[] = new Array(WORDS).fill(0);
+
+  static all(): RegisterSet {
+    const set = new RegisterSet();
+    set.bits.fill(-1);
+    return set;
+  }
+
+  has(register: number): boolean {
+    return (this.bits[register >> 5] & (1 << register)) !== 0;
+  }
+
+  add(first: number, count: number = 1): void {
+    const end = Math.min(first + count, Register.Count);
+    for (let register = first; register < end; register++) this.bits[register >> 5] |= 1 << register;
+  }
+
+  addAll(other: RegisterSet): void {
+    for (let word = 0; word < WORDS; word++) this.bits[word] |= other.bits[word];
+  }
+
+  isEmpty(): boolean {
+    return this.bits.every((word) => word === 0);
+  }
+
+  /** What the instruction plainly writes. The lifter notices when that isn't all. */
+  addDestinations({ opcode, dst, sdst }: Instruction, wave: WaveSize): void {
+    writesExec ??= OPCODES.map((row) => hasTrait(row, Trait.WritesExec) || row.name.includes("exec_b"));
+    if (dst >= Operand.FirstVgpr)
+      this.add(Register.FirstVector + dst - Operand.FirstVgpr, registerCount(opcode.dst, wave));
+    else if (dst >= 0) this.add(dst, registerCount(opcode.dst, wave));
+    if (sdst >= 0) this.add(sdst, wave >> 5);
+    if (writesExec[opcode.id]) this.add(Operand.ExecLo, wave >> 5);
+    this.add(State.Scc);
+  }
+}

@@ -1,0 +1,92 @@
+import { Space, spaceOf } from "../ir/access.js";
+import type { Fn } from "../ir/fn.js";
+import type { Block } from "../ir/graph.js";
+import { findLiveValues } from "../ir/liveness.js";
+import { Loops } from "../ir/loops.js";
+import { NO_VALUE, Op, type Value } from "../ir/operations.js";
+import { Demand } from "./analyses/demand.js";
+import { findHazards, GlobalOrder } from "./analyses/hazards.js";
+import { IdleLanes, isVisibleWrite } from "./analyses/idleLanes.js";
+import { Predicates } from "./analyses/predicates.js";
+import { findSplitBlocks } from "./analyses/splitBlocks.js";
+import { voteOf } from "./analyses/votes.js";
+
+/** The proof that each lane can run as a thread of its own, with what `mapToThreads` needs of it. */
+export interface ThreadProof {
+  readonly kind: "thread";
+  readonly live: Uint8Array;
+  readonly predicates: Predicates;
+  /** Accesses that need a barrier before them, in place of the wave's lockstep. */
+  readonly hazards: ReadonlySet<Value>;
+  /** Whether the shader writes guest memory, so that the proof rests on an assumption. */
+  readonly writesMemory: boolean;
+}
+
+/** The first thing found that needs the lanes of a wave together. */
+export interface WaveReason {
+  readonly kind: "wave";
+  readonly pc: number;
+  readonly cause: string;
+}
+
+function because(fn: Fn, value: Value, cause: string): WaveReason {
+  return { kind: "wave", pc: fn.pc(value), cause };
+}
+
+function findCrossLaneValue(fn: Fn, live: Uint8Array): WaveReason | undefined {
+  for (let value = 0 as Value; value < fn.size; value++) {
+    if (!live[value]) continue;
+    const op = fn.op(value);
+    if (op === Op.Ballot) return because(fn, value, "a lane mask is used as a number");
+    if (op === Op.ReadLane || op === Op.ReadFirstLane || op === Op.Shuffle) {
+      return because(fn, value, "a lane reads another lane's register");
+    }
+    if (op === Op.Branch || op === Op.Invert) continue;
+    for (let index = 0; index < fn.operandCount(value); index++) {
+      let operand = fn.operand(value, index);
+      if (fn.op(operand) === Op.Invert) operand = fn.operand(operand, 0);
+      if (fn.op(operand) === Op.Any) return because(fn, operand, "a vote of the lanes is used as a value");
+    }
+  }
+  return undefined;
+}
+
+function findDependentVote(fn: Fn, live: Uint8Array, predicates: Predicates): WaveReason | undefined {
+  let idleLanes: IdleLanes | undefined;
+  for (let block = 0 as Block; block < fn.graph.size; block++) {
+    if (voteOf(fn, block) === NO_VALUE) continue;
+    if (idleLanes === undefined) {
+      if (!new Loops(fn.graph).reducible) return because(fn, fn.terminator(block), "lanes vote in irreducible code");
+      idleLanes = new IdleLanes(fn, live, predicates, new Demand(fn, live, predicates));
+    }
+    if (!idleLanes.areUnaffectedBy(block)) {
+      return because(fn, fn.terminator(block), "a branch on other lanes may change what a lane computes");
+    }
+  }
+  return undefined;
+}
+
+/** Tries to prove that no lane's result depends on who shares its wave. */
+export function chooseLanes(fn: Fn): ThreadProof | WaveReason {
+  const live = findLiveValues(fn);
+  const crossLane = findCrossLaneValue(fn, live);
+  if (crossLane) return crossLane;
+
+  const predicates = new Predicates(fn, live);
+  const hazards = findHazards(fn, live, GlobalOrder.Announced);
+  const split = hazards.size > 0 || fn.contains(Op.Barrier) ? findSplitBlocks(fn, live) : undefined;
+  let writesMemory = false;
+  for (let value = 0 as Value; value < fn.size; value++) {
+    if (isVisibleWrite(fn, value, false)) {
+      writesMemory ||= spaceOf(fn.access(value)) === Space.Global;
+      if (!predicates.bdd.implies(predicates.of(fn.operand(value, 0)), predicates.threads)) {
+        return because(fn, value, "a lane that holds no thread may write memory");
+      }
+    }
+    if (!split?.[fn.block(value)]) continue;
+    if (fn.op(value) === Op.Barrier) return because(fn, value, "waves may reach different barriers");
+    if (hazards.has(value))
+      return because(fn, value, "lanes may share memory where not all of them can meet at a barrier");
+  }
+  return findDependentVote(fn, live, predicates) ?? { kind: "thread", live, predicates, hazards, writesMemory };
+}

@@ -1,0 +1,63 @@
+import { type Access, AtomicKind, atomicKindOf, bytesOf, withUpdate } from "../../ir/access.js";
+import { atomicUpdate } from "../../ir/atomicUpdate.js";
+import { Builder } from "../../ir/builder.js";
+import { NO_VALUE, type Op, Type, type Value } from "../../ir/operations.js";
+import { defineRoutine, type HostBuilder, type Routine } from "../../ir/routine.js";
+import { DEFAULT_TARGET } from "../../ir/target.js";
+import { type FloatContext, isGuestFloat, lowerFloat } from "../floats/lowerFloat.js";
+
+/** Update routines are shared by all modules, so they assume the least of the host. */
+const ANY_HOST: FloatContext = {
+  level: "exact",
+  target: {
+    ...DEFAULT_TARGET,
+    float64: false,
+    fusedFma32: false,
+    fusedFma64: false,
+    denormals32: false,
+    denormals64: false,
+  },
+  approximate: (): void => {},
+};
+
+/** Lowers float operations as they are built. */
+class FloatLoweringBuilder extends Builder {
+  constructor(private readonly host: HostBuilder) {
+    super();
+  }
+
+  constant(bits: number): Value {
+    return this.host.constant(bits);
+  }
+
+  truth(holds: boolean): Value {
+    return this.host.truth(holds);
+  }
+
+  apply(op: Op, x: Value, y: Value = NO_VALUE, z: Value = NO_VALUE, w: Value = NO_VALUE): Value {
+    return isGuestFloat(op) ? lowerFloat(this.host, op, x, y, z, w, ANY_HOST) : this.host.apply(op, x, y, z, w);
+  }
+
+  constantOf(value: Value): number | undefined {
+    return this.host.constantOf(value);
+  }
+
+  upperBound(value: Value): number {
+    return this.host.upperBound(value);
+  }
+}
+
+const updates: Routine[] = [];
+
+/** Gives an atomic that Vulkan lacks the routine for its compare-and-swap loop. */
+export function hostAtomic(what: Access): Access {
+  const kind = atomicKindOf(what);
+  if (kind <= AtomicKind.Xor) return what;
+  const wide = bytesOf(what) === 8;
+  const type = wide ? Type.Wide : Type.Word;
+  const index = 2 * kind + Number(wide);
+  updates[index] ??= defineRoutine(`atomicUpdate${index}`, [type, type, type], type, (b, old, data, extra) =>
+    atomicUpdate(new FloatLoweringBuilder(b), kind, wide, old, data, extra),
+  );
+  return withUpdate(what, updates[index].id);
+}

@@ -1,0 +1,218 @@
+/** LDS and scratch. The guest addresses bytes and may go out of range; the host has arrays of words, and may not. */
+
+import { type Access, AtomicKind, access, atomicAccess, bytesOf, inSpace, Space, slotOf } from "../../ir/access.js";
+import { InputKind } from "../../ir/inputs.js";
+import type { IrBuilder } from "../../ir/irBuilder.js";
+import { NO_VALUE, Type, type Value } from "../../ir/operations.js";
+import { defineRoutine } from "../../ir/routine.js";
+import { hostAtomic } from "./atomics.js";
+import {
+  atomicOnDevice,
+  funnel,
+  hostAddress,
+  isAligned,
+  joinWords,
+  loadDevice,
+  storeDevice,
+  wordsOf,
+} from "./deviceMemory.js";
+
+/** The words of an array for `bytes`, with one more at the end that takes unwanted stores. */
+export function arrayWords(bytes: number): number {
+  return Math.ceil(bytes / 4) + 1;
+}
+
+function wordIndex(b: IrBuilder, address: Value): Value {
+  return b.shr(address, b.constant(2));
+}
+
+/** Changes the bits of `mask` in one word. */
+type Merge = (b: IrBuilder, index: Value, mask: Value, bits: Value) => void;
+
+/** Stores up to four bytes that may lie across two words. */
+function mergeBytes(b: IrBuilder, merge: Merge, address: Value, data: Value, bytes: number, aligned: boolean): void {
+  const shift = b.shl(b.and(address, b.constant(3)), b.constant(3));
+  const ones = b.constant(-1 >>> (32 - 8 * bytes));
+  merge(b, wordIndex(b, address), b.shl(ones, shift), b.shl(b.and(data, ones), shift));
+  if (aligned) return;
+  const overflow = (word: Value): Value => b.high(b.shl64(b.zeroExtend(word), shift));
+  merge(b, wordIndex(b, b.add(address, b.constant(bytes - 1))), overflow(ones), overflow(b.and(data, ones)));
+}
+
+/** Other lanes may be storing to the word's other bytes. */
+const mergeShared: Merge = (b, index, mask, bits) => {
+  b.atomic(hostAtomic(atomicAccess(Space.Workgroup, 4, AtomicKind.MaskOr)), b.truth(true), index, mask, bits);
+};
+
+const mergePrivate: Merge = (b, index, mask, bits) => {
+  const word = access(Space.Private, 4);
+  b.store(word, b.truth(true), index, b.or(b.and(b.load(word, b.truth(true), index), b.not(mask)), bits));
+};
+
+const STORE_ACROSS_WORDS = defineRoutine("storeLdsUnaligned", [Type.Word, Type.Word], Type.Void, (b, address, data) => {
+  mergeBytes(b, mergeShared, address, data, 4, false);
+  return NO_VALUE;
+});
+
+/** Checks and carries out each dword of an access on its own, as the hardware does. */
+export abstract class LocalMemory {
+  constructor(
+    protected readonly b: IrBuilder,
+    protected readonly size: number,
+  ) {}
+
+  protected abstract loadPiece(what: Access, inRange: Value, address: Value, bytes: number): Value;
+  protected abstract storePiece(what: Access, inRange: Value, address: Value, bytes: number, data: Value): void;
+
+  load(what: Access, enabled: Value, address: Value): Value {
+    const { b } = this;
+    const bytes = Math.min(bytesOf(what), 4);
+    const words: Value[] = [];
+    for (let offset = 0; offset < bytesOf(what); offset += 4) {
+      const at = b.add(address, b.constant(offset));
+      words.push(this.loadPiece(what, this.inRange(enabled, at, bytes), at, bytes));
+    }
+    return joinWords(b, words);
+  }
+
+  store(what: Access, enabled: Value, address: Value, data: Value): void {
+    const { b } = this;
+    const bytes = Math.min(bytesOf(what), 4);
+    wordsOf(b, data, bytesOf(what)).forEach((word, index) => {
+      const at = b.add(address, b.constant(4 * index));
+      const inRange = this.inRange(enabled, at, bytes);
+      if (b.constantOf(inRange) !== 0) this.storePiece(what, inRange, at, bytes, word);
+    });
+  }
+
+  protected inRange(enabled: Value, address: Value, bytes: number): Value {
+    return this.b.both(enabled, this.b.ltU(address, this.b.constant(Math.max(0, this.size - bytes + 1))));
+  }
+}
+
+abstract class WordArray extends LocalMemory {
+  protected abstract readonly word: Access;
+
+  /** Where the access's own part of the array starts, in bytes. */
+  protected abstract origin(what: Access): Value;
+
+  /** An address that is inside the array even if the access isn't. */
+  protected safe(what: Access, inRange: Value, address: Value): Value {
+    const { b } = this;
+    const spare = b.constant(4 * arrayWords(this.size) - 4);
+    return b.add(b.select(inRange, address, spare), this.origin(what));
+  }
+
+  protected loadPiece(what: Access, inRange: Value, address: Value, bytes: number): Value {
+    const { b } = this;
+    // Any lane may read any word, so only the range steers the address, and a constant one stays constant.
+    const at = this.safe(what, this.inRange(b.truth(true), address, bytes), address);
+    const first = b.load(this.word, b.truth(true), wordIndex(b, at));
+    const last = isAligned(b, at, bytes)
+      ? first
+      : b.load(this.word, b.truth(true), wordIndex(b, b.add(at, b.constant(bytes - 1))));
+    return b.select(inRange, funnel(b, first, last, at, bytes), b.constant(0));
+  }
+}
+
+/** An invocation's scratch: that of each lane that it carries, one after another. */
+export class Scratch extends WordArray {
+  protected readonly word: Access = access(Space.Private, 4);
+
+  protected origin(what: Access): Value {
+    return this.b.constant(4 * arrayWords(this.size) * slotOf(what));
+  }
+
+  protected storePiece(what: Access, inRange: Value, address: Value, bytes: number, data: Value): void {
+    const { b } = this;
+    // Drivers keep an array in registers if all its indices are constant, so such a store masks its data instead.
+    const isFixed = b.constantOf(address) !== undefined && b.constantOf(inRange) === undefined;
+    const at = this.safe(what, isFixed ? b.truth(true) : inRange, address);
+    const word = isFixed ? b.select(inRange, data, this.loadPiece(what, b.truth(true), address, bytes)) : data;
+    if (bytes === 4 && isAligned(b, at, 4)) b.store(this.word, b.truth(true), wordIndex(b, at), word);
+    else mergeBytes(b, mergePrivate, at, word, bytes, isAligned(b, at, bytes));
+  }
+}
+
+export interface Lds extends LocalMemory {
+  atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value;
+}
+
+export class WorkgroupLds extends WordArray implements Lds {
+  protected readonly word: Access = access(Space.Workgroup, 4);
+
+  protected origin(): Value {
+    return this.b.constant(0);
+  }
+
+  protected storePiece(what: Access, inRange: Value, address: Value, bytes: number, data: Value): void {
+    const { b } = this;
+    const at = this.safe(what, inRange, address);
+    if (bytes < 4) {
+      // Lanes that sit out all store the same, so that they don't keep each other's loops going.
+      mergeBytes(b, mergeShared, at, b.select(inRange, data, b.constant(0)), bytes, isAligned(b, at, bytes));
+      return;
+    }
+    const aligned = b.eq(b.and(at, b.constant(3)), b.constant(0));
+    b.store(this.word, b.truth(true), wordIndex(b, this.safe(what, b.both(inRange, aligned), address)), data);
+    b.invoke(b.invert(aligned), STORE_ACROSS_WORDS, at, data);
+  }
+
+  atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value {
+    const { b } = this;
+    const aligned = b.and(address, b.constant(-4));
+    const inRange = this.inRange(enabled, aligned, 4);
+    const index = wordIndex(b, this.safe(what, inRange, aligned));
+    return b.select(
+      inRange,
+      b.atomic(hostAtomic(inSpace(what, Space.Workgroup)), b.truth(true), index, data, extra),
+      b.constant(0),
+    );
+  }
+}
+
+/** The bytes that each workgroup's LDS takes in device memory. */
+export function ldsBufferBytes(size: number): number {
+  return Math.max(16, Math.ceil(size / 16) * 16);
+}
+
+/** LDS in device memory, for when the host's is too small or the shader has 64-bit atomics on it. */
+export class BufferLds extends LocalMemory implements Lds {
+  constructor(
+    b: IrBuilder,
+    size: number,
+    private readonly unalignedAccess: boolean,
+  ) {
+    super(b, size);
+  }
+
+  private pointer(inRange: Value, address: Value, fallback: InputKind): Value {
+    const { b } = this;
+    let workgroup = b.input(InputKind.HostWorkgroupId, 2);
+    for (let axis = 1; axis >= 0; axis--) {
+      workgroup = b.add(
+        b.mul(workgroup, b.input(InputKind.HostWorkgroupCount, axis)),
+        b.input(InputKind.HostWorkgroupId, axis),
+      );
+    }
+    const offset = b.mul64(b.zeroExtend(workgroup), b.constant64(ldsBufferBytes(this.size), 0));
+    const start = b.add64(hostAddress(b, InputKind.LdsBuffer), offset);
+    return b.select(inRange, b.add64(start, b.zeroExtend(address)), hostAddress(b, fallback));
+  }
+
+  protected loadPiece(_what: Access, inRange: Value, address: Value, bytes: number): Value {
+    const direct = this.unalignedAccess || isAligned(this.b, address, bytes);
+    return loadDevice(this.b, access(Space.Device, bytes), this.pointer(inRange, address, InputKind.ZeroPage), direct);
+  }
+
+  protected storePiece(_what: Access, inRange: Value, address: Value, bytes: number, data: Value): void {
+    const direct = this.unalignedAccess || isAligned(this.b, address, bytes);
+    storeDevice(this.b, access(Space.Device, bytes), this.pointer(inRange, address, InputKind.Sink), data, direct);
+  }
+
+  atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value {
+    const aligned = this.b.and(address, this.b.constant(-bytesOf(what)));
+    const pointer = this.pointer(this.inRange(enabled, aligned, bytesOf(what)), aligned, InputKind.Sink);
+    return atomicOnDevice(this.b, what, pointer, data, extra);
+  }
+}

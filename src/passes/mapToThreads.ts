@@ -1,0 +1,101 @@
+import type { Size3 } from "../guest/shader.js";
+import { FALSE, type Formula } from "../ir/bdd.js";
+import { Copier } from "../ir/copier.js";
+import type { Fn } from "../ir/fn.js";
+import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
+import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import type { ThreadProof } from "./chooseLanes.js";
+import { bitOfLane, threadCount, threadIdOf } from "./workgroupShape.js";
+
+/** The least that every Vulkan device allows along z. */
+const MAX_HOST_DEPTH = 64;
+
+/** The host's workgroup in thread mode. */
+export function threadLocalSize(size: Size3): Size3 {
+  return size[2] > MAX_HOST_DEPTH ? [threadCount(size), 1, 1] : size;
+}
+
+/**
+ * Runs each lane as if it were alone in its wave, which `chooseLanes` has shown to be the same.
+ *
+ * A vote is then the lane's own condition. And what some lane was known to meet in a block, this lane meets, so inside
+ * an `if` or a loop its mask is true and the masking goes.
+ */
+export function mapToThreads(fn: Fn, proof: ThreadProof, size: Size3): Fn {
+  return new ThreadMapper(fn, proof, size).run();
+}
+
+class ThreadMapper extends Copier {
+  constructor(
+    from: Fn,
+    private readonly proof: ThreadProof,
+    private readonly size: Size3,
+  ) {
+    super(from, 1, proof.live);
+  }
+
+  protected override phiOperand(phi: Value, index: number): Value {
+    const met = this.proof.predicates.metOnEdge(this.block, this.from.block(phi));
+    return this.given(met, this.from.operand(phi, index));
+  }
+
+  protected override operand(value: Value, index: number): Value {
+    if (index >= this.from.operandCount(value)) return NO_VALUE;
+    return this.given(this.proof.predicates.metIn(this.block), this.from.operand(value, index));
+  }
+
+  protected override rewrite(value: Value): Value {
+    const { b, from } = this;
+    switch (from.op(value)) {
+      case Op.Input:
+        return this.input(value);
+      case Op.Any:
+        return this.operand(value, 0);
+      case Op.LoopMask:
+        return NO_VALUE;
+      case Op.LaneBit:
+        return bitOfLane(b, this.operand(value, 0), this.operand(value, 1), this.lane());
+      case Op.WriteLane:
+        return b.select(b.eq(this.lane(), this.operand(value, 2)), this.operand(value, 1), this.operand(value, 0));
+      case Op.Load:
+      case Op.Store:
+      case Op.Atomic:
+        if (this.proof.hazards.has(value)) b.make(Op.Barrier, Type.Void, 0);
+    }
+    return this.copy(value);
+  }
+
+  private given(met: Formula, value: Value): Value {
+    const { predicates } = this.proof;
+    if (this.from.type(value) === Type.Bool) {
+      const both = predicates.bdd.and(met, predicates.of(value));
+      if (both === met || both === FALSE) return this.b.truth(both === met);
+    }
+    return this.map(value);
+  }
+
+  private lane(): Value {
+    return this.b.and(this.b.input(InputKind.HostLocalIndex), this.b.constant(this.from.wave - 1));
+  }
+
+  private input(value: Value): Value {
+    const { b, from, size } = this;
+    const axis = inputIndexOf(from.immediate(value));
+    switch (inputKindOf(from.immediate(value))) {
+      case InputKind.HasThread:
+        return b.truth(true);
+      case InputKind.LaneId:
+        return this.lane();
+      case InputKind.WaveIndex:
+        return b.divU(b.input(InputKind.HostLocalIndex), b.constant(from.wave));
+      case InputKind.ThreadId: {
+        if (threadLocalSize(size) !== size) return threadIdOf(b, b.input(InputKind.HostLocalIndex), size, axis);
+        const id = b.input(InputKind.HostLocalId, axis);
+        b.fn.setFacts(id, false, -1 >>> Math.clz32(size[axis] - 1));
+        return id;
+      }
+      default:
+        return this.copy(value);
+    }
+  }
+}

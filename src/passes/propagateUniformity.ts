@@ -1,0 +1,13 @@
+import { Copier } from "../ir/copier.js";
+import type { Fn } from "../ir/fn.js";
+import { findLiveValues } from "../ir/liveness.js";
+import { refineLoopFacts } from "./analyses/loopFacts.js";
+
+/**
+ * Finds the values that stay the same in all lanes around a loop, such as a flag kept as a mask or a counter kept in a
+ * VGPR. The copy then folds the ballots, votes and lane reads of those.
+ */
+export function propagateUniformity(fn: Fn): Fn | undefined {
+  const live = findLiveValues(fn);
+  return refineLoopFacts(fn, live) ? new Copier(fn, fn.wave, live).run() : undefined;
+}

@@ -1,0 +1,313 @@
+/**
+ * Writes a structured function as a module. A loop comes out as
+ *
+ *     header:   phis; OpLoopMerge merge continue; OpBranch body
+ *     body:     ...
+ *     continue: OpBranch header
+ *
+ * so whatever an instruction expands into stays out of the header and the continue construct.
+ */
+
+import type { Size3 } from "../guest/shader.js";
+import { Fn, STRAIGHT_LINE, UNREACHABLE } from "../ir/fn.js";
+import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
+import { inputIndexOf, inputKindOf } from "../ir/inputs.js";
+import { IrBuilder } from "../ir/irBuilder.js";
+import { findLiveValues } from "../ir/liveness.js";
+import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { type Routine, routineWithId } from "../ir/routine.js";
+import type { HostMemory, Target } from "../ir/target.js";
+import { Arithmetic } from "./arithmetic.js";
+import { SpvOp, StorageClass } from "./constants.js";
+import { Functions, NO_CONTROL } from "./functions.js";
+import { Globals } from "./globals.js";
+import { chooseKinds, plainKind } from "./kinds.js";
+import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
+import { Kind, Module } from "./module.js";
+import { Rendezvous } from "./rendezvous.js";
+import { Reports } from "./reports.js";
+import { Values } from "./values.js";
+import type { Id } from "./words.js";
+
+export interface Emitted {
+  readonly words: Uint32Array;
+  readonly features: string[];
+}
+
+export function emit(fn: Fn, localSize: Size3, memory: HostMemory, target: Target): Emitted {
+  const shared = new Shared(new Module(6 * fn.size + 1024), memory, target);
+  const { m, functions } = shared;
+  const entryPoint = functions.declare("entry point", Kind.Void, [], () => new FunctionEmitter(shared, fn).run());
+  functions.writeAll();
+  fn.release();
+  return { words: m.finish(entryPoint, localSize), features: m.features() };
+}
+
+/** A routine's IR is the same for every module, so it is built once. */
+const routineBodies: Fn[] = [];
+
+function bodyOf(routine: Routine): Fn {
+  const b = new IrBuilder(STRAIGHT_LINE, 1, 0, new Fn());
+  b.startBlock(ENTRY);
+  const result = routine.body(b, ...routine.parameters.map((type, index) => b.emit(Op.Parameter, type, index)));
+  b.endBlock(routine.result === Type.Void ? NO_VALUE : result);
+  return b.fn;
+}
+
+/** What all of a module's functions use. */
+class Shared {
+  readonly functions: Functions;
+  readonly globals: Globals;
+  readonly memory: Memory;
+  readonly reports: Reports;
+  private readonly routines: Id[] = [];
+
+  constructor(
+    readonly m: Module,
+    memory: HostMemory,
+    readonly target: Target,
+  ) {
+    this.functions = new Functions(m);
+    this.globals = new Globals(m, memory);
+    this.memory = new Memory(m, this.globals, this.functions, (id) => this.routine(id));
+    this.reports = new Reports(m, this.globals, this.functions, this.memory);
+  }
+
+  routine(id: number): Id {
+    this.routines[id] ??= this.declare(routineWithId(id));
+    return this.routines[id];
+  }
+
+  private declare(routine: Routine): Id {
+    const { id, parameters, result, tupleWords } = routine;
+    const kinds = parameters.map((type) => plainKind(type, tupleWords));
+    return this.functions.declare(`routine ${id}`, plainKind(result, tupleWords), kinds, (ids) => {
+      routineBodies[id] ??= bodyOf(routine);
+      new FunctionEmitter(this, routineBodies[id], routine, ids).run();
+    });
+  }
+}
+
+class FunctionEmitter {
+  private readonly m: Module;
+  private readonly values: Values;
+  private readonly arithmetic: Arithmetic;
+  private readonly live: Uint8Array;
+  private readonly labels: Int32Array;
+  /** The SPIR-V block in which each block ended. */
+  private readonly endLabels: Int32Array;
+  /** Where each phi's operands go in the code, and each operand's id as its predecessor ended. */
+  private readonly phiPositions: Int32Array;
+  private readonly phiOperands: Int32Array;
+  private variables: Id[] = [];
+  private rendezvous: Rendezvous | undefined;
+
+  /** Without a routine, this is the entry point. */
+  constructor(
+    private readonly shared: Shared,
+    private readonly fn: Fn,
+    private readonly routine?: Routine,
+    private readonly parameters: readonly Id[] = [],
+  ) {
+    const { m } = shared;
+    this.m = m;
+    this.values = new Values(m, fn, chooseKinds(fn, routine));
+    this.arithmetic = new Arithmetic(m, fn, this.values);
+    this.live = findLiveValues(fn);
+    this.labels = new Int32Array(fn.graph.size).map(() => m.newId());
+    this.endLabels = new Int32Array(fn.graph.size);
+    this.phiPositions = new Int32Array(fn.graph.size);
+    this.phiOperands = new Int32Array(fn.graph.size > 1 ? fn.useCount : 0);
+  }
+
+  run(): void {
+    const { fn, live, values } = this;
+    for (let block = ENTRY; block < fn.graph.size; block++) {
+      values.block = block;
+      this.openBlock(block);
+      const end = fn.terminator(block);
+      for (let value = fn.body(block); value < end; value++) {
+        if (live[value] && !values.isLiteral(value)) values.define(value, this.emitValue(value));
+      }
+      this.closeBlock(block, end);
+    }
+    this.fillPhis();
+  }
+
+  private openBlock(block: Block): void {
+    const { fn, m, shared, values } = this;
+    shared.functions.open(this.labels[block]);
+    if (block === ENTRY) {
+      const pointerTo = (type: Type): Id => m.pointerTo(StorageClass.Function, m.type(plainKind(type)));
+      this.variables = fn.variables.map((type) => m.op(SpvOp.Variable, pointerTo(type), StorageClass.Function));
+      if (fn.contains(Op.Rendezvous)) this.rendezvous = new Rendezvous(m, shared.globals, shared.memory);
+    }
+    this.phiPositions[block] = m.code.length;
+    for (let phi = fn.first(block); fn.op(phi) === Op.Phi; phi++) {
+      if (!this.live[phi]) continue;
+      const at = m.code.blank(SpvOp.Phi, 2 + 2 * fn.operandCount(phi));
+      m.code.data[at] = m.type(values.kind(phi));
+      m.code.data[at + 1] = m.newId();
+      values.define(phi, m.code.data[at + 1]);
+    }
+    if (fn.structure === undefined || fn.structure.loopMerge[block] === NO_BLOCK) return;
+    const merge = this.mergeLabel(fn.structure.loopMerge[block]);
+    const body = m.newId();
+    m.code.add(SpvOp.LoopMerge, merge, this.labels[fn.structure.loopContinue[block]], NO_CONTROL);
+    m.code.add(SpvOp.Branch, body);
+    this.addIfUnreachable(fn.structure.loopMerge[block], merge);
+    shared.functions.open(body);
+  }
+
+  private mergeLabel(merge: number): Id {
+    return merge === UNREACHABLE ? this.m.newId() : this.labels[merge];
+  }
+
+  private addIfUnreachable(merge: number, label: Id): void {
+    if (merge !== UNREACHABLE) return;
+    this.shared.functions.open(label);
+    this.m.code.add(SpvOp.Unreachable);
+  }
+
+  private closeBlock(block: Block, end: Value): void {
+    const { fn, labels, m, values } = this;
+    const { graph } = fn;
+    for (let slot = 0; slot < graph.successorCount(block); slot++) {
+      const index = graph.phiIndex(block, slot);
+      for (let phi = fn.first(graph.successor(block, slot)); fn.op(phi) === Op.Phi; phi++) {
+        if (this.live[phi]) this.phiOperands[fn.use(phi, index)] = values.operand(phi, index, values.kind(phi));
+      }
+    }
+    this.endLabels[block] = this.shared.functions.label;
+    if (fn.op(end) === Op.Jump) m.code.add(SpvOp.Branch, labels[graph.successor(block, 0)]);
+    else if (fn.op(end) === Op.Return) this.emitReturn(end);
+    else {
+      const merge = fn.structure?.selectionMerge[block] ?? NO_BLOCK;
+      const label = merge === NO_BLOCK ? 0 : this.mergeLabel(merge);
+      if (merge !== NO_BLOCK) m.code.add(SpvOp.SelectionMerge, label, NO_CONTROL);
+      m.code.add(
+        SpvOp.BranchConditional,
+        values.operand(end, 0, Kind.Bool),
+        labels[graph.successor(block, 0)],
+        labels[graph.successor(block, 1)],
+      );
+      this.addIfUnreachable(merge, label);
+    }
+  }
+
+  private emitReturn(end: Value): void {
+    const { m, routine, shared } = this;
+    if (routine === undefined) {
+      if (shared.target.cutsLoops) shared.reports.checkForCutLoops();
+      shared.reports.handIn();
+    }
+    if (routine === undefined || routine.result === Type.Void) m.code.add(SpvOp.Return);
+    else m.code.add(SpvOp.ReturnValue, this.values.operand(end, 0, plainKind(routine.result, routine.tupleWords)));
+  }
+
+  private fillPhis(): void {
+    const { fn } = this;
+    const { data } = this.m.code;
+    for (let block = ENTRY; block < fn.graph.size; block++) {
+      let at = this.phiPositions[block];
+      for (let phi = fn.first(block); fn.op(phi) === Op.Phi; phi++) {
+        if (!this.live[phi]) continue;
+        at += 3;
+        for (let index = 0; index < fn.operandCount(phi); index++) {
+          data[at++] = this.phiOperands[fn.use(phi, index)];
+          data[at++] = this.endLabels[fn.graph.predecessor(block, index)];
+        }
+      }
+    }
+  }
+
+  private emitValue(value: Value): Id {
+    const { fn, m, shared, values } = this;
+    const immediate = fn.immediate(value);
+    const what = fn.access(value);
+    switch (fn.op(value)) {
+      case Op.Input:
+        return shared.globals.input(inputKindOf(immediate), inputIndexOf(immediate));
+      case Op.Parameter:
+        return this.parameters[immediate];
+      case Op.Call:
+        return this.call(value, 0);
+      case Op.Invoke:
+      case Op.Store:
+        return fn.isConstant(fn.operand(value, 0)) ? this.effect(value) : this.guardedEffect(value);
+      case Op.Load:
+        return shared.memory.load(what, values.operand(value, 1, addressKind(what)));
+      case Op.Atomic: {
+        const address = values.operand(value, 1, addressKind(what));
+        return shared.memory.atomic(
+          what,
+          address,
+          values.operand(value, 2, atomicKind(what)),
+          values.operand(value, 3, atomicKind(what)),
+        );
+      }
+      case Op.Barrier:
+        shared.memory.barrier();
+        return 0;
+      case Op.Fence:
+        shared.memory.fence(immediate);
+        return 0;
+      case Op.Rendezvous:
+        return (this.rendezvous as Rendezvous).meet(values.operand(value, 0, Kind.Bool));
+      case Op.Trap:
+        shared.reports.trap(
+          immediate,
+          values.operand(value, 0, Kind.Bool),
+          values.operand(value, 1, Kind.U32),
+          values.operand(value, 2, Kind.U32x2),
+        );
+        return 0;
+      case Op.LoadVariable:
+        return m.op(SpvOp.Load, m.type(values.kind(value)), this.variables[immediate]);
+      case Op.StoreVariable:
+        m.code.add(
+          SpvOp.Store,
+          this.variables[immediate],
+          values.operand(value, 0, plainKind(fn.variables[immediate])),
+        );
+        return 0;
+      default:
+        return this.arithmetic.emit(value);
+    }
+  }
+
+  private argument(call: Value, index: number): Id | undefined {
+    const { fn, values } = this;
+    if (index >= fn.operandCount(call)) return undefined;
+    const operand = fn.operand(call, index);
+    return values.as(operand, fn.type(operand) === Type.Tuple ? values.kind(operand) : plainKind(fn.type(operand)));
+  }
+
+  private call(value: Value, first: number): Id {
+    const { m } = this;
+    const callee = this.shared.routine(this.fn.immediate(value));
+    const x = this.argument(value, first);
+    const y = this.argument(value, first + 1);
+    const z = this.argument(value, first + 2);
+    return m.op(SpvOp.FunctionCall, m.type(this.values.kind(value)), callee, x, y, z, this.argument(value, first + 3));
+  }
+
+  private effect(value: Value): Id {
+    const { fn, values } = this;
+    if (fn.op(value) === Op.Invoke) return this.call(value, 1);
+    const what = fn.access(value);
+    this.shared.memory.store(
+      what,
+      values.operand(value, 1, addressKind(what)),
+      values.operand(value, 2, dataKind(what)),
+    );
+    return 0;
+  }
+
+  /** Such an effect has no result. Its casts are made outside the branch, since later code may reuse them. */
+  private guardedEffect(value: Value): Id {
+    for (let index = 1; index < this.fn.operandCount(value); index++) this.argument(value, index);
+    this.shared.functions.when(this.values.operand(value, 0, Kind.Bool), () => this.effect(value));
+    return 0;
+  }
+}

@@ -1,0 +1,82 @@
+import { SpvOp } from "./constants.js";
+import type { Kind, Module } from "./module.js";
+import type { Id } from "./words.js";
+
+export const NO_CONTROL = 0;
+
+/** Writes functions and the constructs in them. It knows the open block, so phis name the block that really branched. */
+export class Functions {
+  /** The block that instructions now go into. */
+  label: Id = 0;
+  private readonly queued: (() => void)[] = [];
+
+  constructor(private readonly m: Module) {}
+
+  /** Gives the id of a function at once. `body` writes it after the one in progress, from its first label on. */
+  declare(key: string, result: Kind, parameters: readonly Kind[], body: (parameters: Id[]) => void): Id {
+    const { m } = this;
+    return m.once(key, () => {
+      const id = m.newId();
+      this.queued.push(() => {
+        const types = parameters.map((kind) => m.type(kind));
+        m.code.add(
+          SpvOp.Function,
+          m.type(result),
+          id,
+          NO_CONTROL,
+          m.sharedType(SpvOp.TypeFunction, m.type(result), ...types),
+        );
+        body(types.map((type) => m.op(SpvOp.FunctionParameter, type)));
+        m.code.add(SpvOp.FunctionEnd);
+      });
+      return id;
+    });
+  }
+
+  writeAll(): void {
+    for (const write of this.queued) write();
+  }
+
+  open(label: Id = this.m.newId()): void {
+    this.m.code.add(SpvOp.Label, label);
+    this.label = label;
+  }
+
+  when(condition: Id, body: () => void): void {
+    const { m } = this;
+    const then = m.newId();
+    const merge = m.newId();
+    m.code.add(SpvOp.SelectionMerge, merge, NO_CONTROL);
+    m.code.add(SpvOp.BranchConditional, condition, then, merge);
+    this.open(then);
+    body();
+    m.code.add(SpvOp.Branch, merge);
+    this.open(merge);
+  }
+
+  /** A loop that carries one value, and gives what it was on the last trip. */
+  repeat(type: Id, first: Id, trip: (value: Id) => { next: Id; again: Id }): Id {
+    const { m } = this;
+    const [before, header, body, latch, merge, value] = [
+      this.label,
+      m.newId(),
+      m.newId(),
+      m.newId(),
+      m.newId(),
+      m.newId(),
+    ];
+    m.code.add(SpvOp.Branch, header);
+    this.open(header);
+    const phi = m.code.blank(SpvOp.Phi, 6);
+    m.code.add(SpvOp.LoopMerge, merge, latch, NO_CONTROL);
+    m.code.add(SpvOp.Branch, body);
+    this.open(body);
+    const { next, again } = trip(value);
+    m.code.data.set([type, value, first, before, next, latch], phi);
+    m.code.add(SpvOp.BranchConditional, again, latch, merge);
+    this.open(latch);
+    m.code.add(SpvOp.Branch, header);
+    this.open(merge);
+    return value;
+  }
+}

@@ -1,0 +1,198 @@
+/** Loads, stores, atomics and barriers, under the Vulkan memory model. */
+
+import {
+  type Access,
+  AtomicKind,
+  atomicKindOf,
+  bytesOf,
+  FenceScope,
+  isCoherent,
+  Space,
+  spaceOf,
+  updateOf,
+} from "../ir/access.js";
+import { Capability, MemoryAccess, MemorySemantics, Scope, SpvOp, StorageClass } from "./constants.js";
+import type { Functions } from "./functions.js";
+import type { Globals } from "./globals.js";
+import { Kind, type Module, vectorOf } from "./module.js";
+import type { Id } from "./words.js";
+
+const ATOMICS: Readonly<Partial<Record<AtomicKind, SpvOp>>> = {
+  [AtomicKind.Swap]: SpvOp.AtomicExchange,
+  [AtomicKind.Add]: SpvOp.AtomicIAdd,
+  [AtomicKind.Sub]: SpvOp.AtomicISub,
+  [AtomicKind.MinS]: SpvOp.AtomicSMin,
+  [AtomicKind.MinU]: SpvOp.AtomicUMin,
+  [AtomicKind.MaxS]: SpvOp.AtomicSMax,
+  [AtomicKind.MaxU]: SpvOp.AtomicUMax,
+  [AtomicKind.And]: SpvOp.AtomicAnd,
+  [AtomicKind.Or]: SpvOp.AtomicOr,
+  [AtomicKind.Xor]: SpvOp.AtomicXor,
+};
+
+const ALL_MEMORY =
+  MemorySemantics.AcquireRelease |
+  MemorySemantics.UniformMemory |
+  MemorySemantics.WorkgroupMemory |
+  MemorySemantics.MakeAvailable |
+  MemorySemantics.MakeVisible;
+
+export function dataKind(what: Access): Kind {
+  return vectorOf(Math.max(1, bytesOf(what) >> 2));
+}
+
+export function atomicKind(what: Access): Kind {
+  return bytesOf(what) === 8 ? Kind.U64 : Kind.U32;
+}
+
+export function addressKind(what: Access): Kind {
+  return spaceOf(what) === Space.Device ? Kind.U64 : Kind.U32;
+}
+
+function storedKind(what: Access): Kind {
+  if (bytesOf(what) >= 4) return dataKind(what);
+  return bytesOf(what) === 1 ? Kind.U8 : Kind.U16;
+}
+
+export class Memory {
+  constructor(
+    private readonly m: Module,
+    private readonly globals: Globals,
+    private readonly functions: Functions,
+    private readonly routine: (id: number) => Id,
+  ) {}
+
+  load(what: Access, address: Id): Id {
+    const { m } = this;
+    const kind = storedKind(what);
+    const pointer = this.pointer(what, address, kind);
+    if (spaceOf(what) !== Space.Device) return m.op(SpvOp.Load, m.type(kind), pointer, sharing(what));
+    const flags = MemoryAccess.Aligned | MemoryAccess.NonPrivatePointer;
+    const alignment = Math.min(bytesOf(what), 4);
+    const loaded = isCoherent(what)
+      ? m.op(
+          SpvOp.Load,
+          m.type(kind),
+          pointer,
+          flags | MemoryAccess.Volatile | MemoryAccess.MakePointerVisible,
+          alignment,
+          m.constant(Scope.Device),
+        )
+      : m.op(SpvOp.Load, m.type(kind), pointer, flags, alignment);
+    return bytesOf(what) < 4 ? m.op(SpvOp.UConvert, m.type(Kind.U32), loaded) : loaded;
+  }
+
+  store(what: Access, address: Id, data: Id): void {
+    const { m } = this;
+    const kind = storedKind(what);
+    const pointer = this.pointer(what, address, kind);
+    if (spaceOf(what) !== Space.Device) {
+      m.code.add(SpvOp.Store, pointer, data, sharing(what));
+      return;
+    }
+    const stored = bytesOf(what) < 4 ? m.op(SpvOp.UConvert, m.type(kind), data) : data;
+    m.code.add(
+      SpvOp.Store,
+      pointer,
+      stored,
+      MemoryAccess.Aligned | MemoryAccess.NonPrivatePointer,
+      Math.min(bytesOf(what), 4),
+    );
+  }
+
+  atomic(what: Access, address: Id, data: Id, extra: Id): Id {
+    const { m } = this;
+    const kind = atomicKind(what);
+    if (kind === Kind.U64) m.require(Capability.Int64Atomics);
+    if (updateOf(what) >= 0) return m.op(SpvOp.FunctionCall, m.type(kind), this.atomicLoop(what), address, data, extra);
+    const pointer = this.pointer(what, address, kind);
+    const opcode = ATOMICS[atomicKindOf(what)];
+    if (opcode === undefined) return this.compareSwap(this.scopeOf(what), kind, pointer, data, extra);
+    return m.op(
+      opcode,
+      m.type(kind),
+      pointer,
+      m.constant(this.scopeOf(what)),
+      m.constant(MemorySemantics.Relaxed),
+      data,
+    );
+  }
+
+  compareSwap(scope: Scope, kind: Kind, pointer: Id, data: Id, expected: Id): Id {
+    const { m } = this;
+    const relaxed = m.constant(MemorySemantics.Relaxed);
+    return m.op(
+      SpvOp.AtomicCompareExchange,
+      m.type(kind),
+      pointer,
+      m.constant(scope),
+      relaxed,
+      relaxed,
+      data,
+      expected,
+    );
+  }
+
+  barrier(): void {
+    const { m } = this;
+    m.code.add(SpvOp.ControlBarrier, m.constant(Scope.Workgroup), m.constant(Scope.Workgroup), m.constant(ALL_MEMORY));
+  }
+
+  fence(scope: FenceScope): void {
+    const { m } = this;
+    m.code.add(
+      SpvOp.MemoryBarrier,
+      m.constant(scope === FenceScope.Wave ? Scope.Subgroup : Scope.Device),
+      m.constant(ALL_MEMORY),
+    );
+  }
+
+  private scopeOf(what: Access): Scope {
+    return spaceOf(what) === Space.Device ? Scope.Device : Scope.Workgroup;
+  }
+
+  private pointer(what: Access, address: Id, kind: Kind): Id {
+    const { m, globals } = this;
+    switch (spaceOf(what)) {
+      case Space.Device:
+        return m.op(SpvOp.ConvertUToPtr, m.pointerTo(StorageClass.PhysicalStorageBuffer, m.type(kind)), address);
+      case Space.Workgroup:
+        return globals.workgroupWord(address);
+      case Space.Private:
+        return globals.privateWord(address);
+      case Space.Table:
+        return globals.tableRow(address);
+      default:
+        throw new Error("an access to the guest's memory should have been lowered");
+    }
+  }
+
+  /** A function that retries a compare-and-swap until no other invocation came between. */
+  private atomicLoop(what: Access): Id {
+    const { m, functions } = this;
+    const kind = atomicKind(what);
+    const type = m.type(kind);
+    return functions.declare(`atomic ${what}`, kind, [addressKind(what), kind, kind], ([address, data, extra]) => {
+      functions.open();
+      const pointer = this.pointer(what, address, kind);
+      const first = m.op(
+        SpvOp.AtomicLoad,
+        type,
+        pointer,
+        m.constant(this.scopeOf(what)),
+        m.constant(MemorySemantics.Relaxed),
+      );
+      const old = functions.repeat(type, first, (expected) => {
+        const updated = m.op(SpvOp.FunctionCall, type, this.routine(updateOf(what)), expected, data, extra);
+        const next = this.compareSwap(this.scopeOf(what), kind, pointer, updated, expected);
+        return { next, again: m.op(SpvOp.INotEqual, m.type(Kind.Bool), next, expected) };
+      });
+      m.code.add(SpvOp.ReturnValue, old);
+    });
+  }
+}
+
+/** Without this operand, barriers wouldn't apply to an access to workgroup memory. */
+function sharing(what: Access): MemoryAccess | undefined {
+  return spaceOf(what) === Space.Workgroup ? MemoryAccess.NonPrivatePointer : undefined;
+}

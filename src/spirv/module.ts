@@ -1,0 +1,228 @@
+import type { Size3 } from "../guest/shader.js";
+import {
+  AddressingModel,
+  Capability,
+  type Decoration,
+  ExecutionMode,
+  ExecutionModel,
+  MemoryModel,
+  SpvOp,
+  type StorageClass,
+} from "./constants.js";
+import { type Id, stringLiteral, Words } from "./words.js";
+
+export const ENTRY_POINT = "main";
+
+const MAGIC = 0x0723_0203;
+const VERSION_1_6 = 0x0001_0600;
+
+/** The SPIR-V types that values take. */
+export const enum Kind {
+  Bool,
+  U32,
+  U64,
+  F32,
+  F64,
+  U32x2,
+  U32x3,
+  U32x4,
+  U8,
+  U16,
+  Void,
+}
+
+export function vectorOf(words: number): Kind {
+  return words === 1 ? Kind.U32 : Kind.U32x2 + words - 2;
+}
+
+const FEATURES: ReadonlyMap<Capability, string> = new Map([
+  [Capability.Int64, "shaderInt64"],
+  [Capability.Float64, "shaderFloat64"],
+  [Capability.Int64Atomics, "shaderBufferInt64Atomics"],
+  [Capability.StorageBuffer8BitAccess, "storageBuffer8BitAccess"],
+  [Capability.StorageBuffer16BitAccess, "storageBuffer16BitAccess"],
+  [Capability.VulkanMemoryModel, "vulkanMemoryModel"],
+  [Capability.VulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"],
+  [Capability.PhysicalStorageBufferAddresses, "bufferDeviceAddress"],
+]);
+
+/** A module under construction: its ids, its sections, and each type and constant once. */
+export class Module {
+  readonly code: Words;
+  private readonly decorations: Words = new Words();
+  private readonly globals: Words = new Words(256);
+  private readonly capabilities: Set<Capability> = new Set([
+    Capability.Shader,
+    Capability.VulkanMemoryModel,
+    Capability.VulkanMemoryModelDeviceScope,
+    Capability.PhysicalStorageBufferAddresses,
+  ]);
+  private readonly variables: Id[] = [];
+  private readonly kinds: Id[] = [];
+  private readonly constants: Map<number, Id>[] = [];
+  private readonly pointers: Map<number, Id> = new Map();
+  private readonly composites: Map<string, Id> = new Map();
+  private nextId: Id = 1;
+  readonly glsl: Id = this.newId();
+
+  constructor(expectedWords: number) {
+    this.code = new Words(expectedWords);
+  }
+
+  newId(): Id {
+    return this.nextId++;
+  }
+
+  require(capability: Capability): void {
+    this.capabilities.add(capability);
+  }
+
+  /** The Vulkan features that the capabilities so far call for. */
+  features(): string[] {
+    return [...this.capabilities].flatMap((capability) => FEATURES.get(capability) ?? []).sort();
+  }
+
+  decorate(target: Id, decoration: Decoration, literal?: number): void {
+    this.decorations.add(SpvOp.Decorate, target, decoration, literal);
+  }
+
+  decorateMember(type: Id, member: number, decoration: Decoration, literal?: number): void {
+    this.decorations.add(SpvOp.MemberDecorate, type, member, decoration, literal);
+  }
+
+  type(kind: Kind): Id {
+    this.kinds[kind] ??= this.declareKind(kind);
+    return this.kinds[kind];
+  }
+
+  /** A type of its own, which may be decorated. */
+  newType(opcode: SpvOp, ...operands: number[]): Id {
+    const id = this.newId();
+    this.globals.list(opcode, [id, ...operands]);
+    return id;
+  }
+
+  sharedType(opcode: SpvOp, ...operands: number[]): Id {
+    return this.once(`${opcode} ${operands}`, () => this.newType(opcode, ...operands));
+  }
+
+  pointerTo(storage: StorageClass, type: Id): Id {
+    const key = type * 8192 + storage;
+    let id = this.pointers.get(key);
+    if (id === undefined) {
+      id = this.newType(SpvOp.TypePointer, storage, type);
+      this.pointers.set(key, id);
+    }
+    return id;
+  }
+
+  /** A boolean, or a 32-bit constant given by its bits. */
+  constant(bits: number, kind: Kind = Kind.U32): Id {
+    this.constants[kind] ??= new Map();
+    let id = this.constants[kind].get(bits);
+    if (id === undefined) {
+      const type = this.type(kind);
+      id = this.newId();
+      if (kind === Kind.Bool) this.globals.add(bits ? SpvOp.ConstantTrue : SpvOp.ConstantFalse, type, id);
+      else this.globals.list(SpvOp.Constant, [type, id, bits]);
+      this.constants[kind].set(bits, id);
+    }
+    return id;
+  }
+
+  wideConstant(low: number, high: number, kind: Kind): Id {
+    if (kind !== Kind.U32x2) return this.global(SpvOp.Constant, this.type(kind), low, high);
+    return this.global(SpvOp.ConstantComposite, this.type(kind), this.constant(low), this.constant(high));
+  }
+
+  zero(kind: Kind): Id {
+    return this.global(SpvOp.ConstantNull, this.type(kind));
+  }
+
+  variable(storage: StorageClass, type: Id, initial?: Id): Id {
+    const pointer = this.pointerTo(storage, type);
+    const id = this.newId();
+    this.globals.add(SpvOp.Variable, pointer, id, storage, initial);
+    this.variables.push(id);
+    return id;
+  }
+
+  /** Adds an instruction with a result to the code. */
+  op(opcode: SpvOp, type: Id, a?: number, b?: number, c?: number, d?: number, e?: number, f?: number): Id {
+    const id = this.nextId++;
+    this.code.add(opcode, type, id, a, b, c, d, e, f);
+    return id;
+  }
+
+  finish(entryPoint: Id, localSize: Size3): Uint32Array {
+    const head = new Words();
+    for (const capability of this.capabilities) head.add(SpvOp.Capability, capability);
+    head.list(SpvOp.ExtInstImport, [this.glsl, ...stringLiteral("GLSL.std.450")]);
+    head.add(SpvOp.MemoryModel, AddressingModel.PhysicalStorageBuffer64, MemoryModel.Vulkan);
+    head.list(SpvOp.EntryPoint, [
+      ExecutionModel.GLCompute,
+      entryPoint,
+      ...stringLiteral(ENTRY_POINT),
+      ...this.variables,
+    ]);
+    head.add(SpvOp.ExecutionMode, entryPoint, ExecutionMode.LocalSize, ...localSize);
+
+    const header = [MAGIC, VERSION_1_6, 0, this.nextId, 0];
+    const sections = [head, this.decorations, this.globals, this.code];
+    const words = new Int32Array(sections.reduce((sum, section) => sum + section.length, header.length));
+    words.set(header);
+    let at = header.length;
+    for (const { data, length } of sections) {
+      words.set(data.subarray(0, length), at);
+      at += length;
+    }
+    return new Uint32Array(words.buffer);
+  }
+
+  private global(opcode: SpvOp, type: Id, ...operands: number[]): Id {
+    return this.once(`${opcode} ${type} ${operands}`, () => {
+      const id = this.newId();
+      this.globals.list(opcode, [type, id, ...operands]);
+      return id;
+    });
+  }
+
+  /** Gives what `declare` gave the first time that the key was asked for. */
+  once(key: string, declare: () => Id): Id {
+    let id = this.composites.get(key);
+    if (id === undefined) {
+      id = declare();
+      this.composites.set(key, id);
+    }
+    return id;
+  }
+
+  private declareKind(kind: Kind): Id {
+    switch (kind) {
+      case Kind.Void:
+        return this.newType(SpvOp.TypeVoid);
+      case Kind.Bool:
+        return this.newType(SpvOp.TypeBool);
+      case Kind.U8:
+        this.require(Capability.StorageBuffer8BitAccess);
+        return this.newType(SpvOp.TypeInt, 8, 0);
+      case Kind.U16:
+        this.require(Capability.StorageBuffer16BitAccess);
+        return this.newType(SpvOp.TypeInt, 16, 0);
+      case Kind.U32:
+        return this.newType(SpvOp.TypeInt, 32, 0);
+      case Kind.U64:
+        this.require(Capability.Int64);
+        return this.newType(SpvOp.TypeInt, 64, 0);
+      case Kind.F32:
+        return this.newType(SpvOp.TypeFloat, 32);
+      case Kind.F64:
+        this.require(Capability.Float64);
+        return this.newType(SpvOp.TypeFloat, 64);
+      case Kind.U32x2:
+      case Kind.U32x3:
+      case Kind.U32x4:
+        return this.newType(SpvOp.TypeVector, this.type(Kind.U32), kind - Kind.U32x2 + 2);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import type { Fn } from "../ir/fn.js";
+import { type Block, ENTRY } from "../ir/graph.js";
+import { Op, type Value } from "../ir/operations.js";
+import { SpvOp } from "./constants.js";
+import { Kind, type Module } from "./module.js";
+import type { Id } from "./words.js";
+
+/** A value has at most three forms: integer, float, and for a wide one a pair of words. */
+const FORMS = 3;
+
+function formOf(kind: Kind): number {
+  if (kind === Kind.F32 || kind === Kind.F64) return 1;
+  return kind === Kind.U32x2 ? 2 : 0;
+}
+
+/** The ids of a function's values. It casts one where a use needs another type, and reuses the cast where it can. */
+export class Values {
+  block: Block = ENTRY;
+  private readonly ids: Int32Array;
+  private readonly castIn: Int32Array;
+
+  constructor(
+    private readonly m: Module,
+    private readonly fn: Fn,
+    private readonly kinds: Uint8Array,
+  ) {
+    this.ids = new Int32Array(FORMS * fn.size);
+    this.castIn = new Int32Array(FORMS * fn.size);
+  }
+
+  kind(value: Value): Kind {
+    return this.kinds[value];
+  }
+
+  define(value: Value, id: Id): void {
+    this.ids[FORMS * value + formOf(this.kinds[value])] = id;
+  }
+
+  /** Constants are declared when they are used, in the type that the use has. */
+  isLiteral(value: Value): boolean {
+    const { fn } = this;
+    return (
+      fn.isConstant(value) ||
+      (fn.op(value) === Op.Pack && fn.isConstant(fn.operand(value, 0)) && fn.isConstant(fn.operand(value, 1)))
+    );
+  }
+
+  as(value: Value, kind: Kind): Id {
+    const { fn, ids, m } = this;
+    const slot = FORMS * value + formOf(kind);
+    if (ids[slot] !== 0 && (kind === this.kinds[value] || fn.graph.dominates(this.castIn[slot] as Block, this.block)))
+      return ids[slot];
+    if (fn.isConstant(value)) ids[slot] = m.constant(fn.immediate(value), kind);
+    else if (this.isLiteral(value))
+      ids[slot] = m.wideConstant(fn.immediate(fn.operand(value, 0)), fn.immediate(fn.operand(value, 1)), kind);
+    else {
+      ids[slot] = m.op(SpvOp.Bitcast, m.type(kind), ids[FORMS * value + formOf(this.kinds[value])]);
+      this.castIn[slot] = this.block;
+    }
+    return ids[slot];
+  }
+
+  operand(value: Value, index: number, kind: Kind): Id {
+    return this.as(this.fn.operand(value, index), kind);
+  }
+}

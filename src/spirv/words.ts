@@ -1,0 +1,70 @@
+import type { SpvOp } from "./constants.js";
+
+/** A SPIR-V result id. */
+export type Id = number;
+
+const ABSENT = -1;
+
+/** A growing run of SPIR-V instructions. Words are kept signed, so that they stay small integers. */
+export class Words {
+  data: Int32Array;
+  length = 0;
+
+  constructor(capacity: number = 64) {
+    this.data = new Int32Array(capacity);
+  }
+
+  /** Takes ids and small literals. A word that may be negative goes through `list` instead. */
+  add(
+    opcode: SpvOp,
+    a: number = ABSENT,
+    b: number = ABSENT,
+    c: number = ABSENT,
+    d: number = ABSENT,
+    e: number = ABSENT,
+    f: number = ABSENT,
+    g: number = ABSENT,
+    h: number = ABSENT,
+  ): void {
+    this.reserve(9);
+    const { data, length } = this;
+    let end = length + 1;
+    if (a !== ABSENT) data[end++] = a;
+    if (b !== ABSENT) data[end++] = b;
+    if (c !== ABSENT) data[end++] = c;
+    if (d !== ABSENT) data[end++] = d;
+    if (e !== ABSENT) data[end++] = e;
+    if (f !== ABSENT) data[end++] = f;
+    if (g !== ABSENT) data[end++] = g;
+    if (h !== ABSENT) data[end++] = h;
+    data[length] = ((end - length) << 16) | opcode;
+    this.length = end;
+  }
+
+  list(opcode: SpvOp, operands: readonly number[]): void {
+    const start = this.blank(opcode, operands.length);
+    for (let index = 0; index < operands.length; index++) this.data[start + index] = operands[index];
+  }
+
+  /** Adds an instruction whose operands are filled in later, and gives the position of the first. */
+  blank(opcode: SpvOp, operands: number): number {
+    this.reserve(operands + 1);
+    this.data[this.length] = ((operands + 1) << 16) | opcode;
+    this.length += operands + 1;
+    return this.length - operands;
+  }
+
+  private reserve(count: number): void {
+    if (this.length + count <= this.data.length) return;
+    const larger = new Int32Array(2 * (this.length + count));
+    larger.set(this.data);
+    this.data = larger;
+  }
+}
+
+/** An ASCII string as a literal: four bytes a word, ended by a zero. */
+export function stringLiteral(text: string): number[] {
+  const words: number[] = new Array((text.length >> 2) + 1).fill(0);
+  for (let index = 0; index < text.length; index++) words[index >> 2] |= text.charCodeAt(index) << (8 * (index & 3));
+  return words;
+}
