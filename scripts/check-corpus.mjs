@@ -1,0 +1,111 @@
+// Runs the corpus through the built command line.
+// Usage: node scripts/check-corpus.mjs [--conda PREFIX] [--corpus DIR] [--dist DIR] [--list] [PART...]
+// A PART is a name from --list, or its beginning; by default all run. PREFIX holds conda-forge's mesa-lavapipe and
+// spirv-tools. corpus-exceptions.json lists `{ "parts": [...], "reason": "...", "jobs": [paths below DIR] }`. Those jobs
+// must fail in those parts, so that the list cannot go stale.
+import { execFile, spawnSync } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { availableParallelism, homedir, tmpdir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs, promisify } from "node:util";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const { values: options, positionals: wanted } = parseArgs({
+  allowPositionals: true,
+  options: {
+    conda: { type: "string", default: join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "wavelift/conda") },
+    corpus: { type: "string", default: join(root, "../shared/corpus") },
+    dist: { type: "string", default: join(root, "dist") },
+    list: { type: "boolean" },
+  },
+});
+const exceptions = JSON.parse(readFileSync(new URL("corpus-exceptions.json", import.meta.url), "utf8"));
+
+const RDNA = ["--only-arch", "gfx1013,gfx1030"];
+const RUNNABLE = ["piglit", "kernels", "rocm"];
+const PREFIXES = { debian: "/usr", conda: options.conda };
+
+function wavelift(args, inputs, env = {}) {
+  const paths = inputs.map((input) => resolve(options.corpus, input));
+  const { stdout, stderr, status } = spawnSync(
+    process.execPath,
+    [join(options.dist, "cli/main.js"), ...args, ...RDNA, "--json", ...paths],
+    { env: { ...process.env, ...env }, encoding: "utf8", maxBuffer: 1 << 30 },
+  );
+  if (!/^\d+ \w+, \d+ failed$/m.test(stderr)) throw new Error(`wavelift ended with status ${status}:\n${stderr}`);
+  return stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
+
+function onLavapipe(source, args, inputs, subgroupSize = 8) {
+  const folder = join(PREFIXES[source], "share/vulkan/icd.d");
+  const manifest = readdirSync(folder).find((name) => name.startsWith("lvp_icd"));
+  const env = { VK_DRIVER_FILES: join(folder, manifest), LP_NATIVE_VECTOR_WIDTH: String(subgroupSize * 32) };
+  return wavelift(["run", "--backend", "vulkan", "--validate", ...args], inputs, env);
+}
+
+async function validateModules(args, inputs) {
+  const out = mkdtempSync(join(tmpdir(), "wavelift-"));
+  const validator = join(options.conda, "bin/spirv-val");
+  try {
+    // Jobs of different folders may have one name.
+    const outcomes = inputs.flatMap((input, index) =>
+      wavelift(["compile", "--out", join(out, `${index}`), ...args], [input]),
+    );
+    const queue = outcomes.filter(({ ok }) => ok).values();
+    const work = async () => {
+      for (const outcome of queue) {
+        await promisify(execFile)(validator, ["--target-env", "vulkan1.3", outcome.spirv]).catch((error) =>
+          Object.assign(outcome, { ok: false, error: `${outcome.input}: ${error.stderr || error.message}` }),
+        );
+      }
+    };
+    await Promise.all(Array.from({ length: availableParallelism() }, work));
+    return outcomes;
+  } finally {
+    rmSync(out, { recursive: true });
+  }
+}
+
+const parts = new Map([["interpreter", () => wavelift(["run", "--backend", "interpreter"], RUNNABLE)]]);
+for (const float of ["fast", "exact"]) {
+  parts.set(`spirv-${float}`, () =>
+    validateModules(["--float", float], [...RUNNABLE, "rocm/rocrand/rocrand.gfx1030.hsaco"]),
+  );
+}
+parts.set("spirv-wave", () => validateModules(["--lanes", "wave"], ["kernels"]));
+for (const source of Object.keys(PREFIXES)) {
+  for (const float of ["fast", "exact"]) {
+    parts.set(`${float}-${source}`, () => onLavapipe(source, ["--float", float], RUNNABLE));
+  }
+  for (const size of [4, 8, 16]) {
+    parts.set(`wave${size}-${source}`, () => onLavapipe(source, ["--lanes", "wave"], ["kernels"], size));
+  }
+}
+
+/** Returns whether the part went as expected. */
+async function check(part) {
+  const start = performance.now();
+  const outcomes = await parts.get(part)();
+  const known = new Set(exceptions.filter((entry) => entry.parts.includes(part)).flatMap((entry) => entry.jobs));
+  const isKnown = ({ input }) => known.has(relative(options.corpus, input));
+  const surprises = outcomes.filter((outcome) => outcome.ok === isKnown(outcome));
+  for (const { input, error } of surprises) console.log(error ?? `${input}: passes, but is listed as an exception`);
+  const passed = outcomes.filter(({ ok }) => ok).length;
+  const seconds = Math.round((performance.now() - start) / 1000);
+  console.log(`${part}: ${passed} of ${outcomes.length} passed, ${surprises.length} unexpected, ${seconds} s`);
+  return surprises.length === 0;
+}
+
+const names = [...parts.keys()];
+const unknown = wanted.filter((start) => !names.some((name) => name.startsWith(start)));
+if (options.list || unknown.length > 0) {
+  console.log(`The parts are: ${names.join(" ")}`);
+  process.exit(options.list ? 0 : 2);
+}
+for (const part of names.filter((name) => wanted.length === 0 || wanted.some((start) => name.startsWith(start)))) {
+  if (!(await check(part))) process.exitCode = 1;
+}
