@@ -30,6 +30,6 @@ export async function runCommand(paths: readonly string[], options: RunOptions):
   if (problem === undefined) return runAll(paths, { ...options, backend: "vulkan" }, pool);
   pool.close();
   if (options.device !== undefined || options.validate) throw new InputError(problem);
-  console.error(`wavelift: running on the interpreter, as there is no device. ${problem}`);
+  console.error(`wavelift: ${problem}; running on the interpreter instead`);
   return runAll(paths, { ...options, backend: "interpreter" });
 }

@@ -64,7 +64,12 @@ export function createInstance(onMessage: ((message: string) => void) | undefine
     enabledExtensionCount: extensions.length,
     ppEnabledExtensionNames: extensions,
   });
-  const handle = created((result) => global.vkCreateInstance(info, null, result));
+  let handle: Handle;
+  try {
+    handle = created((result) => global.vkCreateInstance(info, null, result));
+  } catch (error) {
+    throw new VulkanError(`no Vulkan driver works here (${(error as Error).message})`);
+  }
   const vk = loadCommands(handle);
   const stopListening = onMessage && listen(vk, handle, onMessage);
   return {

@@ -1,0 +1,57 @@
+/** The package's exports, imported by name as its users do. */
+
+import { expect, test } from "vitest";
+import * as wavelift from "wavelift";
+import * as vulkan from "wavelift/vulkan";
+import { codeObject, rawJob, STORE_IDS, scaleJob } from "../formats/fixtures.js";
+import { validateSpirv } from "../support/vulkan.js";
+
+const { assemble, CodeError, compile, disassemble, InputError, interpret } = wavelift;
+const { listKernels, loadJob, loadKernel, loadShader } = wavelift;
+const ARCH = { arch: "gfx1030", wave: 32 } as const;
+
+test("exports just what the manual lists", () => {
+  expect([...Object.keys(wavelift), ...Object.keys(vulkan)].sort().join(" ")).toBe(
+    "CodeError InputError VulkanError assemble compile disassemble interpret listKernels loadJob loadKernel loadShader openDevice",
+  );
+});
+
+test("assembles, disassembles and compiles raw code", () => {
+  const code = assemble(STORE_IDS, ARCH);
+  expect(assemble(disassemble(code, ARCH), ARCH)).toEqual(code);
+  const shader = loadShader(code, { ...ARCH, workgroupSize: [64, 1, 1], userDataWords: 2 });
+  const { spirv, info, instructions } = compile(shader, { lanes: "wave", target: { subgroupSize: 8 } });
+  validateSpirv(spirv);
+  expect({ instructions, ...info }).toMatchObject({ instructions: 4, lanes: "wave", subgroupSize: 8 });
+});
+
+test("compiles a kernel", () => {
+  expect(listKernels(codeObject())).toContain("tiled");
+  const shader = loadKernel(codeObject(), "tiled");
+  expect(shader).toEqual({ stage: "compute", ...ARCH });
+  validateSpirv(compile(shader).spirv);
+});
+
+test("runs a job again and again, on both back ends, from its first memory", () => {
+  const inPlace = { args: [{ buffer: "in" }, { buffer: "in" }, { i32: [3] }] };
+  const job = loadJob(scaleJob(inPlace, { expect: [{ memory: "in", i32: [3, -6, 9, 12] }] }), () => codeObject());
+  const device = vulkan.openDevice({ validate: true });
+  for (const result of [interpret(job), device.run(job), device.run(job, { lanes: "wave" }), interpret(job)]) {
+    expect(result).toMatchObject({ ok: true, mismatches: [] });
+    expect([...new Int32Array(result.memory.get("in").buffer)]).toEqual([3, -6, 9, 12]);
+  }
+  device.close();
+  expect(() => device.run(job)).toThrow("the device is closed");
+});
+
+test("a missed expectation is a result, and bad input is an error", () => {
+  const load = (job) =>
+    loadJob(JSON.stringify(job), (path) => (path === "code.s" ? Buffer.from(STORE_IDS) : undefined));
+  expect(interpret(load(rawJob({}, { expect: [{ memory: "out", u32: [0] }] }))).mismatches).toHaveLength(1);
+  expect(() => interpret(load(rawJob({ userData: [0, 2] })))).toThrow(CodeError);
+  expect(() => load(rawJob({ file: "gone.s" }))).toThrow(InputError);
+  const [shader] = load(rawJob()).shaders;
+  expect(() => compile(shader, { flaot: "exact" })).toThrow('did you mean "float"?');
+  expect(() => compile(shader, { target: { subgroupSize: 12 } })).toThrow("target.subgroupSize: expected");
+  expect(() => compile({ ...shader })).toThrow(TypeError);
+});
