@@ -97,7 +97,16 @@ const arrays = Object.fromEntries([
 
 const name = v.pipe(v.string(), v.nonEmpty("is empty"));
 const byteCount = numberIn(0, MAX_REGION_BYTES);
-const tolerance = v.optional(v.pipe(v.number(), v.minValue(0)));
+const tolerance = v.optional(
+  v.pipe(
+    v.custom<number | string>(
+      (input) => typeof input === "number" || isInteger(input),
+      ({ received }) => `expected a number, not ${received}`,
+    ),
+    v.transform(Number),
+    v.minValue(0),
+  ),
+);
 
 const data = {
   ...arrays,
@@ -165,7 +174,7 @@ const expectation = only({
   offset: v.optional(byteCount, 0),
   stride: v.optional(byteCount),
   count: v.optional(numberIn(1, MAX_REGION_BYTES), 1),
-  ulp: v.optional(v.pipe(v.union([v.pipe(v.number(), v.minValue(0)), integerIn(0n, 2n ** 64n)]), v.transform(Number))),
+  ulp: tolerance,
   abs: tolerance,
   rel: tolerance,
   ...data,

@@ -1,12 +1,12 @@
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { InputError } from "../isa/errors.js";
 
-/** Text as editors save it: UTF-8, or UTF-16 with a byte order mark. */
+/** Text as editors save it: UTF-8, or UTF-16 with a byte order mark, and with any kind of line end. */
 export function decodeText(bytes: Uint8Array): string {
   const mark = (bytes[0] << 8) | bytes[1];
   const text = new TextDecoder(mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8").decode(bytes);
   if (text.includes("\0")) throw new InputError("this is a binary file, where text in UTF-8 or UTF-16 is expected");
-  return text;
+  return text.replace(/\r\n?/g, "\n");
 }
 
 /** JSON, with comments and trailing commas allowed. */

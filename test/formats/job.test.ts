@@ -114,6 +114,12 @@ describe("a raw shader", () => {
     expect(dispatch.userData).toEqual([0, 1, 0]);
   });
 
+  test("may be assembly with any kind of line end", () => {
+    const job = parseJob(JSON.stringify(rawJob()));
+    const { code } = prepareJob(job, () => Buffer.from(STORE_IDS.replaceAll("\n", " ; note\r"))).shader;
+    expect(code).toEqual(load(rawJob()).shader.code);
+  });
+
   test("is readable at its address", () => {
     const { regions, dispatch, shader } = load(rawJob({ address: "0x200000000" }));
     expect(dispatch.codeAddress).toBe(0x2_0000_0000);
@@ -151,6 +157,7 @@ describe("expectations", () => {
     [false, { f32: [102] }, { f32: [100], abs: 1, rel: 0.01 }],
     [false, { f32: [1] }, { f32: ["inf"], rel: 1 }],
     [true, { i8: [-1] }, { i8: [1], abs: 2 }],
+    [true, { u8: [18] }, { u8: [2], abs: "0x10" }],
     [false, { u8: [255] }, { u8: [1], abs: 2 }],
     [false, { u64: ["0x8000000000000001"] }, { u64: ["0x8000000000000000"] }],
     [true, { u8: [9, 1, 2, 9, 3, 4] }, { u8: [1, 2, 3, 4], offset: 1, stride: 3, count: 2 }],
