@@ -1,25 +1,27 @@
 import { disassemble } from "../isa/disassemble.js";
 import { formatPc, InputError } from "../isa/errors.js";
 import type { WaveSize } from "../isa/processor.js";
-import { type CodeObject, kernelsOf, readCodeObjects } from "./codeObject.js";
+import { type CodeObject, entryOf, kernelsOf, readCodeObjects } from "./codeObject.js";
 import { architectureOf } from "./kernelShader.js";
 
-/** The functions whose names can be labels: local functions may share a name, and a name may be anything. */
-function labelsOf({ symbols }: CodeObject, base: number): Map<number, string> {
-  const usable = symbols.filter(({ isFunction, name }) => isFunction && /^[A-Za-z_][\w.$]*$/.test(name));
-  const places = new Map(usable.map(({ name, value }) => [name, value - base]));
-  return new Map([...places].map(([name, pc]) => [pc, name]));
-}
-
+/** Function by function, each under a comment with its name. One that is no kernel has the first kernel's wave size. */
 function listCodeObject(object: CodeObject, forcedWave: WaveSize | undefined): string[] {
-  const { processor, elf } = object;
-  const [firstKernel] = kernelsOf(object);
-  const wave = forcedWave ?? (firstKernel ? architectureOf(firstKernel).wave : 64);
+  const { processor, elf, symbols } = object;
   const sections = elf.sections.filter(({ executable }) => executable);
   if (sections.length === 0) throw new InputError("the code object has no section with code");
-  return sections.map(({ address, data }) => {
-    const heading = `; ${processor.name}, wave${wave}, from pc ${formatPc(address)}`;
-    return `${heading}\n${disassemble(data.bytes, { processor, wave }, labelsOf(object, address))}`;
+  const names = new Map(symbols.filter(({ isFunction }) => isFunction).map(({ value, name }) => [value, name]));
+  const waves = new Map(kernelsOf(object).map((kernel) => [entryOf(kernel), architectureOf(kernel).wave]));
+  const [usualWave = 64] = waves.values();
+
+  return sections.flatMap(({ address, data: { bytes } }) => {
+    const end = address + bytes.length;
+    const starts = [address, ...[...names.keys()].filter((pc) => pc > address && pc < end).sort((a, b) => a - b)];
+    return starts.map((start, index) => {
+      const wave = forcedWave ?? waves.get(start) ?? usualWave;
+      const name = names.get(start)?.replace(/[^ -~]/g, "?") ?? "code";
+      const code = bytes.subarray(start - address, (starts[index + 1] ?? end) - address);
+      return `; ${name} at ${formatPc(start)}: ${processor.name}, wave${wave}\n${disassemble(code, { processor, wave }, start)}`;
+    });
   });
 }
 

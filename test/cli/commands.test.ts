@@ -168,7 +168,7 @@ describe("asm and disasm", () => {
 
   test("a code object's listing has its functions' names, and assembles", () => {
     const { stdout } = folderWith({ "k.hsaco": codeObject() }).wavelift("disasm k.hsaco");
-    expect(stdout).toMatch(/^; gfx1030, wave32.*\nscale:\n.*\ntwice:\n/s);
+    expect(stdout).toMatch(/^; scale at 0x\w+: gfx1030, wave32\n.*\n; twice at /s);
     expect(folderWith({ "k.s": stdout }).wavelift("asm k.s -o k.bin --wave 32").status).toBe(0);
   });
 });
