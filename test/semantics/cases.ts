@@ -4,6 +4,9 @@ import { BACKENDS, type ProgramOptions, runProgram } from "../support/program.js
 
 export const UNTOUCHED: number = 0xcdcd_cdcd;
 
+/** Results wait in the VGPRs from here up. */
+const FIRST_ROW = 40;
+
 /** Assembly that leaves its result in v20 and up, and the words that a thread must find there. */
 export type Case = readonly [assembly: string, expected: (thread: number) => number | readonly number[]];
 
@@ -26,6 +29,20 @@ function hex(words: readonly number[]): string {
   return words.map((word) => word.toString(16)).join(" ");
 }
 
+/** A loop with one store, since a driver takes much longer over a store for each row. */
+function storeRows(rows: number, threads: number): string {
+  return `s_movk_i32 s20, ${rows}
+    next_row:
+      global_store_dword v3, v${FIRST_ROW}, s[2:3]
+      ${range(rows - 1)
+        .map((n) => `v_mov_b32 v${FIRST_ROW + n}, v${FIRST_ROW + n + 1}`)
+        .join("\n")}
+      v_add_nc_u32 v3, ${4 * threads}, v3
+      s_sub_u32 s20, s20, 1
+      s_cmp_lg_u32 s20, 0
+      s_cbranch_scc1 next_row`;
+}
+
 /** Each case starts with all lanes active and `UNTOUCHED` in its result registers. A workgroup is one wave. */
 export function testCases(name: string, suite: Suite, cases: readonly Case[]): void {
   const threads = (suite.wave ?? 32) * (suite.workgroups ?? 1);
@@ -36,10 +53,9 @@ export function testCases(name: string, suite: Suite, cases: readonly Case[]): v
     const results = range(wordsOf(one, 0).length).map((n) => `v${20 + n}`);
     firstRows.push(rows);
     lines.push(...results.map((register) => `v_mov_b32 ${register}, ${UNTOUCHED}`), one[0], "s_mov_b64 exec, -1");
-    for (const register of results) {
-      lines.push(`v_add_nc_u32 v4, ${4 * threads * rows++}, v3`, `global_store_dword v4, ${register}, s[2:3]`);
-    }
+    for (const register of results) lines.push(`v_mov_b32 v${FIRST_ROW + rows++}, ${register}`);
   }
+  lines.push(storeRows(rows, threads));
 
   test.each(BACKENDS)(`${name} (%s)`, { timeout: 120_000 }, (backend) => {
     const output = runProgram(lines.join("\n"), { ...suite, backend, output: rows * threads });
