@@ -2,7 +2,7 @@
 // Usage: node scripts/check-corpus.mjs [--conda PREFIX] [--corpus DIR] [--dist DIR] [--list] [PART...]
 // A PART is a name from --list, or its beginning; by default all run. PREFIX holds conda-forge's mesa-lavapipe and
 // spirv-tools. corpus-exceptions.json lists `{ "parts": [...], "reason": "...", "jobs": [paths below DIR] }`. Those jobs
-// must fail in those parts, so that the list cannot go stale.
+// must fail in those parts, so that the list cannot go stale; with `"endless": true` they aren't run.
 import { execFile, spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism, homedir, tmpdir } from "node:os";
@@ -40,11 +40,23 @@ function wavelift(args, inputs, env = {}) {
     .map((line) => JSON.parse(line));
 }
 
+function run(args, folders, env) {
+  const endless = exceptions.filter((entry) => entry.endless).flatMap((entry) => entry.jobs);
+  const jobs = folders.flatMap((folder) =>
+    readdirSync(join(options.corpus, folder), { recursive: true }).map((path) => join(folder, path)),
+  );
+  return wavelift(
+    ["run", ...args],
+    jobs.filter((path) => path.endsWith(".job.json") && !endless.includes(path)).sort(),
+    env,
+  );
+}
+
 function onLavapipe(source, args, inputs, subgroupSize = 8) {
   const folder = join(PREFIXES[source], "share/vulkan/icd.d");
   const manifest = readdirSync(folder).find((name) => name.startsWith("lvp_icd"));
   const env = { VK_DRIVER_FILES: join(folder, manifest), LP_NATIVE_VECTOR_WIDTH: String(subgroupSize * 32) };
-  return wavelift(["run", "--backend", "vulkan", "--validate", ...args], inputs, env);
+  return run(["--backend", "vulkan", "--validate", ...args], inputs, env);
 }
 
 async function validateModules(args, inputs) {
@@ -70,7 +82,7 @@ async function validateModules(args, inputs) {
   }
 }
 
-const parts = new Map([["interpreter", () => wavelift(["run", "--backend", "interpreter"], RUNNABLE)]]);
+const parts = new Map([["interpreter", () => run(["--backend", "interpreter"], RUNNABLE)]]);
 for (const float of ["fast", "exact"]) {
   parts.set(`spirv-${float}`, () =>
     validateModules(["--float", float], [...RUNNABLE, "rocm/rocrand/rocrand.gfx1030.hsaco"]),
@@ -90,7 +102,8 @@ for (const source of Object.keys(PREFIXES)) {
 async function check(part) {
   const start = performance.now();
   const outcomes = await parts.get(part)();
-  const known = new Set(exceptions.filter((entry) => entry.parts.includes(part)).flatMap((entry) => entry.jobs));
+  const applicable = exceptions.filter((entry) => entry.parts.some((start) => part.startsWith(start)));
+  const known = new Set(applicable.flatMap((entry) => entry.jobs));
   const isKnown = ({ input }) => known.has(relative(options.corpus, input));
   const surprises = outcomes.filter((outcome) => outcome.ok === isKnown(outcome));
   for (const { input, error } of surprises) console.log(error ?? `${input}: passes, but is listed as an exception`);
