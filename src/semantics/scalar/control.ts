@@ -74,8 +74,9 @@ export const CONTROL: Table<Handler | Refusal> = {
   s_setpc_b64: jumpThroughRegisters,
   s_swappc_b64: jumpThroughRegisters,
   s_call_b64: (m, i) => {
+    const target = m.addressOf(i.branchTarget);
     saveNextAddress(m, i);
-    m.branch(m.b.truth(true), i.branchTarget);
+    m.jump(m.b.low(target), m.b.high(target));
   },
   s_rfe_b64: { cause: "it returns from a trap handler, and there is none" },
 
