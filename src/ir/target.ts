@@ -16,6 +16,9 @@ export interface Target {
   /** Arithmetic keeps denormal inputs and results. Otherwise it may or may not flush them. */
   readonly denormals32: boolean;
   readonly denormals64: boolean;
+  /** `shaderSignedZeroInfNanPreserveFloat32` and `64`. Unless a module asks for that, a driver may take x - x for 0. */
+  readonly specialValues32: boolean;
+  readonly specialValues64: boolean;
   /** Loads and stores through device addresses work at any alignment. */
   readonly unalignedAccess: boolean;
   /** The driver silently ends loops after some number of trips, so the module checks for that. */
@@ -33,6 +36,8 @@ export const DEFAULT_TARGET: Target = {
   fusedFma64: true,
   denormals32: false,
   denormals64: true,
+  specialValues32: true,
+  specialValues64: true,
   unalignedAccess: false,
   cutsLoops: false,
 };

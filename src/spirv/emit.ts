@@ -40,7 +40,7 @@ export function emit(fn: Fn, localSize: Size3, memory: HostMemory, target: Targe
   const entryPoint = functions.declare("entry point", Kind.Void, [], () => new FunctionEmitter(shared, fn).run());
   functions.writeAll();
   fn.release();
-  return { words: m.finish(entryPoint, localSize), features: m.features() };
+  return { words: m.finish(entryPoint, localSize, target), features: m.features() };
 }
 
 /** A routine's IR is the same for every module, so it is built once. */

@@ -1,4 +1,5 @@
 import type { Size3 } from "../guest/shader.js";
+import type { Target } from "../ir/target.js";
 import {
   AddressingModel,
   Capability,
@@ -154,8 +155,12 @@ export class Module {
     return id;
   }
 
-  finish(entryPoint: Id, localSize: Size3): Uint32Array {
+  finish(entryPoint: Id, localSize: Size3, target: Target): Uint32Array {
     const head = new Words();
+    const strictWidths = [];
+    if (target.specialValues32 && this.kinds[Kind.F32]) strictWidths.push(32);
+    if (target.specialValues64 && this.kinds[Kind.F64]) strictWidths.push(64);
+    if (strictWidths.length > 0) this.require(Capability.SignedZeroInfNanPreserve);
     for (const capability of this.capabilities) head.add(SpvOp.Capability, capability);
     head.list(SpvOp.ExtInstImport, [this.glsl, ...stringLiteral("GLSL.std.450")]);
     head.add(SpvOp.MemoryModel, AddressingModel.PhysicalStorageBuffer64, MemoryModel.Vulkan);
@@ -166,6 +171,8 @@ export class Module {
       ...this.variables,
     ]);
     head.add(SpvOp.ExecutionMode, entryPoint, ExecutionMode.LocalSize, ...localSize);
+    for (const width of strictWidths)
+      head.add(SpvOp.ExecutionMode, entryPoint, ExecutionMode.SignedZeroInfNanPreserve, width);
 
     const header = [MAGIC, VERSION_1_6, 0, this.nextId, 0];
     const sections = [head, this.decorations, this.globals, this.code];

@@ -1,6 +1,7 @@
 /** What the physical devices have, and which of them to use. */
 
 import type { Size3 } from "../guest/shader.js";
+import type { Target } from "../ir/target.js";
 import { type Commands, decode, enumerate, type Handle, pointerTo, query, sizeOf } from "./api.js";
 import { VulkanError } from "./error.js";
 import { type Instance, VULKAN_1_3 } from "./instance.js";
@@ -54,6 +55,7 @@ export interface Adapter {
   readonly type: Vk;
   readonly limits: Limits;
   readonly subgroups: Subgroups;
+  readonly specialValues: Pick<Target, "specialValues32" | "specialValues64">;
   readonly queueFamily: number;
   /** By their member names. */
   readonly features: ReadonlySet<string>;
@@ -94,6 +96,15 @@ function readSubgroups(vk: Commands, handle: Handle): Subgroups {
   };
 }
 
+function readSpecialValues(vk: Commands, handle: Handle): Adapter["specialValues"] {
+  const fill = (pointer: unknown): unknown => vk.vkGetPhysicalDeviceProperties2(handle, pointer);
+  const controls = query("VkPhysicalDeviceFloatControlsProperties", fill, "VkPhysicalDeviceProperties2");
+  return {
+    specialValues32: controls.shaderSignedZeroInfNanPreserveFloat32 === 1,
+    specialValues64: controls.shaderSignedZeroInfNanPreserveFloat64 === 1,
+  };
+}
+
 function findComputeQueue(vk: Commands, handle: Handle): number {
   const families = enumerate(sizeOf("VkQueueFamilyProperties"), (count, items) =>
     vk.vkGetPhysicalDeviceQueueFamilyProperties(handle, count, items),
@@ -124,6 +135,7 @@ function examine(vk: Commands, handle: Handle): Adapter | Unusable {
     type: properties.deviceType as Vk,
     limits: properties.limits as Limits,
     subgroups: readSubgroups(vk, handle),
+    specialValues: readSpecialValues(vk, handle),
     queueFamily,
     features,
     featureChain,

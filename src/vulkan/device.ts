@@ -61,7 +61,7 @@ function trapReason(report: Uint32Array, deviceName: string): string {
   }
 }
 
-function findTarget({ features, limits, subgroups, type }: Adapter, launcher: Launcher): Target {
+function findTarget({ features, limits, subgroups, specialValues, type }: Adapter, launcher: Launcher): Target {
   const float64 = features.has("shaderFloat64");
   const { module, userData } = probeModule(float64);
   const [findings] = launcher.launch(module, { workgroups: [1, 1, 1], userData, codeAddress: 0 }, []);
@@ -76,6 +76,7 @@ function findTarget({ features, limits, subgroups, type }: Adapter, launcher: La
     fusedFma64: found(Finding.Fused64),
     denormals32: found(Finding.Denormals32),
     denormals64: found(Finding.Denormals64),
+    ...specialValues,
     unalignedAccess: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
     cutsLoops: !found(Finding.WholeLoops),
   };

@@ -35,9 +35,10 @@ function lowerFast(
       return nearest ? b.apply(host[kind], x, y) : undefined;
     case "fma":
       return nearest && hostFuses(f, target) ? b.apply(host.fma, x, y, z) : undefined;
-    case "omod":
-      // The addend turns -0 into +0.
-      return nearest ? b.apply(host.fma, x, y, f.constant(b, 0)) : undefined;
+    case "omod": {
+      const zero = f.constant(b, 0);
+      return nearest ? b.select(b.apply(host.equal, x, zero), zero, b.apply(host.mul, x, y)) : undefined;
+    }
     case "ldexp": {
       const power = b.constantOf(y) ?? f.bias;
       return nearest && Math.abs(power) < f.bias ? b.apply(host.mul, x, f.constant(b, f.power(power))) : undefined;

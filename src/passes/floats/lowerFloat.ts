@@ -15,6 +15,7 @@ import { lowerAssisted } from "./assisted.js";
 import type { FloatContext, Variant } from "./context.js";
 import { lowerDirectly } from "./direct.js";
 import { lowerTranscendental } from "./transcendentals.js";
+import { hideZero, termCount } from "./zeros.js";
 
 export type { FloatContext } from "./context.js";
 
@@ -94,9 +95,20 @@ export function lowerFloat(
   const bits = position < 0 ? 0 : b.constantOf(position === 1 ? y : position === 2 ? z : w);
   const mode = bits === undefined ? undefined : bits & Mode.All;
 
-  const direct = lowerDirectly(b, guest, x, y, z, mode, context);
+  const terms = termCount(guest.kind);
+  const first = terms > 0 ? hideZero(b, guest.from, x, y, terms > 2 ? z : y) : x;
+  const second = terms > 0 ? hideZero(b, guest.from, y, x, terms > 2 ? z : x) : y;
+  const third = terms > 2 ? hideZero(b, guest.from, z, x, y) : z;
+
+  const direct = lowerDirectly(b, guest, first, second, third, mode, context);
   if (direct !== undefined) return direct;
   const routine = routineFor(guest, mode, context);
   const count = routine.parameters.length;
-  return b.call(routine, x, count > 1 ? y : undefined, count > 2 ? z : undefined, count > 3 ? w : undefined);
+  return b.call(
+    routine,
+    first,
+    count > 1 ? second : undefined,
+    count > 2 ? third : undefined,
+    count > 3 ? w : undefined,
+  );
 }

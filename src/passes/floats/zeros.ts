@@ -1,0 +1,21 @@
+/** Drivers simplify x + 0 to x and x × 0 to 0 even under `NoContraction`, which is wrong for -0, ∞ and NaN. */
+import type { Builder } from "../../ir/builder.js";
+import type { FloatKind } from "../../ir/floatOperations.js";
+import type { Format } from "../../ir/floats/format.js";
+import type { Value } from "../../ir/operations.js";
+
+/** How many of an operation's first operands a driver would simplify it for. */
+export function termCount(kind: FloatKind): number {
+  if (kind === "add" || kind === "sub" || kind === "mul") return 2;
+  return kind === "fma" || kind === "scaledFma" || kind === "narrowingFma" ? 3 : 0;
+}
+
+/** Makes `x`, if it is a constant that may count as zero, seem to depend on whichever of the others isn't constant. */
+export function hideZero(b: Builder, f: Format, x: Value, other: Value, another: Value): Value {
+  const top = b.constantOf(f.top(b, x));
+  if (top === undefined || (top & f.infinity) !== 0) return x;
+  const variable = f.top(b, b.constantOf(f.top(b, other)) === undefined ? other : another);
+  // Of two neighbouring numbers one is even, so their product is.
+  const zero = b.and(b.mul(variable, b.add(variable, b.constant(1))), b.constant(1));
+  return f.or(b, x, zero);
+}
