@@ -38,7 +38,8 @@ export class Reports {
   checkForCutLoops(): void {
     const { m } = this;
     const [word, bool] = [m.type(Kind.U32), m.type(Kind.Bool)];
-    const limit = this.globals.launchWord(LaunchWord.TableVersion);
+    // More than one trip is needed, because a cut loop has already stepped its phis when it ends.
+    const limit = m.op(SpvOp.IAdd, word, this.globals.launchWord(LaunchWord.TableVersion), m.constant(2));
     const last = this.functions.repeat(word, m.constant(0), (count) => ({
       next: m.op(SpvOp.IAdd, word, count, m.constant(1)),
       again: m.op(SpvOp.IEqual, bool, m.op(SpvOp.UDiv, word, count, limit), m.constant(0)),

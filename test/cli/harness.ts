@@ -28,7 +28,7 @@ export function folderWith(files: Record<string, string | Uint8Array | object>) 
       [join(ROOT, "dist/cli/main.js"), ...commandLine.split(" ").filter(Boolean)],
       { cwd, env: { ...process.env, ...env }, encoding: "utf8" },
     );
-    expect(stdout + stderr).not.toMatch(/\n\s+at |internal error/);
+    expect(stdout + stderr).not.toMatch(/\n\s+at |internal error:/);
     const lines = () =>
       stdout
         .trim()

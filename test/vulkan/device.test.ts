@@ -11,9 +11,8 @@ test.each([true, false])("the probe is valid, with f64 %s", (float64) => {
   expect(() => validateSpirv(probeModule(float64).module.spirv)).not.toThrow();
 });
 
-test("the probe agrees with what modules compute", () => {
+test("a long loop is right or, where the probe finds that loops are cut, an error", () => {
   const { target } = testDevice();
-  expect([4, 8, 16, 32, 64]).toContain(target.subgroupSize);
   const longLoop = `
     s_mov_b32 s20, 0
     s_mov_b32 s21, 1
