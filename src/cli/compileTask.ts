@@ -50,7 +50,8 @@ function compileToFiles(
   const micros = Math.round((performance.now() - start) * 1000);
 
   const stem = join(options.out, `${name}.${info.stage}`);
-  const description = { ...info, ...(isKernel && { userData: KERNEL_USER_DATA_NAMES }) };
+  const { workgroupSize, ldsBytes } = shader;
+  const description = { ...info, workgroupSize, ldsBytes, ...(isKernel && { userData: KERNEL_USER_DATA_NAMES }) };
   writeFile(`${stem}.spv`, spirv);
   writeFile(`${stem}.json`, `${JSON.stringify(description, null, 2)}\n`);
   return {

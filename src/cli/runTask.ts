@@ -4,17 +4,18 @@ import { findMismatches } from "../formats/expectations.js";
 import type { Job } from "../formats/job.js";
 import { within } from "../formats/messages.js";
 import type { Device } from "../vulkan/device.js";
+import { VulkanError } from "../vulkan/error.js";
 import { type Input, writeFile } from "./files.js";
 import { loadSelectedJob } from "./jobFile.js";
 import { failure, type Outcome } from "./outcome.js";
 import { outputName } from "./outputName.js";
 import type { RunOptions, TaskResult } from "./tasks.js";
 
-let device: Device | undefined;
+let opened: Device | undefined;
 
 async function sharedDevice(options: RunOptions): Promise<Device> {
-  device ??= (await import("../vulkan/device.js")).openDevice(options);
-  return device;
+  opened ??= (await import("../vulkan/device.js")).openDevice(options);
+  return opened;
 }
 
 export async function tryDevice(options: RunOptions): Promise<Outcome> {
@@ -31,8 +32,17 @@ async function execute(job: Job, options: RunOptions): Promise<object> {
   }
   const device = await sharedDevice(options);
   const { runJobOn } = await import("../vulkan/runJob.js");
-  const { lanes } = within(job.codeFile, () => runJobOn(device, job, options));
-  return { backend, device: device.name, lanes };
+  try {
+    const { lanes } = within(job.codeFile, () => runJobOn(device, job, options));
+    return { backend, device: device.name, lanes };
+  } catch (error) {
+    // The device may be lost, so the next job gets a new one.
+    if (error instanceof VulkanError) {
+      opened = undefined;
+      device.close();
+    }
+    throw error;
+  }
 }
 
 /** Returns the pictures' paths. */

@@ -2,7 +2,7 @@
 
 import { alignUp } from "../guest/addresses.js";
 import { SCRATCH_DESCRIPTOR } from "../guest/apertures.js";
-import { checkLaunchable, LDS_GRANULE, registerState, threadCount } from "../guest/computeRegisters.js";
+import { checkLaunchable, LDS_GRANULE, MAX_LDS_BYTES, registerState, threadCount } from "../guest/computeRegisters.js";
 import type { ComputeShader, EntrySgpr, Size3 } from "../guest/shader.js";
 import { InputError } from "../isa/errors.js";
 import type { Architecture } from "../isa/processor.js";
@@ -38,7 +38,7 @@ const enum Property {
 export interface KernelSetup {
   /** By default the size that the kernel requires, or else a row of up to 256 threads. */
   readonly workgroupSize?: Size3;
-  /** Bytes after the kernel's fixed LDS. */
+  /** Bytes after the kernel's fixed LDS. By default none, or all that is left if an argument points into it. */
   readonly dynamicLds?: number;
   readonly stackBytes?: number;
 }
@@ -101,6 +101,12 @@ function scratchBytesOf(kernel: Kernel, stackBytes: number = DEFAULT_STACK_BYTES
   throw new InputError(`a lane has at most ${MAX_SCRATCH_BYTES} bytes of scratch, but ${kernel.name} needs ${bytes}`);
 }
 
+function ldsBytesOf(kernel: Kernel, dynamicLds: number | undefined): number {
+  const takesLds = kernel.arguments.some(({ kind }) => kind === "dynamic_shared_pointer");
+  if (dynamicLds === undefined && takesLds) return MAX_LDS_BYTES;
+  return alignUp(fixedLdsBytes(kernel) + (dynamicLds ?? 0), LDS_GRANULE);
+}
+
 export function kernelShader(kernel: Kernel, setup: KernelSetup): ComputeShader {
   const { descriptor } = kernel;
   const architecture = architectureOf(kernel);
@@ -115,7 +121,7 @@ export function kernelShader(kernel: Kernel, setup: KernelSetup): ComputeShader 
     ...registerState(resources, architecture, userSgprs(kernel, scratchBytes)),
     code: codeOf(kernel),
     workgroupSize: chooseWorkgroupSize(kernel, setup.workgroupSize),
-    ldsBytes: alignUp(fixedLdsBytes(kernel) + (setup.dynamicLds ?? 0), LDS_GRANULE),
+    ldsBytes: ldsBytesOf(kernel, setup.dynamicLds),
     scratchBytes,
   });
 }

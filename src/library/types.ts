@@ -27,7 +27,7 @@ export interface KernelOptions {
   readonly arch?: string;
   /** By default the size that the kernel requires, or else a row of up to 256 threads. */
   readonly workgroupSize?: readonly [x: number, y: number, z: number];
-  /** Bytes of LDS after the kernel's own. */
+  /** Bytes of LDS after the kernel's own. By default none, or all that is left if an argument points into it. */
   readonly dynamicLds?: number;
   /** Scratch that each lane gets on top, if the kernel has a dynamic stack. */
   readonly stackBytes?: number;

@@ -6,6 +6,7 @@ import type { Target } from "../ir/target.js";
 import { formatPc, InputError } from "../isa/errors.js";
 import { ReportWord } from "../spirv/bindings.js";
 import { type Adapter, chooseAdapter } from "./adapter.js";
+import type { DeviceOptions } from "./deviceOptions.js";
 import { VulkanError } from "./error.js";
 import { Gpu } from "./gpu.js";
 import { createInstance } from "./instance.js";
@@ -16,13 +17,6 @@ import { Vk } from "./registry.js";
 
 /** It holds a wave32 exactly and a wave64 in two halves, so no invocation idles. */
 const BEST_SUBGROUP_SIZE = 32;
-
-export interface DeviceOptions {
-  /** A device's number, or a part of its name. By default the best one: a GPU before a CPU. */
-  readonly device?: string;
-  /** Turns Khronos' validation layer on. Whatever it reports becomes an error of the call that caused it. */
-  readonly validate?: boolean;
-}
 
 export interface Device {
   readonly name: string;

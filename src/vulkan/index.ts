@@ -4,7 +4,8 @@ import type { Target } from "../ir/target.js";
 import { runCopy } from "../library/handles.js";
 import { checkTranslationOptions } from "../library/options.js";
 import type { Job, RunResult, TranslationOptions } from "../library/types.js";
-import { type DeviceOptions, openDevice as open } from "./device.js";
+import { openDevice as open } from "./device.js";
+import type { DeviceOptions } from "./deviceOptions.js";
 import { runJobOn } from "./runJob.js";
 
 export { VulkanError } from "./error.js";

@@ -124,6 +124,9 @@ describe("compile", () => {
     const kernels = wavelift("compile k.hsaco --json --workers 2").lines();
     expect(kernels.map(({ kernel }) => kernel)).toEqual(["scale", "geometry", "places", "indirect", "tiled"]);
     for (const { spirv } of kernels) validateSpirv(wordsIn(path(spirv)));
+    const described = (name) => JSON.parse(readFileSync(path(`out/k.${name}.compute.json`), "utf8"));
+    expect(described("tiled")).toMatchObject({ workgroupSize: [8, 4, 1], ldsBytes: 0 });
+    expect(described("places")).toMatchObject({ workgroupSize: [256, 1, 1], ldsBytes: 65536 });
     expect(wavelift("compile b.hipfb").stderr).toContain("b.hipfb: it holds code for gfx1013, gfx1030");
     expect(wavelift("compile b.hipfb --arch gfx1013 --kernel tiled").stdout).toMatch(
       /out\/b.tiled.compute.spv.*\n1 compiled/,
