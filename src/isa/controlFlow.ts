@@ -56,7 +56,7 @@ export function findControlFlow(code: Code, arch: Architecture): ControlFlow {
   tracer?.trace();
 
   const linker = new BlockLinker(code, arch, reachable, tracer?.sites);
-  const entry = linker.indexOf(code.entry, code.entry, "a wave would start outside the code");
+  const entry = linker.link(code.entry, code.entry, "a wave would start outside the code");
   const blocks = Array.from(linker.starts, (start) => linker.blockAt(start));
   return { blocks, entry, instructions: reachable.instructions, problems: linker.problems };
 }
@@ -107,11 +107,13 @@ class BlockLinker {
   }
 
   /** The index of the block at `start`. If that is outside the code it is -1, and a problem of the instruction at `pc`. */
-  indexOf(start: number, pc: number, cause: string): number {
-    if (!this.reachable.contains(start)) {
-      this.report(pc, cause);
-      return -1;
-    }
+  link(start: number, pc: number, cause: string): number {
+    if (this.reachable.contains(start)) return this.indexOf(start);
+    this.report(pc, cause);
+    return -1;
+  }
+
+  private indexOf(start: number): number {
     let low = 0;
     for (let high = this.starts.length - 1; low < high; ) {
       const middle = (low + high) >> 1;
@@ -122,13 +124,13 @@ class BlockLinker {
   }
 
   private following(pc: number, end: number): number {
-    return this.indexOf(end, pc, "the code ends here without an s_endpgm; it may have been cut short");
+    return this.link(end, pc, "the code ends here without an s_endpgm; it may have been cut short");
   }
 
   private indicesOf(targets: readonly number[], pc: number): number[] {
     const indices: number[] = [];
     for (const target of targets) {
-      if (this.reachable.contains(target)) indices.push(this.indexOf(target, pc, ""));
+      if (this.reachable.contains(target)) indices.push(this.indexOf(target));
       else this.report(pc, whyOutside(target));
     }
     return indices;

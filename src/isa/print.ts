@@ -1,5 +1,5 @@
 import { decode } from "./decode.js";
-import { Instruction } from "./instruction.js";
+import { Form, Instruction } from "./instruction.js";
 import { instructionSetOf } from "./opcodes.js";
 import type { Architecture } from "./processor.js";
 import { isPrintedBriefly, suffixOf, syntaxOf } from "./text/forms.js";
@@ -10,7 +10,7 @@ export function printInstruction(instruction: Instruction, arch: Architecture, l
   const { opcode, form } = instruction;
   const placement = instructionSetOf(arch.processor).placementOf(opcode);
   const { operands, modifiers } = syntaxOf(placement, form, arch, isPrintedBriefly(instruction, placement));
-  const bare = opcode.dst === "none" && opcode.src0 === "none";
+  const bare = operands.length === 0 && form !== Form.E64 && form !== Form.Sdwa;
   return [
     placement.name + (bare ? "" : suffixOf(placement, form, arch)),
     operands.map((slot) => slot.print(instruction, labels)).join(", "),

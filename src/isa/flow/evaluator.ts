@@ -10,7 +10,6 @@ import {
   isFromUser,
   join,
   Kind,
-  MAX_VALUES,
   makeValue,
   sortedSet,
   UNKNOWN,
@@ -65,6 +64,8 @@ const STEP_PATTERNS: readonly [RegExp, Step][] = [
   [/^v_writelane_/, Step.WriteLane],
   [/^(v_mov_b32|(buffer|scratch)_(load|store)_dword)$/, Step.MoveLanes],
 ];
+
+const MAX_TABLE_ENTRIES = 4096;
 
 const stepsById: (Step | undefined)[] = [];
 
@@ -130,7 +131,7 @@ export class Evaluator {
     return executable && decode(this.code.words, pc, this.arch, this.probe);
   }
 
-  /** Evaluates from `start` up to `last`, which it only decodes if `stopsShort`. */
+  /** Evaluates from `start` through `last`. With `stopsShort`, that last one is decoded but not evaluated. */
   run(state: State, start: number, last: number, stopsShort: boolean): void {
     const { instruction } = this;
     for (let pc = start; pc <= last && decode(this.code.words, pc, this.arch, instruction); pc += instruction.size) {
@@ -247,7 +248,7 @@ export class Evaluator {
     const targets: number[] = [];
     for (const anchor of anchors.values) {
       for (const table of tables.values) {
-        let end = Math.min(words.length * 4, table + 4 * MAX_VALUES * 4);
+        let end = Math.min(words.length * 4, table + 4 * MAX_TABLE_ENTRIES);
         for (let at = table; at >= 0 && at < end; at += 4) {
           const target = anchor + words[at >> 2];
           if ((target >= table && target <= at) || !this.isInstruction(target)) break;

@@ -30,7 +30,7 @@ export interface Site {
 interface Callee {
   /** The registers in which callers left their return address. */
   readonly links: Set<number>;
-  /** The pcs of the calls. */
+  /** The starts of the blocks that call it. */
   readonly callers: Set<number>;
   /** The registers at its returns, once it is known to have any. */
   summary: Value[] | undefined;
@@ -49,9 +49,10 @@ export class JumpTracer {
   private readonly queue = new PcQueue();
   /** By the start of the block. */
   private readonly states = new Map<number, State>();
+  private visiting = 0;
   private readonly growths = new Map<number, number>();
   private readonly callees = new Map<number, Callee>();
-  /** The sites that have fallen back on the address-taken functions. */
+  /** The starts of the blocks that have fallen back on the address-taken functions. */
   private readonly untraced = new Set<number>();
   private readonly functionStarts: ReadonlySet<number>;
   /** The functions whose address may be in memory or a vector register, and those whose address is taken at all. */
@@ -88,15 +89,15 @@ export class JumpTracer {
     this.takenFunctions = functionsOf(this.takenFunctions, ...computed, ...escaped);
     this.escapedFunctions = blurredEscaped ? this.takenFunctions : functionsOf(this.escapedFunctions, ...escaped);
     if (this.takenFunctions.length + this.escapedFunctions.length === before) return false;
-    for (const pc of this.untraced) this.revisit(pc);
+    for (const start of this.untraced) this.queue.add(start);
     return true;
   }
 
-  /** Queues the block that holds `pc`, or that did before it was cut. */
-  private revisit(pc: number): void {
-    let start = pc;
-    while (start >= 0 && !this.states.has(start)) start -= 4;
-    if (start >= 0) this.queue.add(start);
+  /** The first part of a block that was cut must hand its state to the second. */
+  private revisitBefore(cut: number): void {
+    let start = cut - 4;
+    while (start > 0 && !this.reachable.startsBlock(start)) start -= 4;
+    if (this.states.has(start)) this.queue.add(start);
   }
 
   private flow(state: State, to: number, widening: Widening): void {
@@ -104,7 +105,7 @@ export class JumpTracer {
     const known = this.states.get(to);
     if (!known) {
       this.reachable.explore(to);
-      for (const cut of this.reachable.cuts.splice(0)) this.revisit(cut - 4);
+      for (const cut of this.reachable.cuts.splice(0)) this.revisitBefore(cut);
       this.states.set(to, state.copy());
       this.queue.add(to);
       return;
@@ -122,6 +123,7 @@ export class JumpTracer {
 
   private visit(start: number): void {
     const { reachable, evaluator } = this;
+    this.visiting = start;
     const state = (this.states.get(start) as State).copy();
     const pc = reachable.lastOf(start);
     const next = pc + reachable.sizeAt(pc);
@@ -158,7 +160,7 @@ export class JumpTracer {
       this.returnFrom(state);
       return;
     }
-    site.targets = sortedSet([...site.targets, ...this.targetsOf(site.value, pc)]);
+    site.targets = sortedSet([...site.targets, ...this.targetsOf(site.value)]);
     for (const target of site.targets) {
       if (transfer === Transfer.JumpRegister) this.jump(state, pc, target);
       else if (this.reachable.contains(target)) this.call(state, site, pc, dst, target);
@@ -172,13 +174,13 @@ export class JumpTracer {
     return state.functions.some((entry) => kind === Kind.Spilled || this.callees.get(entry)?.links.has(register));
   }
 
-  private targetsOf(value: Value, pc: number): readonly number[] {
+  private targetsOf(value: Value): readonly number[] {
     if (value.kind === Kind.Addresses) {
       // A loose bound on a table's index reads past its end, and what stands there is no target.
       return value.values.filter((target) => value.values.length === 1 || this.evaluator.isInstruction(target));
     }
     if (value.kind === Kind.UserData) return [];
-    this.untraced.add(pc);
+    this.untraced.add(this.visiting);
     return value.kind === Kind.Blurred ? this.takenFunctions : this.escapedFunctions;
   }
 
@@ -186,7 +188,7 @@ export class JumpTracer {
     const callee = this.callees.get(entry) ?? { links: new Set(), callers: new Set(), summary: undefined };
     this.callees.set(entry, callee);
     callee.links.add(link);
-    callee.callers.add(pc);
+    callee.callers.add(this.visiting);
 
     // Passing only addresses keeps a function from being analysed again for each caller.
     const passed = state.registers.map((value, register) =>
@@ -215,7 +217,7 @@ export class JumpTracer {
       const callee = this.callees.get(entry) as Callee;
       if (!callee.summary) callee.summary = results.slice();
       else if (!joinAll(callee.summary, results, Widening.Numbers)) continue;
-      for (const pc of callee.callers) this.revisit(pc);
+      for (const start of callee.callers) this.queue.add(start);
     }
   }
 }

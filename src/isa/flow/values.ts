@@ -35,7 +35,8 @@ export interface Value {
 }
 
 /** The most values that a set holds. A larger table is read as one without a bound. */
-export const MAX_VALUES = 256;
+const MAX_VALUES = 256;
+const MAX_PAIRS = 1024;
 
 const NO_VALUES: readonly number[] = [];
 
@@ -63,7 +64,7 @@ export function upTo(most: number): Value {
 
 /** `operation` on every pair of values. */
 export function combine(kind: Kind, a: Value, b: Value, operation: (x: number, y: number) => number): Value {
-  if (a.values.length * b.values.length > MAX_VALUES * 4) return UNKNOWN;
+  if (a.values.length * b.values.length > MAX_PAIRS) return UNKNOWN;
   const results: number[] = [];
   for (const x of a.values) for (const y of b.values) results.push(operation(x, y) | 0);
   const values = sortedSet(results);

@@ -22,6 +22,10 @@ export function hex(value: number): string {
   return `0x${(value >>> 0).toString(16)}`;
 }
 
+export function smallDecimal(value: number): string {
+  return value >= -16 && value <= 64 ? String(value) : hex(value);
+}
+
 export function parseFloatToken(scanner: ExpressionScanner): number | undefined {
   const text = scanner.match(FLOAT);
   return text ? Number(text.replace(/\s/g, "")) : undefined;
@@ -47,9 +51,9 @@ export function floatBits(value: number, size: number): bigint {
   return size === 32 ? BigInt(view.getUint32(0)) : view.getBigUint64(0);
 }
 
-/** How wide the integers of a type are. */
+/** How wide an integer is when it is written for an operand of that type. LLVM extends a `b16` one to 32 bits. */
 function integerSize(type: OperandType): number {
-  return type.endsWith("64") ? 64 : type === "f16" || type === "b16" ? 16 : 32;
+  return type.endsWith("64") ? 64 : type === "f16" ? 16 : 32;
 }
 
 /** How wide a float is when it is written for an operand of that type. */
@@ -89,13 +93,18 @@ export function constantFor(written: Written, type: OperandType, gcn: boolean, a
     const lost = magnitude === floatBits(Number.POSITIVE_INFINITY, size) || (magnitude === 0n && written !== 0);
     if (lost) return `${written} is out of the range of f${size}`;
   }
-  if (!fitsIn(bits, size)) return `${written} doesn't fit in ${size} bits`;
+  const room = type === "b16" && !isFloat ? 16 : size;
+  if (!fitsIn(bits, room)) return `${written} doesn't fit in ${room} bits`;
   const operand = asLiteral ? undefined : inlineOperand(bits, size, type, gcn);
   if (operand !== undefined) return { operand, literal: 0 };
 
   const literal = (value: bigint): Constant => ({ operand: Operand.Literal, literal: Number(value) | 0 });
   if (size < 64) return literal(BigInt.asUintN(size, bits));
-  if (!isFloat && fitsIn(bits, 32)) return literal(bits);
+  if (!isFloat && fitsIn(bits, 32)) {
+    // These are an f64's high bits, which may make an inline constant after all.
+    const whole = type === "f64" && !asLiteral ? inlineOperand(bits << 32n, size, type, gcn) : undefined;
+    return whole === undefined ? literal(bits) : { operand: whole, literal: 0 };
+  }
   if (type !== "f64") return `${written} is no inline constant, and a 64-bit integer's literal has only 32 bits`;
   if (!isFloat && BigInt.asUintN(32, bits) !== 0n) return "an f64 literal holds only the high 32 bits";
   return literal(bits >> 32n);
@@ -105,6 +114,16 @@ export function printConstant(operand: number, literal: number, type: OperandTyp
   if (isInlineInteger(operand)) return String(inlineInteger(operand));
   if (operand === Operand.InverseTwoPi && floatSize(type) === 64) return INVERSE_TWO_PI;
   if (operand !== Operand.Literal) return FLOAT_NAMES[operand - Operand.FirstFloat];
-  const plain = constantFor(BigInt(literal >>> 0), type, gcn, false);
-  return typeof plain === "string" || plain.operand === Operand.Literal ? hex(literal) : `lit(${hex(literal)})`;
+  const signed = type === "b16" && literal < 0 && literal >= -0x8000;
+  const text = signed ? String(literal) : hex(literal);
+  const plain = constantFor(BigInt(text), type, gcn, false);
+  return typeof plain === "string" || plain.operand === Operand.Literal ? text : `lit(${text})`;
+}
+
+/** An f64 literal as a float, which is the only way that LLVM takes it inside a modifier. */
+export function printDouble(literal: number): string {
+  view.setBigUint64(0, BigInt(literal >>> 0) << 32n);
+  const value = view.getFloat64(0);
+  if (!Number.isFinite(value)) return hex(literal);
+  return /[.e]/.test(String(value)) ? String(value) : `${value}.0`;
 }

@@ -1,10 +1,10 @@
 /** MIMG and EXP. */
-import { DIMENSIONS, imageAddressCount } from "../image.js";
+import { addressPartsOf, DIMENSIONS, imageAddressCount, imageDataCount } from "../image.js";
 import { Flag, type Instruction } from "../instruction.js";
 import { hasTrait, type Opcode, Trait } from "../opcode.js";
 import { Operand } from "../operand.js";
 import { type Architecture, isGcn } from "../processor.js";
-import { baseCount } from "../widths.js";
+
 import { hex } from "./constants.js";
 import { DLC, dataSlot, GLC, SLC, TFE } from "./memorySyntax.js";
 import { parseRange, registers, requireCount, Takes } from "./operands.js";
@@ -64,6 +64,12 @@ function brokenImageRule(instruction: Instruction): string | undefined {
   if (dim === NO_DIMENSION) return "dim is missing, as in dim:SQ_RSRC_IMG_2D";
   if (hasTrait(opcode, Trait.Gather) && ![1, 2, 4, 8].includes(channels)) return "a gather's dmask has exactly one bit";
   if (opcode.name === "image_msaa_load" && !DIMENSION_NAMES[dim].includes("MSAA")) return "dim must be an MSAA one";
+  const { coordinates, level } = addressPartsOf(opcode);
+  if (DIMENSION_NAMES[dim] === "2D_MSAA_ARRAY" && ((coordinates && level) || hasTrait(opcode, Trait.Sampler))) {
+    return "a multisampled image has no levels and can't be filtered";
+  }
+  if (hasTrait(opcode, Trait.Gather) && imageDataCount(instruction) === 3)
+    return "a gather can't have both d16 and tfe";
   if (!hasTrait(opcode, Trait.Atomic)) return undefined;
   const masks = opcode.name.endsWith("cmpswap") ? [0x3, 0xf] : [0x1, 0x3];
   return masks.includes(channels) ? undefined : `this atomic's dmask is ${masks.map(hex).join(" or ")}`;
@@ -75,7 +81,8 @@ export function imageSyntax(opcode: Opcode, arch: Architecture): Syntax {
   const operands = those(
     dataSlot(opcode, Takes.Vgpr, arch),
     addressSlot(gcn),
-    registers("base", Takes.Sgpr, baseCount, arch),
+    // LLVM writes eight registers even under `r128`.
+    registers("base", Takes.Sgpr, hasTrait(opcode, Trait.Ray) ? 4 : 8, arch),
     hasTrait(opcode, Trait.Sampler) && registers("sampler", Takes.Sgpr, 4, arch),
   );
   if (hasTrait(opcode, Trait.Ray)) {

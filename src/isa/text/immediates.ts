@@ -3,7 +3,7 @@ import { bits } from "../binary/fields.js";
 import type { Instruction } from "../instruction.js";
 import { Immediate } from "../opcode.js";
 import type { Family } from "../processor.js";
-import { hex } from "./constants.js";
+import { hex, smallDecimal } from "./constants.js";
 import type { Labels, Reader, Slot } from "./syntax.js";
 
 /** Prints and parses a value symbolically, or gives `undefined` to fall back to a number. */
@@ -116,7 +116,9 @@ function hardwareRegister(family: Family): Notation {
 
 function message(family: Family): Notation {
   const gcn = family === "gfx7";
-  const rdnaOnly = { 4: "SAVEWAVE STALL_WAVE_GEN HALT_WAVES ORDERED_PS_DONE", 9: "GS_ALLOC_REQ GET_DOORBELL GET_DDID" };
+  const rdnaOnly = {
+    4: "SAVEWAVE STALL_WAVE_GEN HALT_WAVES ORDERED_PS_DONE EARLY_PRIM_DEALLOC GS_ALLOC_REQ GET_DOORBELL GET_DDID",
+  };
   const names = numbered("MSG_", { 1: "INTERRUPT GS GS_DONE", 15: "SYSMSG", ...(!gcn && rdnaOnly) });
   const operations: Record<string, string[] | undefined> = {
     MSG_GS: numbered("GS_OP_", { 1: "CUT EMIT EMIT_CUT" }),
@@ -154,13 +156,16 @@ const VERSION_BITS = numbered("UC_VERSION_", { 13: "W64_BIT W32_BIT MDP_BIT" });
 
 const VERSION: Notation = {
   print(value: number): string | undefined {
-    const version = VERSIONS[value & 0x1fff];
-    return version && [version, ...VERSION_BITS.filter((_, bit) => bits(value, bit, 1))].join("|");
+    if (value & 0x1f00) return undefined;
+    const set = VERSION_BITS.filter((_, bit) => bits(value, bit, 1));
+    const version = VERSIONS[value & 0xff] ?? String(value & 0xff);
+    return set.reduce((text, name, index) => `${index > 0 ? `(${text})` : text}|${name}`, version);
   },
   parse(reader: Reader): number | undefined {
-    if (!reader.sees("UC_VERSION_")) return undefined;
-    let value = reader.choose(VERSIONS);
-    while (reader.take("|")) value |= 1 << reader.choose(VERSION_BITS);
+    if (!reader.line.includes("UC_VERSION_")) return undefined;
+    reader.match(/\(*/y);
+    let value = reader.sees("UC_VERSION_") ? reader.choose(VERSIONS) : Number(reader.term().number & 0xffffn);
+    while (reader.match(/\)?\s*\|/y)) value |= 1 << reader.choose(VERSION_BITS);
     return value;
   },
 };
@@ -181,10 +186,6 @@ const BRANCH: Slot = {
     reader.instruction.immediate = words & 0xffff;
   },
 };
-
-export function smallDecimal(value: number): string {
-  return value >= 0 && value <= 64 ? String(value) : hex(value);
-}
 
 export function immediateSlot(kind: Immediate, family: Family): Slot {
   switch (kind) {

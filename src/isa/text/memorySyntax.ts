@@ -5,8 +5,7 @@ import { Operand } from "../operand.js";
 import { type Architecture, isGcn } from "../processor.js";
 import { addressCount, baseCount, dataCount } from "../widths.js";
 import { bufferFormat, DEFAULT_FORMAT } from "./bufferFormats.js";
-import { hex } from "./constants.js";
-import { smallDecimal } from "./immediates.js";
+import { hex, smallDecimal } from "./constants.js";
 import { registers, scalarOffset, Takes } from "./operands.js";
 import { parseRegister } from "./registers.js";
 import { swizzleOffset } from "./swizzle.js";
@@ -124,6 +123,7 @@ function brokenFlatRule(instruction: Instruction, arch: Architecture, brief: boo
   }
   if (brief && !hasTrait(opcode, Trait.Atomic) && !instruction.has(Flag.Lds)) return "the destination is missing";
   if (opcode.encoding !== Encoding.Scratch) return undefined;
+  if (base === Operand.ExecHi) return "exec_hi can't be the address";
   if (address !== Operand.None && base !== Operand.None) return "one of the two addresses must be off";
   const neither = address === Operand.None && base === Operand.None;
   return neither && arch.processor.family !== "gfx10.3" ? "only one of the two addresses may be off" : undefined;
@@ -132,13 +132,14 @@ function brokenFlatRule(instruction: Instruction, arch: Architecture, brief: boo
 export function flatSyntax(opcode: Opcode, arch: Architecture, brief: boolean): Syntax {
   const gcn = isGcn(arch);
   const generic = opcode.encoding === Encoding.Flat;
+  const baseTakes = opcode.encoding === Encoding.Scratch ? Takes.ScalarRegister : Takes.Sgpr;
   const addressTakes = Takes.Vgpr | (opcode.encoding === Encoding.Scratch ? Takes.Off : 0);
   return {
     operands: those(
       !brief && vgprs(opcode, "dst", arch),
       !hasTrait(opcode, Trait.NoAddress) && registers("address", addressTakes, addressCount, arch),
       vgprs(opcode, "src0", arch),
-      !generic && registers("base", Takes.Sgpr | Takes.M0 | Takes.Off, baseCount, arch),
+      !generic && registers("base", baseTakes | Takes.Off, baseCount, arch),
     ),
     modifiers: those(
       !gcn && numeric("offset", "offset", generic ? 0 : -2048, 2047),
@@ -179,7 +180,7 @@ export function bufferSyntax(opcode: Opcode, arch: Architecture, brief: boolean)
       numeric("offset", "offset", 0, 4095),
       GLC,
       SLC,
-      !gcn && DLC,
+      !gcn && !hasTrait(opcode, Trait.Atomic) && DLC,
       brief && LDS,
       !brief && !typed && opcode.src0 === "none" && TFE,
     ),

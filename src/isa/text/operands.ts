@@ -1,9 +1,17 @@
 /** Slots for registers and constants. */
 import type { Instruction } from "../instruction.js";
-import { isFloat, type OperandType, registerCount } from "../opcode.js";
+import { hasTrait, isFloat, type OperandType, registerCount, Trait } from "../opcode.js";
 import { isInlineFloat, isInlineInteger, Operand } from "../operand.js";
 import { type Architecture, isGcn } from "../processor.js";
-import { applySignModifiers, constantFor, hex, parseFloatToken, printConstant } from "./constants.js";
+import {
+  applySignModifiers,
+  constantFor,
+  hex,
+  parseFloatToken,
+  printConstant,
+  printDouble,
+  smallDecimal,
+} from "./constants.js";
 import { ANY_WIDTH, parseRegister, printRegister, type RegisterRange } from "./registers.js";
 import type { Reader, RegisterField, Slot } from "./syntax.js";
 
@@ -61,10 +69,10 @@ function requireKind(reader: Reader, operand: number, takes: number, column: num
   reader.fail(`this operand can't be ${subject}: it takes ${describe(takes)}`, column);
 }
 
-export function requireCount(reader: Reader, range: RegisterRange, count: number, column: number): void {
+export function requireCount(reader: Reader, range: RegisterRange, count: number, column: number, why = ""): void {
   const anyWidth = range.count === ANY_WIDTH && (count <= 2 || range.first === Operand.Null);
   if (range.count === count || anyWidth) return;
-  reader.fail(`this operand takes ${count} register${count === 1 ? "" : "s"}, not ${range.count || 1}`, column);
+  reader.fail(`this operand takes ${count} register${count === 1 ? "" : "s"}, not ${range.count || 1}${why}`, column);
 }
 
 export function parseRange(reader: Reader, takes: number): RegisterRange {
@@ -74,12 +82,13 @@ export function parseRange(reader: Reader, takes: number): RegisterRange {
   return range;
 }
 
-/** Registers, or `off`. Their count may depend on the rest of the instruction. */
+/** Registers, or `off`. Their count may depend on the rest of the instruction; `why` ends a complaint about it. */
 export function registers(
   field: RegisterField,
   takes: number,
   count: number | ((instruction: Instruction) => number),
   arch: Architecture,
+  why = "",
 ): Slot {
   const countOf = typeof count === "number" ? (): number => count : count;
   return {
@@ -92,7 +101,7 @@ export function registers(
       const column = reader.position;
       const range = parseRange(reader, takes);
       reader.instruction[field] = range.first;
-      reader.deferred.push(() => requireCount(reader, range, countOf(reader.instruction), column));
+      reader.deferred.push(() => requireCount(reader, range, countOf(reader.instruction), column, why));
     },
   };
 }
@@ -107,12 +116,15 @@ function parseConstant(reader: Reader, type: OperandType, takes: number, marks: 
   if (forced) reader.expect(")");
 
   let written = value ? (reader.isPlaceholder(value) ? 0n : value.number) : (float as number);
+  if (fold && type === "f64" && value) reader.fail("write this number as a float", column);
   if (fold) written = applySignModifiers(written, type, marks.abs, marks.neg);
   const asLiteral = forced || value?.symbolic === true || !(takes & Takes.Inline);
   const constant = constantFor(written, type, isGcn(reader.arch), asLiteral);
   if (typeof constant === "string") reader.fail(constant, column);
   requireKind(reader, constant.operand, takes, column);
-  if (constant.operand === Operand.Literal) reader.setLiteral(constant.literal, column);
+  if (constant.operand !== Operand.Literal) return constant.operand;
+  if (type === "f64" && value && (marks.neg || marks.abs)) reader.fail("write this literal as a float", column);
+  reader.setLiteral(constant.literal, column);
   return constant.operand;
 }
 
@@ -177,14 +189,21 @@ export function source(index: number, type: OperandType, takes: number, wraps: n
       let text = printValue(operand, instruction.literal, type, arch);
       if (wraps === Wraps.Nothing) return text;
       const isBareNumber = !(instruction.abs & bit) && kindOf(operand) & (Takes.Inline | Takes.Literal);
-      if (instruction.abs & bit) text = `|${text}|`;
+      if (operand === Operand.Literal && type === "f64" && (instruction.neg | instruction.abs) & bit) {
+        text = printDouble(instruction.literal);
+      }
+      // LLVM overlooks a `lit` between bars.
+      if (instruction.abs & bit) text = text.startsWith("lit") ? `abs(${text})` : `|${text}|`;
       if (instruction.neg & bit) text = isBareNumber ? `neg(${text})` : `-${text}`;
       return instruction.sext & bit ? `sext(${text})` : text;
     },
     parse(reader: Reader): void {
       const { instruction, position: column } = reader;
       const marks = parseMarks(reader);
-      const fold = wraps === Wraps.Nothing && (marks.neg || marks.abs) && isFloat(type);
+      const fold =
+        wraps === Wraps.Nothing &&
+        (marks.neg || marks.abs) &&
+        (isFloat(type) || hasTrait(instruction.opcode, Trait.SignBits));
       instruction[field] = parseValue(reader, type, takes, marks, fold);
       for (const mark of marks.closing) reader.expect(mark);
       const folded = fold && kindOf(instruction[field]) & (Takes.Inline | Takes.Literal);
@@ -218,7 +237,7 @@ export function scalarOffset(arch: Architecture): Slot {
 /** A source that is a literal whatever its value. */
 export function constant(index: number, type: OperandType): Slot {
   return {
-    print: ({ literal }) => hex(literal),
+    print: ({ literal }) => (index === 0 ? smallDecimal(literal) : hex(literal)),
     parse(reader: Reader): void {
       reader.instruction[SOURCE_FIELDS[index]] = parseConstant(reader, type, Takes.Literal, NO_MARKS, false);
     },

@@ -5,11 +5,12 @@ import { constant, registers, source, Takes, Wraps } from "./operands.js";
 import { type Slot, type Syntax, those } from "./syntax.js";
 
 /** Their source is an address or names a register, so a constant makes no sense. */
-const REGISTER_SOURCE = /^s_(setpc|rfe|movrels|cbranch_join)/;
+const REGISTER_SOURCE = /^s_(setpc|rfe|movrels_|cbranch_join)/;
 
 function sources(opcode: Opcode, arch: Architecture): Slot[] {
   const anything = Takes.ScalarSource | (opcode.name === "s_cbranch_g_fork" ? 0 : Takes.Literal);
-  const takes = REGISTER_SOURCE.test(opcode.name) ? Takes.ScalarRegister | Takes.ReadOnly : anything;
+  const register = Takes.ScalarRegister | (opcode.src0 === "b32" ? Takes.ReadOnly : 0);
+  const takes = REGISTER_SOURCE.test(opcode.name) ? register : anything;
   const types = [opcode.src0, opcode.src1].filter((type) => type !== "none");
   return types.map((type, index) => source(index, type, takes, Wraps.Nothing, arch));
 }

@@ -48,7 +48,7 @@ export function sourceBits(
     (instruction) =>
       (instruction[field] & mask) === (preset ? mask : 0) ? "" : printList(instruction[field], sources, 1),
     (reader, instruction) => {
-      instruction[field] = parseList(reader, 1, 4, 1) & mask;
+      instruction[field] = (instruction[field] & ~mask) | (parseList(reader, 1, 4, 1) & mask);
     },
   );
 }

@@ -50,7 +50,9 @@ function sourceTakes({ opcode, form, arch, long }: Shape, index: number): number
   if (index === 0 && hasTrait(opcode, Trait.VectorSrc0))
     return Takes.Vgpr | (hasTrait(opcode, Trait.ScalarDst) ? direct : 0);
   const literal = form === Form.Sdwa || (isGcn(arch) && long) || (index > 0 && !long) ? 0 : Takes.Literal;
-  if (laneSelect) return Takes.ScalarSource | (index > 0 && opcode.src2 === "none" ? 0 : literal);
+  if (opcode.src2 === "b128" && index === 2) return Takes.Vgpr;
+  if (isGcn(arch) && long && opcode.src0 === "f16") return Takes.Vgpr | Takes.ScalarRegister | Takes.ReadOnly | direct;
+  if (laneSelect) return Takes.ScalarSource | direct | (index > 0 && opcode.src2 === "none" ? 0 : literal);
   if (index > 0 && !long && form !== Form.Sdwa) return Takes.Vgpr;
   return Takes.Vgpr | Takes.ScalarSource | literal | direct;
 }
@@ -78,8 +80,8 @@ function impliedVcc(arch: Architecture): Slot {
 function maskSlot({ opcode, form, arch, long }: Shape, field: "sdst" | "src2", brief: boolean): Slot | false {
   const hasField = long || (form === Form.Sdwa && opcode.encoding === Encoding.Vopc);
   if (!hasField) return !brief && impliedVcc(arch);
-  const takes = field === "sdst" ? Takes.ScalarRegister : Takes.Sgpr | Takes.M0 | Takes.ReadOnly;
-  return registers(field, takes, registerCount("mask", arch.wave), arch);
+  const takes = field === "sdst" ? Takes.ScalarRegister : Takes.ScalarRegister | Takes.ReadOnly;
+  return registers(field, takes, registerCount("mask", arch.wave), arch, `, as waves have ${arch.wave} lanes`);
 }
 
 function sourceSlot(shape: Shape, index: number, type: OperandType, brief: boolean): Slot | false {
@@ -113,7 +115,7 @@ const ATTRIBUTE: Slot = {
 
 function operandSlots(shape: Shape, brief: boolean): Slot[] {
   const { opcode, arch } = shape;
-  const dstTakes = hasTrait(opcode, Trait.ScalarDst) ? Takes.ScalarRegister : Takes.Vgpr;
+  const dstTakes = hasTrait(opcode, Trait.ScalarDst) ? Takes.Sgpr | Takes.Exec : Takes.Vgpr;
   const [src0, src1, src2] = [opcode.src0, opcode.src1, opcode.src2].map((type, i) =>
     sourceSlot(shape, i, type, brief),
   );
