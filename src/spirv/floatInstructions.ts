@@ -48,10 +48,8 @@ function addInstructions(host: HostOperations, float: Kind, otherWidth: Kind): v
   glsl(host.roundEven, Glsl.RoundEven, one);
   glsl(host.sqrt, Glsl.Sqrt, one);
   glsl(host.rsq, Glsl.InverseSqrt, one);
-  // GLSL has these four in single precision only.
+  // GLSL has these two in single precision only.
   if (float === Kind.F64) return;
-  glsl(host.exp2, Glsl.Exp2, one);
-  glsl(host.log2, Glsl.Log2, one);
   glsl(host.sin, Glsl.Sin, one);
   glsl(host.cos, Glsl.Cos, one);
 }

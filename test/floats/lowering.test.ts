@@ -32,7 +32,7 @@ function lowered(guest: GuestFloat, level: FloatLevel, target: Target, mode: num
 function tolerance({ definition, to, kind }: GuestFloat, level: FloatLevel, target: Target) {
   if (definition) return 0;
   if (to.wide && !target.float64) return 2 ** 31;
-  if (level === "fast") return kind === "log2" ? 2 : 1;
+  if (level === "fast") return kind === "log2" || kind === "exp2" ? 2 : 1;
   return target.float64 ? 1 : 4;
 }
 

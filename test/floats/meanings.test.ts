@@ -216,20 +216,21 @@ describe.each(RUNS)("on %s", (_, options) => {
     expect(wrongLanes(f, snippet, inputs, answers, options).slice(0, 5)).toEqual([]);
   });
 
-  test("log2 keeps its precision near 1, and sine and cosine theirs after many turns", () => {
+  test("exp2 and log2 keep their precision, also near 1, and sine and cosine theirs after many turns", () => {
     const cases = new Cases(6);
     const inputs = Array.from({ length: 1024 }, (_, n) => [
       single(1) + BigInt(((n - 512) ** 3) >> 4),
       cases.moderate(SINGLE, 12),
     ]);
-    const [logs, sines, cosines] = runSnippets(
-      ["v_log_f32 v4, v10", "v_sin_f32 v4, v12", "v_cos_f32 v4, v12"],
+    const [logs, powers, sines, cosines] = runSnippets(
+      ["v_log_f32 v4, v10", "v_exp_f32 v4, v10", "v_sin_f32 v4, v12", "v_cos_f32 v4, v12"],
       inputs,
       options,
     );
     inputs.forEach(([x, turns], lane) => {
       const angle = 2 * Math.PI * (fromSingle(turns) % 1);
       expect(distance(SINGLE, logs[lane], single(Math.log2(fromSingle(x))))).toBeLessThanOrEqual(2);
+      expect(distance(SINGLE, powers[lane], single(2 ** fromSingle(x)))).toBeLessThanOrEqual(1);
       expect(fromSingle(sines[lane])).toBeCloseTo(Math.sin(angle), 5);
       expect(fromSingle(cosines[lane])).toBeCloseTo(Math.cos(angle), 5);
     });

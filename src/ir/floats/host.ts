@@ -16,8 +16,6 @@ const HOST_ARITIES = {
   roundEven: 1,
   sqrt: 1,
   rsq: 1,
-  exp2: 1,
-  log2: 1,
   sin: 1,
   cos: 1,
 } as const;

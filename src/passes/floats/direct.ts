@@ -58,7 +58,6 @@ function lowerFast(
     case "roundEven":
     case "sqrt":
     case "rsq":
-    case "exp2":
       return b.apply(host[kind], x);
     default:
       return undefined;

@@ -24,7 +24,7 @@ export function isGuestFloat(op: Op): boolean {
 }
 
 const APPROXIMATIONS = {
-  fast: "float transcendentals: rcp, rsq, sqrt, exp, sin and cos have the host's precision; log is within 2 ULP",
+  fast: "float transcendentals: rcp, rsq, sqrt, sin and cos have the host's precision; exp and log are within 2 ULP",
   exact: "float transcendentals: within 1 ULP of the interpreter's, given a host with IEEE f64 division",
   exactWithoutDoubles: "float transcendentals: computed in the host's f32, to about 4 ULP of an f32",
 } as const;

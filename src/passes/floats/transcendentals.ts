@@ -41,7 +41,8 @@ function exp2(host: HostFloat, x: Value): Value {
     toSingle(host, series),
     b.shl(b.apply(HOST32.toSigned, whole), b.constant(SINGLE.exponentShift)),
   );
-  const capped = b.select(b.apply(HOST32.lessEqual, single.constant(128), x), b.constant(SINGLE.infinity), scaled);
+  const infinityOrNaN = b.maxU(SINGLE.abs(b, x), b.constant(SINGLE.infinity));
+  const capped = b.select(single.less(x, single.constant(128)), scaled, infinityOrNaN);
   return b.select(single.less(x, single.constant(-126)), b.constant(0), capped);
 }
 
@@ -98,7 +99,7 @@ function ofSingle(b: Builder, name: Transcendental, x: Value, mode: Value, varia
   const host = new HostFloat(b, variant.exact && variant.target.float64 ? DOUBLE : SINGLE);
   switch (name) {
     case "exp2":
-      return variant.exact ? exp2(host, x) : b.apply(HOST32.exp2, x);
+      return exp2(host, x);
     case "log2":
       return log2(host, x);
     case "sin":
