@@ -43,16 +43,19 @@ class Interpreter {
   ) {
     this.lds = new LocalStorage(shader.ldsBytes, 1);
     this.machine = new WaveMachine(shader, dispatch.codeAddress, new GuestStorage(regions), this.lds);
-    this.waves = Array.from({ length: wavesPerWorkgroup(shader) }, (_, index) => new Wave(shader, index));
+    this.waves = Array.from(
+      { length: wavesPerWorkgroup(shader) },
+      (_, index) => new Wave(shader, index, this.machine.b),
+    );
     this.decoded = new Array(shader.code.words.length + 1).fill(undefined);
   }
 
   runWorkgroup(workgroup: Size3): void {
     const { waves } = this;
     this.workgroup = workgroup;
-    this.machine.b.steps = 0;
     this.lds.clear();
     for (const wave of waves) wave.start(this.dispatch, workgroup);
+    this.machine.b.steps = 0;
 
     // A barrier opens when no wave is left running, so one that has ended doesn't count.
     while (waves.some((wave) => wave.status !== Status.Ended)) {

@@ -19,29 +19,40 @@ export type LaneLoop = (
 /** From one word of a wide value or tuple to the next: room for the widest wave. */
 export const PART: number = 64;
 
-/** It is copied as text, so it must use nothing from outside. `part` is zero where no value is wide. */
-function makeLoop(evaluate: Evaluator, wide: typeof wideResult, part: number, hasWideResult: boolean): LaneLoop {
+interface Shape {
+  readonly evaluate: Evaluator;
+  readonly operands: number;
+  /** `PART`, or zero where no value is wide. */
+  readonly part: number;
+  /** Where the evaluator leaves a wide result's high word, if it gives one. */
+  readonly wide: typeof wideResult | undefined;
+}
+
+/** It is copied as text, so it must use nothing from outside. */
+function makeLoop(shape: Shape): LaneLoop {
+  const { evaluate, operands, part, wide } = shape;
   return (words, result, x, y, z, w, low, high) => {
     const xMask = words[x - 1];
     const yMask = words[y - 1];
     const zMask = words[z - 1];
     const wMask = words[w - 1];
     const end = high === 0 ? 32 - Math.clz32(low) : 64 - Math.clz32(high);
+    const hasGaps = low !== -1 || (high !== 0 && high !== -1);
     for (let lane = 0; lane < end; lane++) {
-      if ((((lane < 32 ? low : high) >> lane) & 1) === 0) continue;
+      if (hasGaps && (((lane < 32 ? low : high) >> lane) & 1) === 0) continue;
       const xAt = x + (lane & xMask);
       const yAt = y + (lane & yMask);
       const zAt = z + (lane & zMask);
       words[result + lane] = evaluate(
         words[xAt],
         words[yAt],
-        words[zAt],
-        words[w + (lane & wMask)],
+        operands > 2 ? words[zAt] : 0,
+        operands > 3 ? words[w + (lane & wMask)] : 0,
         part === 0 ? 0 : words[xAt + part],
         part === 0 ? 0 : words[yAt + part],
         part === 0 ? 0 : words[zAt + part],
       );
-      if (hasWideResult) words[result + part + lane] = wide.high;
+      if (wide) words[result + part + lane] = wide.high;
     }
   };
 }
@@ -61,10 +72,10 @@ function copyOfMakeLoop(name: string): typeof makeLoop {
 const loops: (LaneLoop | undefined)[] = [];
 
 function buildLoop(op: Op): LaneLoop {
-  const { name, evaluate, operands, result } = operation(op);
-  const hasWideResult = result === Type.Wide;
-  const part = hasWideResult || operands?.includes(Type.Wide) ? PART : 0;
-  const loop = copyOfMakeLoop(name)(evaluate as Evaluator, wideResult, part, hasWideResult);
+  const { name, evaluate, operands = [], result } = operation(op);
+  const wide = result === Type.Wide ? wideResult : undefined;
+  const part = wide || operands.includes(Type.Wide) ? PART : 0;
+  const loop = copyOfMakeLoop(name)({ evaluate: evaluate as Evaluator, operands: operands.length, part, wide });
   loops[op] = loop;
   return loop;
 }

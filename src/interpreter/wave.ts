@@ -2,8 +2,9 @@ import { threadCount } from "../guest/computeRegisters.js";
 import type { ComputeShader, Dispatch, EntrySgpr, Size3 } from "../guest/shader.js";
 import { Operand } from "../isa/operand.js";
 import { State } from "../semantics/machine.js";
-import { VGPR_LIMIT } from "../semantics/registers.js";
 import { LocalStorage } from "./storage.js";
+import { VectorFile } from "./vectorFile.js";
+import type { WaveBuilder } from "./waveBuilder.js";
 
 export const enum Status {
   Running,
@@ -18,8 +19,7 @@ export function wavesPerWorkgroup(shader: ComputeShader): number {
 /** A wave's registers and scratch. One object serves the same position in every workgroup. */
 export class Wave {
   readonly scalars: Int32Array = new Int32Array(State.Count);
-  /** Register by register, each with all its lanes. */
-  readonly vectors: Int32Array;
+  readonly vectors: VectorFile;
   readonly scratch: LocalStorage;
   pc = 0;
   status: Status = Status.Ended;
@@ -27,8 +27,9 @@ export class Wave {
   constructor(
     private readonly shader: ComputeShader,
     readonly index: number,
+    private readonly b: WaveBuilder,
   ) {
-    this.vectors = new Int32Array(VGPR_LIMIT * shader.wave);
+    this.vectors = new VectorFile(b);
     this.scratch = new LocalStorage(shader.scratchBytes, shader.wave);
   }
 
@@ -37,7 +38,7 @@ export class Wave {
     scalars.fill(0);
     scalars.set(shader.sgprs.map((source) => this.entryValue(source, dispatch, workgroup)));
     scalars[State.Mode] = shader.mode;
-    this.vectors.fill(0);
+    this.vectors.clear();
     this.startThreads();
     this.scratch.clear();
     this.pc = shader.code.entry;
@@ -62,13 +63,20 @@ export class Wave {
     const { wave, workgroupSize, threadIdAxes } = this.shader;
     const first = this.index * wave;
     const lanes = Math.min(wave, threadCount(workgroupSize) - first);
-    for (let lane = 0; lane < lanes; lane++) {
-      this.scalars[Operand.ExecLo + (lane >> 5)] |= 1 << lane;
-      let rest = first + lane;
-      for (let axis = 0; axis < threadIdAxes; axis++) {
-        this.vectors[axis * wave + lane] = rest % workgroupSize[axis];
-        rest = Math.floor(rest / workgroupSize[axis]);
+    for (let lane = 0; lane < lanes; lane++) this.scalars[Operand.ExecLo + (lane >> 5)] |= 1 << lane;
+
+    const { b } = this;
+    b.release();
+    let stride = 1;
+    for (let axis = 0; axis < threadIdAxes; axis++) {
+      const size = workgroupSize[axis];
+      if (size === 1) continue;
+      const ids = b.allocate(true);
+      for (let lane = 0; lane < wave; lane++) {
+        b.words[ids + lane] = lane < lanes ? Math.floor((first + lane) / stride) % size : 0;
       }
+      this.vectors.write(axis, ids, b.truth(true));
+      stride *= size;
     }
   }
 }

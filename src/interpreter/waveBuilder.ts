@@ -29,6 +29,8 @@ export class WaveBuilder extends Builder {
   steps = 0;
   /** The scalar registers of the wave that has its turn. */
   scalars: Int32Array = new Int32Array();
+  /** Values below this outlive `release`. */
+  private reserved = HEADER;
   private next = HEADER;
 
   constructor(readonly lanes: WaveSize) {
@@ -40,14 +42,30 @@ export class WaveBuilder extends Builder {
     const value = this.next;
     this.next += SLOT;
     if (this.next > this.words.length) this.grow();
-    this.words[value + Header.LaneMask] = varying ? -1 : 0;
-    this.words[value + Header.Parts] = parts;
-    this.steps += varying ? this.lanes : STEPS_PER_SCALAR;
+    this.describe(value as Value, varying, parts);
     return value as Value;
   }
 
+  /** Gives `count` word values that last as long as the builder. No other value may be live. */
+  reserveWords(count: number): Int32Array {
+    const size = HEADER + this.lanes;
+    const values = new Int32Array(count);
+    for (let n = 0; n < count; n++) values[n] = this.reserved + n * size;
+    this.reserved += count * size;
+    this.next = this.reserved;
+    if (this.next + SLOT > this.words.length) this.grow();
+    return values;
+  }
+
+  /** Says what is about to be stored in a value. */
+  describe(value: Value, varying: boolean, parts: number): void {
+    this.words[value + Header.LaneMask] = varying ? -1 : 0;
+    this.words[value + Header.Parts] = parts;
+    this.steps += varying ? this.lanes : STEPS_PER_SCALAR;
+  }
+
   private grow(): void {
-    const larger = new Int32Array(2 * this.words.length);
+    const larger = new Int32Array(2 * (this.next + SLOT));
     larger.set(this.words);
     this.words = larger;
   }
@@ -57,7 +75,7 @@ export class WaveBuilder extends Builder {
     return this.next;
   }
 
-  release(mark: number = HEADER): void {
+  release(mark: number = this.reserved): void {
     this.next = mark;
   }
 
@@ -78,9 +96,9 @@ export class WaveBuilder extends Builder {
     const { words } = this;
     const target = to + toPart * PART;
     const source = from + fromPart * PART;
-    const mask = this.laneMask(from);
-    const lanes = this.varies(to) ? this.lanes : 1;
-    for (let lane = 0; lane < lanes; lane++) words[target + lane] = words[source + (lane & mask)];
+    if (!this.varies(to)) words[target] = words[source];
+    else if (this.varies(from)) words.copyWithin(target, source, source + this.lanes);
+    else words.fill(words[source], target, target + this.lanes);
   }
 
   part(value: Value, index: number): Value {
@@ -134,16 +152,20 @@ export class WaveBuilder extends Builder {
     if (!this.varies(condition)) return this.words[condition] ? ifTrue : ifFalse;
     const parts = this.words[ifTrue + Header.Parts];
     const result = this.allocate(true, parts);
+    for (let part = 0; part < parts; part++) this.mergePart(result, part, condition, ifTrue, ifFalse);
+    return result;
+  }
+
+  /** Fills one word of every lane from either of two values. The condition must vary. */
+  mergePart(to: Value, part: number, condition: Value, ifTrue: Value, ifFalse: Value): void {
     const { words, lanes } = this;
+    const offset = part * PART;
     const trueMask = this.laneMask(ifTrue);
     const falseMask = this.laneMask(ifFalse);
-    for (let part = 0; part < parts * PART; part += PART) {
-      for (let lane = 0; lane < lanes; lane++) {
-        const source = words[condition + lane] ? ifTrue + (lane & trueMask) : ifFalse + (lane & falseMask);
-        words[result + part + lane] = words[source + part];
-      }
+    for (let lane = 0; lane < lanes; lane++) {
+      const source = words[condition + lane] ? ifTrue + (lane & trueMask) : ifFalse + (lane & falseMask);
+      words[to + offset + lane] = words[source + offset];
     }
-    return result;
   }
 
   private evaluate(op: Op, x: Value, y: Value, z: Value, w: Value): Value {

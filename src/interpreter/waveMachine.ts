@@ -46,12 +46,7 @@ export class WaveMachine implements Machine {
   }
 
   readVector(register: number): Value {
-    const value = this.b.allocate(true);
-    const { words, lanes } = this.b;
-    const { vectors } = this.wave;
-    const first = register * lanes;
-    for (let lane = 0; lane < lanes; lane++) words[value + lane] = vectors[first + lane];
-    return value;
+    return this.wave.vectors.read(register);
   }
 
   readAllLanes(register: number): Value {
@@ -59,24 +54,12 @@ export class WaveMachine implements Machine {
   }
 
   writeVector(register: number, value: Value, enabled: Value): void {
-    const { b } = this;
-    const { words, lanes } = b;
-    const { vectors } = this.wave;
-    const first = register * lanes;
-    const valueMask = b.laneMask(value);
-    if (b.constantOf(enabled) === 1) {
-      for (let lane = 0; lane < lanes; lane++) vectors[first + lane] = words[value + (lane & valueMask)];
-      return;
-    }
-    const enabledMask = b.laneMask(enabled);
-    for (let lane = 0; lane < lanes; lane++) {
-      if (words[enabled + (lane & enabledMask)]) vectors[first + lane] = words[value + (lane & valueMask)];
-    }
+    this.wave.vectors.write(register, value, enabled);
   }
 
   writeLane(register: number, value: Value, lane: Value): void {
-    const { words, lanes } = this.b;
-    this.wave.vectors[register * lanes + words[lane]] = words[value];
+    const index = this.b.words[lane];
+    this.writeVector(register, value, index < 32 ? this.expand(1 << index, 0) : this.expand(0, 1 << index));
   }
 
   exec(): Value {
