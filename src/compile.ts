@@ -11,11 +11,14 @@ import { convertMaskPhis } from "./passes/convertMaskPhis.js";
 import { barriersMayDiffer, cutAtBarriers } from "./passes/cutAtBarriers.js";
 import { eliminateMaskedSelects } from "./passes/eliminateMaskedSelects.js";
 import { eliminateReadLanes } from "./passes/eliminateReadLanes.js";
+import type { FloatContext } from "./passes/floats/lowerFloat.js";
 import { foldPhis } from "./passes/foldPhis.js";
-import { lowerToHost, planHostMemory } from "./passes/lowerToHost.js";
+import { lowerFloats } from "./passes/lowerFloats.js";
+import { lowerMemory, planHostMemory } from "./passes/lowerMemory.js";
 import { makeReducible } from "./passes/makeReducible.js";
 import { mapToSubgroups, waveLayout } from "./passes/mapToSubgroups.js";
 import { mapToThreads, threadLocalSize } from "./passes/mapToThreads.js";
+import { promoteScratch } from "./passes/promoteScratch.js";
 import { propagateUniformity } from "./passes/propagateUniformity.js";
 import { structurize } from "./passes/structurize.js";
 import { threadCount } from "./passes/workgroupShape.js";
@@ -41,10 +44,10 @@ export interface CompileResult {
 }
 
 /** Gives a changed copy of the function, or undefined if there is nothing to change. */
-type Pass = (fn: Fn) => Fn | undefined;
+type Pass<Arguments extends unknown[]> = (fn: Fn, ...rest: Arguments) => Fn | undefined;
 
 /** Real shaders settle in a handful. Stopping early only leaves the code less simple. */
-const MAX_ROUNDS = 24;
+const MAX_ROUNDS = 48;
 
 const THREAD_ASSUMPTION = "lanes of a wave pass data through guest memory only with a barrier, a fence, glc or atomics";
 
@@ -56,15 +59,16 @@ class Stage {
   ) {}
 
   /** Returns whether the pass changed anything. */
-  run(pass: Pass, name: string = pass.name): boolean {
-    const result = pass(this.fn);
+  run<Arguments extends unknown[]>(pass: Pass<Arguments>, ...rest: Arguments): boolean {
+    const result = pass(this.fn, ...rest);
     this.fn = result ?? this.fn;
-    this.observe?.(name, result);
+    this.observe?.(pass.name, result);
     return result !== undefined;
   }
 }
 
 interface Lanes extends Pick<ModuleInfo, "lanes" | "lanesReason" | "localSize" | "subgroupSize" | "assumptions"> {
+  readonly slots: number;
   readonly cutsBarriers: boolean;
 }
 
@@ -74,13 +78,13 @@ export function compile(shader: ComputeShader, options: CompileOptions = {}): Co
   observe?.("lift", fn);
   const stage = new Stage(fn, observe);
 
-  simplify(stage);
-  const { cutsBarriers, ...lanes } = mapLanes(stage, shader, target, options);
-  for (let round = 0; round < MAX_ROUNDS && stage.run(foldPhis); round++);
-
-  const memory = planHostMemory(stage.fn, shader, target.maxWorkgroupBytes);
   const floats = { level: float, target, approximate: (what: string): void => void approximations.add(what) };
-  stage.run((guest) => lowerToHost(guest, shader, memory, floats), "lowerToHost");
+
+  simplify(stage, shader);
+  const { cutsBarriers, slots, ...lanes } = mapLanes(stage, shader, floats, options);
+  for (let round = 0; round < MAX_ROUNDS && stage.run(foldPhis); round++);
+  const memory = planHostMemory(stage.fn, shader, target, threadCount(lanes.localSize), slots);
+  stage.run(lowerMemory, shader, memory, target);
   if (cutsBarriers) stage.run(cutAtBarriers);
   stage.run(makeReducible);
   stage.run(structurize);
@@ -95,21 +99,23 @@ export function compile(shader: ComputeShader, options: CompileOptions = {}): Co
     features: lanes.lanes === "wave" ? [...features, "computeFullSubgroups", "subgroupSizeControl"] : features,
     addressTableVersion: ADDRESS_TABLE_VERSION,
     userDataWords: Math.max(0, ...shader.sgprs.map((source) => (source.kind === "userData" ? source.index + 1 : 0))),
-    ldsBufferBytes: memory.ldsBufferBytes,
+    workgroupBufferBytes: memory.workgroupBufferBytes,
     approximations: [...approximations].sort(),
   };
   return { spirv: words, info, instructions };
 }
 
 /** Each pass also folds constants and drops dead code. The cheap ones go first, and all feed each other. */
-function simplify(stage: Stage): void {
+function simplify(stage: Stage, shader: ComputeShader): void {
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    if (stage.run(foldPhis) || stage.run(eliminateReadLanes) || stage.run(convertMaskPhis)) continue;
+    if (stage.run(foldPhis) || stage.run(eliminateReadLanes)) continue;
+    if (stage.run(promoteScratch, shader.scratchBytes) || stage.run(convertMaskPhis)) continue;
     if (!stage.run(eliminateMaskedSelects) && !stage.run(propagateUniformity)) return;
   }
 }
 
-function mapLanes(stage: Stage, shader: ComputeShader, target: Target, options: CompileOptions): Lanes {
+function mapLanes(stage: Stage, shader: ComputeShader, floats: FloatContext, options: CompileOptions): Lanes {
+  const { target } = floats;
   const size = shader.workgroupSize;
   let lanesReason =
     options.lanes === "wave" ? "it was asked for" : "the workgroup has more threads than the host allows";
@@ -117,13 +123,15 @@ function mapLanes(stage: Stage, shader: ComputeShader, target: Target, options: 
     const choice = chooseLanes(stage.fn);
     stage.observe?.("chooseLanes");
     if (choice.kind === "thread") {
-      stage.run((fn) => mapToThreads(fn, choice, size), "mapToThreads");
+      stage.run(mapToThreads, choice, size);
+      stage.run(lowerFloats, floats);
       return {
         lanes: "thread",
         lanesReason: "no lane's result depends on who shares its wave",
         localSize: threadLocalSize(size),
         subgroupSize: null,
         assumptions: choice.writesMemory ? [THREAD_ASSUMPTION] : [],
+        slots: 1,
         cutsBarriers: false,
       };
     }
@@ -140,6 +148,8 @@ function mapLanes(stage: Stage, shader: ComputeShader, target: Target, options: 
     );
   }
   const cutsBarriers = layout.waves > 1 && barriersMayDiffer(stage.fn);
-  stage.run((fn) => mapToSubgroups(fn, layout), "mapToSubgroups");
-  return { lanes: "wave", lanesReason, localSize, subgroupSize, assumptions: [], cutsBarriers };
+  // Floats go first here, so that each is lowered once and its size is known.
+  stage.run(lowerFloats, floats);
+  stage.run(mapToSubgroups, layout, target.cutsLoops);
+  return { lanes: "wave", lanesReason, localSize, subgroupSize, assumptions: [], slots: layout.slots, cutsBarriers };
 }

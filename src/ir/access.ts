@@ -76,27 +76,18 @@ export function atomicKindOf(what: Access): AtomicKind {
   return (what >> 9) & 31;
 }
 
-/** In wave mode an invocation has a scratch for each lane that it carries. */
-export function inSlot(what: Access, slot: number): Access {
-  return (what | (slot << 14)) as Access;
-}
-
-export function slotOf(what: Access): number {
-  return what >> 14;
-}
-
 export function inSpace(what: Access, space: Space): Access {
   return ((what & ~7) | space) as Access;
 }
 
 /** For an atomic that the host lacks: the routine that a compare-and-swap loop repeats. */
 export function withUpdate(what: Access, routineId: number): Access {
-  return inSlot(what, routineId + 1);
+  return (what | ((routineId + 1) << 14)) as Access;
 }
 
 /** The id of that routine, or -1 for an atomic that the host has. */
 export function updateOf(what: Access): number {
-  return slotOf(what) - 1;
+  return (what >> 14) - 1;
 }
 
 /** The rows of the address table that are indexed by an address's bits 47:32. */

@@ -131,8 +131,8 @@ export class Copier {
     return this.copy(value);
   }
 
-  /** Runs before the first value of the entry block. */
-  protected prologue(): void {}
+  /** Runs as `this.block` begins, before its phis. Only the entry, which has none, may build values here. */
+  protected enter(): void {}
 
   protected map(value: Value): Value {
     const { from, mapped } = this;
@@ -177,7 +177,7 @@ export class Copier {
     for (let block = 0 as Block; block < graph.size; block++) {
       b.startBlock(block);
       this.block = head[block] as Block;
-      if (block === 0) this.prologue();
+      this.enter();
       this.makePhis(block);
       this.copyBody();
       while (follower[this.block] !== NO_BLOCK) {
@@ -215,6 +215,7 @@ export class Copier {
     this.phiTypes.length = start;
     const values = keys.map((key) => this.phiOperand(key, index));
     this.block = next;
+    this.enter();
     for (let phi = 0; phi < keys.length; phi++) this.definePhi(keys[phi], values[phi]);
   }
 

@@ -32,6 +32,7 @@ function isUniform(fn: Fn, value: Value, op: Op): boolean {
     case Op.LaneBit:
     case Op.WriteLane:
     case Op.Atomic:
+    case Op.Repeat:
     case Op.LoadVariable:
       return false;
     case Op.Load:
@@ -103,6 +104,8 @@ function possibleOnes(fn: Fn, value: Value, op: Op): number {
       return onesOfBinary(fn, value, Op.Add);
     case Op.Shl64:
       return fillUp(fn.possibleOnes(fn.operand(value, 0)));
+    case Op.Repeat:
+      return fillDown(fn.immediate(value) - 1);
     case Op.BitCount:
       return 63;
     case Op.Pack:

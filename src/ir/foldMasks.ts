@@ -90,3 +90,13 @@ export function foldMaskTest(b: IrBuilder, low: Value, high: Value): Value {
   if (!fn.isUniform(low) || !fn.isUniform(high) || !holdsBallot(fn, low, 2)) return NO_VALUE;
   return b.invert(b.any(b.laneBit(low, high)));
 }
+
+/** Looks past recent writes to other constant lanes of a register. `eliminateReadLanes` goes all the way. */
+export function skipOtherLanes(fn: Fn, register: Value, lane: Value): Value {
+  let value = register;
+  for (let step = 0; step < 2 * fn.wave && fn.isConstant(lane) && fn.op(value) === Op.WriteLane; step++) {
+    if (fn.operand(value, 2) === lane || !fn.isConstant(fn.operand(value, 2))) break;
+    value = fn.operand(value, 0);
+  }
+  return value;
+}

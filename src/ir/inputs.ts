@@ -7,7 +7,7 @@ export const enum InputKind {
   /** The low or high word of a device address that the host provides. */
   ZeroPage,
   Sink,
-  LdsBuffer,
+  WorkgroupBuffer,
   WaveIndex,
   ThreadId,
   LaneId,

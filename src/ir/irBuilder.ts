@@ -3,7 +3,7 @@ import { Builder } from "./builder.js";
 import { deriveFacts } from "./facts.js";
 import { Fn, isPure } from "./fn.js";
 import { fold, foldConstants } from "./fold.js";
-import { foldLaneBit } from "./foldMasks.js";
+import { foldLaneBit, skipOtherLanes } from "./foldMasks.js";
 import { type Block, ENTRY, type Graph } from "./graph.js";
 import { InputKind, inputImmediate } from "./inputs.js";
 import { NO_VALUE, Op, operation, Type, type Value } from "./operations.js";
@@ -158,8 +158,12 @@ export class IrBuilder extends Builder implements HostBuilder {
         break;
       case Op.LaneBit:
         return this.laneBit(x, y);
+      case Op.ReadLane: {
+        const register = skipOtherLanes(fn, x, y);
+        if (fn.op(register) === Op.WriteLane && fn.operand(register, 2) === y) return fn.operand(register, 1);
+        return fn.isUniform(register) ? register : this.number(op, type, immediate, register, y, z, w);
+      }
       case Op.Any:
-      case Op.ReadLane:
       case Op.ReadFirstLane:
       case Op.Shuffle:
         if (fn.isUniform(x)) return x;

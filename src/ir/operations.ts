@@ -91,6 +91,8 @@ export const enum Op {
   SubgroupShuffle,
   Invoke,
   Rendezvous,
+  Repeat,
+  EndRepeat,
   LoadVariable,
   StoreVariable,
 
@@ -293,6 +295,9 @@ row(Op.SubgroupShuffle, "subgroupShuffle", [Word, Word], Word);
 row(Op.Invoke, "invoke");
 // A barrier that also tells whether the operand holds anywhere in the workgroup.
 row(Op.Rendezvous, "rendezvous", [Bool], Bool);
+// What lies between these two, within a block, runs as often as the immediate says. The first gives the trip's number.
+row(Op.Repeat, "repeat", [], Word);
+row(Op.EndRepeat, "endRepeat", [Word], Void);
 row(Op.LoadVariable, "loadVariable", []);
 row(Op.StoreVariable, "storeVariable", undefined, Void);
 

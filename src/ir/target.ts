@@ -23,6 +23,8 @@ export interface Target {
   readonly unalignedAccess: boolean;
   /** The driver silently ends loops after some number of trips, so the module checks for that. */
   readonly cutsLoops: boolean;
+  /** The driver crashes on a bit cast from two words to 64 bits, so the module shifts them together. */
+  readonly shiftsToPack: boolean;
 }
 
 /** A desktop GPU with subgroups of 32. */
@@ -40,12 +42,17 @@ export const DEFAULT_TARGET: Target = {
   specialValues64: true,
   unalignedAccess: false,
   cutsLoops: false,
+  shiftsToPack: false,
 };
 
 /** Where a module keeps the guest's LDS and scratch. */
 export interface HostMemory {
+  /** The lanes that an invocation carries. */
+  readonly slots: number;
+  /** The host's arrays. Zero where one isn't needed, or its memory is in the workgroup buffer. */
   readonly workgroupWords: number;
-  /** For each workgroup, where LDS lives in device memory instead. */
-  readonly ldsBufferBytes: number;
   readonly privateWords: number;
+  /** Each workgroup's share of a buffer in device memory: LDS first, then from `scratchOffset` the lanes' scratch. */
+  readonly workgroupBufferBytes: number;
+  readonly scratchOffset: number;
 }

@@ -139,6 +139,7 @@ class Lifter {
     const { b, machine } = this;
     const target = machine.readScalar(Register.JumpTarget);
     if (kind === PieceKind.Entry) {
+      b.pc = machine.shader.code.entry;
       machine.launch();
       // Every use must see the same value, for jumps to fold.
       b.input(InputKind.CodeAddress, 0);

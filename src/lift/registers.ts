@@ -9,7 +9,7 @@ import { State } from "../semantics/machine.js";
 
 export const enum Register {
   /** The pc that the last jump through registers went to, and the pc of that jump. */
-  JumpTarget = State.Count,
+  JumpTarget = 136,
   JumpSource,
   FirstVector,
   Count = FirstVector + 256,

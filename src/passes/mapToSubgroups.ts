@@ -1,12 +1,13 @@
 import type { Size3 } from "../guest/shader.js";
-import { FenceScope, inSlot, Space, spaceOf } from "../ir/access.js";
+import { FenceScope, Space, spaceOf } from "../ir/access.js";
 import { Copier } from "../ir/copier.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
-import type { Block } from "../ir/graph.js";
+import { type Block, ENTRY } from "../ir/graph.js";
 import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { findHazards, GlobalOrder } from "./analyses/hazards.js";
+import { findSlotLoops, type SlotLoop } from "./analyses/slotLoops.js";
 import { bitOfLane, threadCount, threadIdOf } from "./workgroupShape.js";
 
 /** How a workgroup's waves lie on the host. */
@@ -36,14 +37,19 @@ export function waveLayout(size: Size3, wave: number, subgroupSize: number, maxC
  *
  * Every branch is on a scalar, so the subgroup never diverges, and reads across lanes find all of them there.
  */
-export function mapToSubgroups(fn: Fn, layout: WaveLayout): Fn {
-  return new SubgroupMapper(fn, findLiveValues(fn), layout).run();
+export function mapToSubgroups(fn: Fn, layout: WaveLayout, cutsLoops: boolean): Fn {
+  return new SubgroupMapper(fn, findLiveValues(fn), layout, cutsLoops).run();
 }
 
 /** A phi's key is `value * slots + slot`. */
 class SubgroupMapper extends Copier {
   private readonly copies: Int32Array;
   private readonly hazards: ReadonlySet<Value>;
+  private readonly slotLoops: ReadonlyMap<Value, SlotLoop>;
+  /** The source values below this were copied with their slot loop. */
+  private copiedUpTo: Value = NO_VALUE;
+  /** Inside a slot loop: its counter, and what each vector is on the current trip. */
+  private trip: { readonly slot: Value; readonly values: Map<Value, Value> } | undefined;
   private slot = 0;
   private invocation: Value = NO_VALUE;
   private isCarrier: Value = NO_VALUE;
@@ -52,13 +58,17 @@ class SubgroupMapper extends Copier {
     from: Fn,
     live: Uint8Array,
     private readonly layout: WaveLayout,
+    cutsLoops: boolean,
   ) {
     super(from, 1, live);
     this.copies = new Int32Array(from.size * layout.slots);
     this.hazards = findHazards(from, live, GlobalOrder.All);
+    this.slotLoops = findSlotLoops(from, live, this.hazards, layout.slots, cutsLoops);
   }
 
-  protected override prologue(): void {
+  protected override enter(): void {
+    this.copiedUpTo = NO_VALUE;
+    if (this.block !== ENTRY) return;
     const { b } = this;
     const { carriers, subgroupSize } = this.layout;
     const invocation = b.input(InputKind.SubgroupInvocation);
@@ -87,20 +97,72 @@ class SubgroupMapper extends Copier {
   }
 
   protected override map(value: Value): Value {
-    return this.inLane(value, this.slot);
+    const { from, trip } = this;
+    if (from.op(value) === Op.Tuple) return this.copy(value);
+    if (trip === undefined || from.isUniform(value)) return this.inLane(value, this.slot);
+    if (!trip.values.has(value)) trip.values.set(value, this.pick(value, trip.slot));
+    return trip.values.get(value) as Value;
   }
 
   protected override rewrite(value: Value): Value {
-    const { from } = this;
-    const { slots } = this.layout;
-    const isAccess = isMemoryAccess(from.op(value));
-    if (isAccess && this.hazards.has(value)) this.b.make(Op.Fence, Type.Void, FenceScope.Wave);
-    const isShared = from.isUniform(value) && !(isAccess && spaceOf(from.access(value)) === Space.Scratch);
-    for (this.slot = 0; this.slot < (isShared ? 1 : slots); this.slot++) {
-      this.copies[value * slots + this.slot] = isAccess && !isShared ? this.access(value) : this.forSlot(value);
-    }
-    this.slot = 0;
+    if (value < this.copiedUpTo) return NO_VALUE;
+    if (this.hazards.has(value)) this.b.make(Op.Fence, Type.Void, FenceScope.Wave);
+    const loop = this.slotLoops.get(value);
+    if (loop === undefined) this.unroll(value);
+    else this.roll(value, loop);
     return NO_VALUE;
+  }
+
+  private isScalar(value: Value): boolean {
+    const { from } = this;
+    return from.isUniform(value) && !(isMemoryAccess(from.op(value)) && spaceOf(from.access(value)) === Space.Scratch);
+  }
+
+  private unroll(value: Value): void {
+    const { slots } = this.layout;
+    const count = this.isScalar(value) ? 1 : slots;
+    for (this.slot = 0; this.slot < count; this.slot++) this.copies[value * slots + this.slot] = this.forSlot(value);
+    this.slot = 0;
+  }
+
+  private roll(start: Value, { end, results }: SlotLoop): void {
+    const { b, from } = this;
+    const { slots } = this.layout;
+    const trip = { slot: b.make(Op.Repeat, Type.Word, slots), values: new Map<Value, Value>() };
+    this.trip = trip;
+    for (let value = start; value < end; value++) {
+      if (!this.live[value] || from.isConstant(value)) continue;
+      b.pc = from.pc(value);
+      if (this.isScalar(value)) this.unroll(value);
+      else trip.values.set(value, this.forSlot(value));
+    }
+    // Each result is caught, on its slot's trip, in a variable that holds it from then on.
+    for (const result of results) {
+      const type = from.type(result);
+      for (let slot = 0; slot < slots; slot++) {
+        const variable = from.variables.push(type) - 1;
+        const caught = b.select(
+          b.eq(trip.slot, b.constant(slot)),
+          this.map(result),
+          b.make(Op.LoadVariable, type, variable),
+        );
+        b.make(Op.StoreVariable, Type.Void, variable, caught);
+        this.copies[result * slots + slot] = caught;
+      }
+    }
+    b.make(Op.EndRepeat, Type.Void, slots, trip.slot);
+    this.trip = undefined;
+    this.copiedUpTo = end;
+  }
+
+  /** A vector in a slot that is known only at run time. */
+  private pick(vector: Value, wanted: Value): Value {
+    const { b } = this;
+    let picked = this.inLane(vector, 0);
+    for (let slot = 1; slot < this.layout.slots; slot++) {
+      picked = b.select(b.eq(wanted, b.constant(slot)), this.inLane(vector, slot), picked);
+    }
+    return picked;
   }
 
   private inLane(value: Value, slot: number): Value {
@@ -127,6 +189,11 @@ class SubgroupMapper extends Copier {
         return b.select(this.isLane(this.operand(value, 2)), this.operand(value, 1), this.operand(value, 0));
       case Op.Shuffle:
         return this.shuffle(from.operand(value, 0), this.operand(value, 1), from.immediate(value));
+      case Op.Load:
+      case Op.Store:
+      case Op.Atomic:
+        return this.isScalar(value) ? this.copy(value) : this.access(value);
+      case Op.Tuple:
       case Op.LoopMask:
         return NO_VALUE;
       case Op.Barrier:
@@ -138,19 +205,12 @@ class SubgroupMapper extends Copier {
 
   private access(value: Value): Value {
     const { b, from } = this;
-    const what =
-      spaceOf(from.access(value)) === Space.Scratch ? inSlot(from.access(value), this.slot) : from.access(value);
+    const what = from.access(value);
     const enabled = b.both(this.operand(value, 0), this.isCarrier);
-    const address = this.operand(value, 1);
-    return b.make(
-      from.op(value),
-      from.type(value),
-      what,
-      enabled,
-      address,
-      this.operand(value, 2),
-      this.operand(value, 3),
-    );
+    const operands = [this.operand(value, 1), this.operand(value, 2), this.operand(value, 3)];
+    if (spaceOf(what) === Space.Scratch)
+      operands[from.operandCount(value) - 1] = this.trip?.slot ?? b.constant(this.slot);
+    return b.make(from.op(value), from.type(value), what, enabled, ...operands);
   }
 
   private lane(): Value {
@@ -223,12 +283,7 @@ class SubgroupMapper extends Copier {
   }
 
   private readLane(register: Value, lane: Value): Value {
-    const { b } = this;
-    let word = this.inLane(register, 0);
-    for (let slot = 1; slot < this.layout.slots; slot++) {
-      word = b.select(b.eq(this.slotOf(lane), b.constant(slot)), this.inLane(register, slot), word);
-    }
-    return b.make(Op.SubgroupShuffle, Type.Word, 0, word, this.carrierOf(lane));
+    return this.b.make(Op.SubgroupShuffle, Type.Word, 0, this.pick(register, this.slotOf(lane)), this.carrierOf(lane));
   }
 
   /** Lanes ask for different slots, so each slot that the span covers is shuffled, and the asker picks. */

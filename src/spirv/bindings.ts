@@ -18,8 +18,8 @@ export const enum LaunchWord {
   ZeroPage = 0,
   /** The device address of 32 bytes that take unwanted stores. */
   Sink = 2,
-  /** The device address of `ldsBufferBytes` for each workgroup of one Vulkan dispatch, x running fastest. */
-  LdsBuffer = 4,
+  /** The device address of `workgroupBufferBytes` for each workgroup of one Vulkan dispatch, x running fastest. */
+  WorkgroupBuffer = 4,
   /** The guest address of pc 0. */
   CodeAddress = 6,
   /** Three words that are added to the host's workgroup id, so a host can launch a grid in parts. */
@@ -71,8 +71,8 @@ export interface ModuleInfo {
   readonly features: readonly string[];
   readonly addressTableVersion: number;
   readonly userDataWords: number;
-  /** Not zero where LDS lives in device memory. */
-  readonly ldsBufferBytes: number;
+  /** Not zero where LDS or scratch lives in device memory. */
+  readonly workgroupBufferBytes: number;
   /** What the module takes for granted about the program, and what it only approximates. */
   readonly assumptions: readonly string[];
   readonly approximations: readonly string[];

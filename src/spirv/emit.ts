@@ -9,17 +9,17 @@
  */
 
 import type { Size3 } from "../guest/shader.js";
-import { Fn, STRAIGHT_LINE, UNREACHABLE } from "../ir/fn.js";
+import { type Fn, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { inputIndexOf, inputKindOf } from "../ir/inputs.js";
-import { IrBuilder } from "../ir/irBuilder.js";
 import { findLiveValues } from "../ir/liveness.js";
-import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { Op, Type, type Value } from "../ir/operations.js";
 import { type Routine, routineWithId } from "../ir/routine.js";
+import { bodyOf } from "../ir/routineBodies.js";
 import type { HostMemory, Target } from "../ir/target.js";
 import { Arithmetic } from "./arithmetic.js";
 import { SpvOp, StorageClass } from "./constants.js";
-import { Functions, NO_CONTROL } from "./functions.js";
+import { Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
 import { Globals } from "./globals.js";
 import { chooseKinds, plainKind } from "./kinds.js";
 import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
@@ -41,17 +41,6 @@ export function emit(fn: Fn, localSize: Size3, memory: HostMemory, target: Targe
   functions.writeAll();
   fn.release();
   return { words: m.finish(entryPoint, localSize, target), features: m.features() };
-}
-
-/** A routine's IR is the same for every module, so it is built once. */
-const routineBodies: Fn[] = [];
-
-function bodyOf(routine: Routine): Fn {
-  const b = new IrBuilder(STRAIGHT_LINE, 1, 0, new Fn());
-  b.startBlock(ENTRY);
-  const result = routine.body(b, ...routine.parameters.map((type, index) => b.emit(Op.Parameter, type, index)));
-  b.endBlock(routine.result === Type.Void ? NO_VALUE : result);
-  return b.fn;
 }
 
 /** What all of a module's functions use. */
@@ -82,8 +71,7 @@ class Shared {
     const { id, parameters, result, tupleWords } = routine;
     const kinds = parameters.map((type) => plainKind(type, tupleWords));
     return this.functions.declare(`routine ${id}`, plainKind(result, tupleWords), kinds, (ids) => {
-      routineBodies[id] ??= bodyOf(routine);
-      new FunctionEmitter(this, routineBodies[id], routine, ids).run();
+      new FunctionEmitter(this, bodyOf(routine), routine, ids).run();
     });
   }
 }
@@ -101,6 +89,7 @@ class FunctionEmitter {
   private readonly phiOperands: Int32Array;
   private variables: Id[] = [];
   private rendezvous: Rendezvous | undefined;
+  private slotLoop: OpenLoop | undefined;
 
   /** Without a routine, this is the entry point. */
   constructor(
@@ -111,7 +100,7 @@ class FunctionEmitter {
   ) {
     const { m } = shared;
     this.m = m;
-    this.values = new Values(m, fn, chooseKinds(fn, routine));
+    this.values = new Values(m, fn, chooseKinds(fn, routine), shared.target.shiftsToPack);
     this.arithmetic = new Arithmetic(m, fn, this.values);
     this.live = findLiveValues(fn);
     this.labels = new Int32Array(fn.graph.size).map(() => m.newId());
@@ -254,6 +243,14 @@ class FunctionEmitter {
         return 0;
       case Op.Rendezvous:
         return (this.rendezvous as Rendezvous).meet(values.operand(value, 0, Kind.Bool));
+      case Op.Repeat:
+        this.slotLoop = shared.functions.openLoop(m.type(Kind.U32), m.constant(0));
+        return this.slotLoop.value;
+      case Op.EndRepeat: {
+        const next = m.op(SpvOp.IAdd, m.type(Kind.U32), values.operand(value, 0, Kind.U32), m.constant(1));
+        this.slotLoop?.close(next, m.op(SpvOp.ULessThan, m.type(Kind.Bool), next, m.constant(immediate)));
+        return 0;
+      }
       case Op.Trap:
         shared.reports.trap(
           immediate,

@@ -4,6 +4,11 @@ import type { Id } from "./words.js";
 
 export const NO_CONTROL = 0;
 
+export interface OpenLoop {
+  readonly value: Id;
+  close(next: Id, again: Id): void;
+}
+
 /** Writes functions and the constructs in them. It knows the open block, so phis name the block that really branched. */
 export class Functions {
   /** The block that instructions now go into. */
@@ -54,8 +59,8 @@ export class Functions {
     this.open(merge);
   }
 
-  /** A loop that carries one value, and gives what it was on the last trip. */
-  repeat(type: Id, first: Id, trip: (value: Id) => { next: Id; again: Id }): Id {
+  /** Opens a loop that carries one value. Its body runs at least once, so what it makes can be used afterwards. */
+  openLoop(type: Id, first: Id): OpenLoop {
     const { m } = this;
     const [before, header, body, latch, merge, value] = [
       this.label,
@@ -71,12 +76,13 @@ export class Functions {
     m.code.add(SpvOp.LoopMerge, merge, latch, NO_CONTROL);
     m.code.add(SpvOp.Branch, body);
     this.open(body);
-    const { next, again } = trip(value);
-    m.code.data.set([type, value, first, before, next, latch], phi);
-    m.code.add(SpvOp.BranchConditional, again, latch, merge);
-    this.open(latch);
-    m.code.add(SpvOp.Branch, header);
-    this.open(merge);
-    return value;
+    const close = (next: Id, again: Id): void => {
+      m.code.data.set([type, value, first, before, next, latch], phi);
+      m.code.add(SpvOp.BranchConditional, again, latch, merge);
+      this.open(latch);
+      m.code.add(SpvOp.Branch, header);
+      this.open(merge);
+    };
+    return { value, close };
   }
 }

@@ -42,8 +42,8 @@ export class Globals {
         return this.launchWord(LaunchWord.ZeroPage + index);
       case InputKind.Sink:
         return this.launchWord(LaunchWord.Sink + index);
-      case InputKind.LdsBuffer:
-        return this.launchWord(LaunchWord.LdsBuffer + index);
+      case InputKind.WorkgroupBuffer:
+        return this.launchWord(LaunchWord.WorkgroupBuffer + index);
       case InputKind.WorkgroupId: {
         const first = this.launchWord(LaunchWord.FirstWorkgroup + index);
         return m.op(SpvOp.IAdd, m.type(Kind.U32), first, this.builtInAxis(BuiltIn.WorkgroupId, index));

@@ -182,11 +182,10 @@ export class Memory {
         m.constant(this.scopeOf(what)),
         m.constant(MemorySemantics.Relaxed),
       );
-      const old = functions.repeat(type, first, (expected) => {
-        const updated = m.op(SpvOp.FunctionCall, type, this.routine(updateOf(what)), expected, data, extra);
-        const next = this.compareSwap(this.scopeOf(what), kind, pointer, updated, expected);
-        return { next, again: m.op(SpvOp.INotEqual, m.type(Kind.Bool), next, expected) };
-      });
+      const { value: old, close } = functions.openLoop(type, first);
+      const updated = m.op(SpvOp.FunctionCall, type, this.routine(updateOf(what)), old, data, extra);
+      const seen = this.compareSwap(this.scopeOf(what), kind, pointer, updated, old);
+      close(seen, m.op(SpvOp.INotEqual, m.type(Kind.Bool), seen, old));
       m.code.add(SpvOp.ReturnValue, old);
     });
   }

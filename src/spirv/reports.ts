@@ -40,11 +40,10 @@ export class Reports {
     const [word, bool] = [m.type(Kind.U32), m.type(Kind.Bool)];
     // More than one trip is needed, because a cut loop has already stepped its phis when it ends.
     const limit = m.op(SpvOp.IAdd, word, this.globals.launchWord(LaunchWord.TableVersion), m.constant(2));
-    const last = this.functions.repeat(word, m.constant(0), (count) => ({
-      next: m.op(SpvOp.IAdd, word, count, m.constant(1)),
-      again: m.op(SpvOp.IEqual, bool, m.op(SpvOp.UDiv, word, count, limit), m.constant(0)),
-    }));
-    const wasCut = m.op(SpvOp.INotEqual, bool, last, limit);
+    const { value: count, close } = this.functions.openLoop(word, m.constant(0));
+    const again = m.op(SpvOp.IEqual, bool, m.op(SpvOp.UDiv, word, count, limit), m.constant(0));
+    close(m.op(SpvOp.IAdd, word, count, m.constant(1)), again);
+    const wasCut = m.op(SpvOp.INotEqual, bool, count, limit);
     // Whatever else went wrong may have come of that.
     const earlier = m.op(SpvOp.Load, m.type(Kind.U32x4), this.pending());
     m.code.add(

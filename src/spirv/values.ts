@@ -23,6 +23,7 @@ export class Values {
     private readonly m: Module,
     private readonly fn: Fn,
     private readonly kinds: Uint8Array,
+    private readonly shiftsToPack: boolean,
   ) {
     this.ids = new Int32Array(FORMS * fn.size);
     this.castIn = new Int32Array(FORMS * fn.size);
@@ -54,10 +55,20 @@ export class Values {
     else if (this.isLiteral(value))
       ids[slot] = m.wideConstant(fn.immediate(fn.operand(value, 0)), fn.immediate(fn.operand(value, 1)), kind);
     else {
-      ids[slot] = m.op(SpvOp.Bitcast, m.type(kind), ids[FORMS * value + formOf(this.kinds[value])]);
+      ids[slot] = this.cast(value, kind);
       this.castIn[slot] = this.block;
     }
     return ids[slot];
+  }
+
+  private cast(value: Value, kind: Kind): Id {
+    const { m } = this;
+    const own = this.kind(value);
+    if (own !== Kind.U32x2 || !this.shiftsToPack) return m.op(SpvOp.Bitcast, m.type(kind), this.as(value, own));
+    if (kind === Kind.F64) return m.op(SpvOp.Bitcast, m.type(kind), this.as(value, Kind.U64));
+    const wide = m.type(Kind.U64);
+    const [low, high] = [0, 1].map((half) => m.op(SpvOp.UConvert, wide, this.operand(value, half, Kind.U32)));
+    return m.op(SpvOp.BitwiseOr, wide, low, m.op(SpvOp.ShiftLeftLogical, wide, high, m.constant(32)));
   }
 
   operand(value: Value, index: number, kind: Kind): Id {

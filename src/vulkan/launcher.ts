@@ -15,10 +15,10 @@ import { Bindings, createPipeline, type Module } from "./pipeline.js";
 
 /** The most that any device asks of a descriptor's offset. */
 const ALIGNMENT = 256;
-const MAX_LDS_BUFFER_BYTES = 64 << 20;
+const MAX_WORKGROUP_BUFFER_BYTES = 64 << 20;
 const MAX_USER_DATA = LaunchWord.Count - LaunchWord.UserData;
 
-/** The arena's fixed places. The spans follow the address table, and the LDS buffer follows them. */
+/** The arena's fixed places. The spans follow the address table, and the workgroup buffer follows them. */
 const enum Offset {
   Report = 0,
   Launch = 0x100,
@@ -56,7 +56,7 @@ function* copiesOf({ spanOffsets }: Layout, arena: Arena): Generator<[region: Re
   }
 }
 
-function writeLaunchBlock(arena: Arena, { codeAddress, userData }: Dispatch, ldsOffset: number): void {
+function writeLaunchBlock(arena: Arena, { codeAddress, userData }: Dispatch, bufferOffset: number): void {
   const block = arena.words(Offset.Launch, LaunchWord.Count);
   const point = (word: LaunchWord, offset: number): void => {
     const address = arena.deviceAddress + BigInt(offset);
@@ -64,7 +64,7 @@ function writeLaunchBlock(arena: Arena, { codeAddress, userData }: Dispatch, lds
   };
   point(LaunchWord.ZeroPage, Offset.ZeroPage);
   point(LaunchWord.Sink, Offset.Sink);
-  point(LaunchWord.LdsBuffer, ldsOffset);
+  point(LaunchWord.WorkgroupBuffer, bufferOffset);
   block.set([lowWord(codeAddress), highWord(codeAddress)], LaunchWord.CodeAddress);
   block[LaunchWord.TableVersion] = ADDRESS_TABLE_VERSION;
   block.set(userData, LaunchWord.UserData);
@@ -94,7 +94,7 @@ export class Launcher {
   launch(module: Module, dispatch: Dispatch, regions: readonly Region[]): Uint32Array {
     const { gpu, bindings } = this;
     const { vk } = gpu;
-    const { ldsBufferBytes } = module.info;
+    const { workgroupBufferBytes } = module.info;
     const { workgroups, userData } = dispatch;
     if (userData.length > MAX_USER_DATA) {
       throw new InputError(`a launch has at most ${MAX_USER_DATA} words of user data, not ${userData.length}`);
@@ -103,9 +103,9 @@ export class Launcher {
     const layout = layOut(regions);
     const { spansStart, spansEnd } = layout;
     const limits = gpu.adapter.limits.maxComputeWorkGroupCount;
-    const part = largestPart(workgroups, limits, MAX_LDS_BUFFER_BYTES / ldsBufferBytes);
-    const ldsBytes = alignUp(threadCount(part) * ldsBufferBytes, 4);
-    const arena = this.arenaOf(spansEnd + ldsBytes);
+    const part = largestPart(workgroups, limits, MAX_WORKGROUP_BUFFER_BYTES / workgroupBufferBytes);
+    const bufferBytes = alignUp(threadCount(part) * workgroupBufferBytes, 4);
+    const arena = this.arenaOf(spansEnd + bufferBytes);
 
     stage(arena, layout, dispatch);
     bindings.point(arena.buffer, {
@@ -120,7 +120,7 @@ export class Launcher {
         gpu.barrier();
         const firstOffset = Offset.Launch + LaunchWord.FirstWorkgroup * 4;
         vk.vkCmdUpdateBuffer(commands, arena.buffer, firstOffset, first.length * 4, Uint32Array.from(first));
-        if (ldsBytes > 0) vk.vkCmdFillBuffer(commands, arena.buffer, spansEnd, ldsBytes, 0);
+        if (bufferBytes > 0) vk.vkCmdFillBuffer(commands, arena.buffer, spansEnd, bufferBytes, 0);
         gpu.barrier();
         vk.vkCmdDispatch(commands, ...size);
       }

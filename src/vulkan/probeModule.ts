@@ -46,7 +46,7 @@ const INFO: ModuleInfo = {
   features: [],
   addressTableVersion: ADDRESS_TABLE_VERSION,
   userDataWords: LaunchWord.Count - LaunchWord.UserData,
-  ldsBufferBytes: 0,
+  workgroupBufferBytes: 0,
   assumptions: [],
   approximations: [],
 };

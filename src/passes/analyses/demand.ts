@@ -81,12 +81,12 @@ export class Demand {
   }
 
   private need(value: Value, lanes: Formula): void {
-    const { bdd, demands, fn } = this;
+    const { bdd, demands } = this;
     const before = demands[value] as Formula;
     if (lanes === before || lanes === FALSE || before === TRUE) return;
     const isBehind = value >= this.cursor;
     let after = TRUE;
-    if (!fn.isUniform(value) && !(isBehind && this.sweeps >= MAX_EXACT_SWEEPS)) {
+    if (!isBehind || this.sweeps < MAX_EXACT_SWEEPS) {
       after = this.predicates.weakened(bdd.or(before, bdd.forget(lanes, this.predicates.levelAfter(value))));
     }
     if (after === before) return;
@@ -144,12 +144,14 @@ export class Demand {
         this.need(fn.operand(value, 1), TRUE);
         break;
       }
+      case Op.Ballot:
+      case Op.Any:
+      case Op.ReadLane:
       case Op.Shuffle:
         this.need(fn.operand(value, 0), TRUE);
-        this.need(fn.operand(value, 1), lanes);
+        this.needOperands(value, 1, lanes);
         break;
       default:
-        // Other reads across lanes are uniform, so they and their operands are demanded everywhere.
         this.needOperands(value, 0, lanes);
     }
   }

@@ -1,10 +1,11 @@
 /** LDS and scratch. The guest addresses bytes and may go out of range; the host has arrays of words, and may not. */
 
-import { type Access, AtomicKind, access, atomicAccess, bytesOf, inSpace, Space, slotOf } from "../../ir/access.js";
+import { type Access, AtomicKind, access, atomicAccess, bytesOf, inSpace, Space } from "../../ir/access.js";
 import { InputKind } from "../../ir/inputs.js";
 import type { IrBuilder } from "../../ir/irBuilder.js";
 import { NO_VALUE, Type, type Value } from "../../ir/operations.js";
 import { defineRoutine } from "../../ir/routine.js";
+import type { HostMemory, Target } from "../../ir/target.js";
 import { hostAtomic } from "./atomics.js";
 import {
   atomicOnDevice,
@@ -59,10 +60,12 @@ export abstract class LocalMemory {
   constructor(
     protected readonly b: IrBuilder,
     protected readonly size: number,
+    /** Where this memory starts in its array or in the workgroup's buffer, in bytes. */
+    protected readonly origin: Value,
   ) {}
 
-  protected abstract loadPiece(what: Access, inRange: Value, address: Value, bytes: number): Value;
-  protected abstract storePiece(what: Access, inRange: Value, address: Value, bytes: number, data: Value): void;
+  protected abstract loadPiece(inRange: Value, address: Value, bytes: number): Value;
+  protected abstract storePiece(inRange: Value, address: Value, bytes: number, data: Value): void;
 
   load(what: Access, enabled: Value, address: Value): Value {
     const { b } = this;
@@ -70,7 +73,7 @@ export abstract class LocalMemory {
     const words: Value[] = [];
     for (let offset = 0; offset < bytesOf(what); offset += 4) {
       const at = b.add(address, b.constant(offset));
-      words.push(this.loadPiece(what, this.inRange(enabled, at, bytes), at, bytes));
+      words.push(this.loadPiece(this.inRange(enabled, at, bytes), at, bytes));
     }
     return joinWords(b, words);
   }
@@ -81,7 +84,7 @@ export abstract class LocalMemory {
     wordsOf(b, data, bytesOf(what)).forEach((word, index) => {
       const at = b.add(address, b.constant(4 * index));
       const inRange = this.inRange(enabled, at, bytes);
-      if (b.constantOf(inRange) !== 0) this.storePiece(what, inRange, at, bytes, word);
+      if (b.constantOf(inRange) !== 0) this.storePiece(inRange, at, bytes, word);
     });
   }
 
@@ -93,20 +96,17 @@ export abstract class LocalMemory {
 abstract class WordArray extends LocalMemory {
   protected abstract readonly word: Access;
 
-  /** Where the access's own part of the array starts, in bytes. */
-  protected abstract origin(what: Access): Value;
-
   /** An address that is inside the array even if the access isn't. */
-  protected safe(what: Access, inRange: Value, address: Value): Value {
+  protected safe(inRange: Value, address: Value): Value {
     const { b } = this;
     const spare = b.constant(4 * arrayWords(this.size) - 4);
-    return b.add(b.select(inRange, address, spare), this.origin(what));
+    return b.add(b.select(inRange, address, spare), this.origin);
   }
 
-  protected loadPiece(what: Access, inRange: Value, address: Value, bytes: number): Value {
+  protected loadPiece(inRange: Value, address: Value, bytes: number): Value {
     const { b } = this;
     // Any lane may read any word, so only the range steers the address, and a constant one stays constant.
-    const at = this.safe(what, this.inRange(b.truth(true), address, bytes), address);
+    const at = this.safe(this.inRange(b.truth(true), address, bytes), address);
     const first = b.load(this.word, b.truth(true), wordIndex(b, at));
     const last = isAligned(b, at, bytes)
       ? first
@@ -116,45 +116,33 @@ abstract class WordArray extends LocalMemory {
 }
 
 /** An invocation's scratch: that of each lane that it carries, one after another. */
-export class Scratch extends WordArray {
+export class PrivateScratch extends WordArray {
   protected readonly word: Access = access(Space.Private, 4);
 
-  protected origin(what: Access): Value {
-    return this.b.constant(4 * arrayWords(this.size) * slotOf(what));
-  }
-
-  protected storePiece(what: Access, inRange: Value, address: Value, bytes: number, data: Value): void {
+  protected storePiece(inRange: Value, address: Value, bytes: number, data: Value): void {
     const { b } = this;
     // Drivers keep an array in registers if all its indices are constant, so such a store masks its data instead.
     const isFixed = b.constantOf(address) !== undefined && b.constantOf(inRange) === undefined;
-    const at = this.safe(what, isFixed ? b.truth(true) : inRange, address);
-    const word = isFixed ? b.select(inRange, data, this.loadPiece(what, b.truth(true), address, bytes)) : data;
+    const at = this.safe(isFixed ? b.truth(true) : inRange, address);
+    const word = isFixed ? b.select(inRange, data, this.loadPiece(b.truth(true), address, bytes)) : data;
     if (bytes === 4 && isAligned(b, at, 4)) b.store(this.word, b.truth(true), wordIndex(b, at), word);
     else mergeBytes(b, mergePrivate, at, word, bytes, isAligned(b, at, bytes));
   }
 }
 
-export interface Lds extends LocalMemory {
-  atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value;
-}
-
-export class WorkgroupLds extends WordArray implements Lds {
+export class WorkgroupLds extends WordArray {
   protected readonly word: Access = access(Space.Workgroup, 4);
 
-  protected origin(): Value {
-    return this.b.constant(0);
-  }
-
-  protected storePiece(what: Access, inRange: Value, address: Value, bytes: number, data: Value): void {
+  protected storePiece(inRange: Value, address: Value, bytes: number, data: Value): void {
     const { b } = this;
-    const at = this.safe(what, inRange, address);
+    const at = this.safe(inRange, address);
     if (bytes < 4) {
       // Lanes that sit out all store the same, so that they don't keep each other's loops going.
       mergeBytes(b, mergeShared, at, b.select(inRange, data, b.constant(0)), bytes, isAligned(b, at, bytes));
       return;
     }
     const aligned = b.eq(b.and(at, b.constant(3)), b.constant(0));
-    b.store(this.word, b.truth(true), wordIndex(b, this.safe(what, b.both(inRange, aligned), address)), data);
+    b.store(this.word, b.truth(true), wordIndex(b, this.safe(b.both(inRange, aligned), address)), data);
     b.invoke(b.invert(aligned), STORE_ACROSS_WORDS, at, data);
   }
 
@@ -162,7 +150,7 @@ export class WorkgroupLds extends WordArray implements Lds {
     const { b } = this;
     const aligned = b.and(address, b.constant(-4));
     const inRange = this.inRange(enabled, aligned, 4);
-    const index = wordIndex(b, this.safe(what, inRange, aligned));
+    const index = wordIndex(b, this.safe(inRange, aligned));
     return b.select(
       inRange,
       b.atomic(hostAtomic(inSpace(what, Space.Workgroup)), b.truth(true), index, data, extra),
@@ -171,19 +159,21 @@ export class WorkgroupLds extends WordArray implements Lds {
   }
 }
 
-/** The bytes that each workgroup's LDS takes in device memory. */
-export function ldsBufferBytes(size: number): number {
+/** The bytes that LDS or a lane's scratch takes in device memory. */
+export function bufferBytes(size: number): number {
   return Math.max(16, Math.ceil(size / 16) * 16);
 }
 
-/** LDS in device memory, for when the host's is too small or the shader has 64-bit atomics on it. */
-export class BufferLds extends LocalMemory implements Lds {
+/** In device memory: for LDS or scratch that is too large for the host, and for 64-bit atomics on LDS. */
+export class BufferMemory extends LocalMemory {
   constructor(
     b: IrBuilder,
     size: number,
-    private readonly unalignedAccess: boolean,
+    origin: Value,
+    private readonly memory: HostMemory,
+    private readonly target: Target,
   ) {
-    super(b, size);
+    super(b, size, origin);
   }
 
   private pointer(inRange: Value, address: Value, fallback: InputKind): Value {
@@ -195,18 +185,18 @@ export class BufferLds extends LocalMemory implements Lds {
         b.input(InputKind.HostWorkgroupId, axis),
       );
     }
-    const offset = b.mul64(b.zeroExtend(workgroup), b.constant64(ldsBufferBytes(this.size), 0));
-    const start = b.add64(hostAddress(b, InputKind.LdsBuffer), offset);
-    return b.select(inRange, b.add64(start, b.zeroExtend(address)), hostAddress(b, fallback));
+    const offset = b.mul64(b.zeroExtend(workgroup), b.constant64(this.memory.workgroupBufferBytes, 0));
+    const start = b.add64(hostAddress(b, InputKind.WorkgroupBuffer), offset);
+    return b.select(inRange, b.add64(start, b.zeroExtend(b.add(address, this.origin))), hostAddress(b, fallback));
   }
 
-  protected loadPiece(_what: Access, inRange: Value, address: Value, bytes: number): Value {
-    const direct = this.unalignedAccess || isAligned(this.b, address, bytes);
+  protected loadPiece(inRange: Value, address: Value, bytes: number): Value {
+    const direct = this.target.unalignedAccess || isAligned(this.b, address, bytes);
     return loadDevice(this.b, access(Space.Device, bytes), this.pointer(inRange, address, InputKind.ZeroPage), direct);
   }
 
-  protected storePiece(_what: Access, inRange: Value, address: Value, bytes: number, data: Value): void {
-    const direct = this.unalignedAccess || isAligned(this.b, address, bytes);
+  protected storePiece(inRange: Value, address: Value, bytes: number, data: Value): void {
+    const direct = this.target.unalignedAccess || isAligned(this.b, address, bytes);
     storeDevice(this.b, access(Space.Device, bytes), this.pointer(inRange, address, InputKind.Sink), data, direct);
   }
 
