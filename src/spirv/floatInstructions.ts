@@ -1,4 +1,5 @@
 import { HOST32, HOST64, type HostOperations } from "../ir/floats/host.js";
+import { AND_64, OR_64, XOR_64 } from "../ir/floats/wide.js";
 import type { Op } from "../ir/operations.js";
 import { Glsl, SpvOp } from "./constants.js";
 import { Kind } from "./module.js";
@@ -56,6 +57,20 @@ function addInstructions(host: HostOperations, float: Kind, otherWidth: Kind): v
 
 addInstructions(HOST32, Kind.F32, Kind.F64);
 addInstructions(HOST64, Kind.F64, Kind.F32);
+
+function addBitwise(op: Op, opcode: SpvOp): void {
+  instructions[op] = {
+    opcode,
+    extended: false,
+    operands: [Kind.U64, Kind.U64],
+    result: Kind.U64,
+    exact: false,
+  };
+}
+
+addBitwise(AND_64, SpvOp.BitwiseAnd);
+addBitwise(OR_64, SpvOp.BitwiseOr);
+addBitwise(XOR_64, SpvOp.BitwiseXor);
 
 export function hostFloatInstruction(op: Op): HostFloatInstruction | undefined {
   return instructions[op];

@@ -87,6 +87,22 @@ export class Cases {
     return [x, y, z];
   }
 
+  /** Two factors whose product is near an end of the range, and an addend that interferes with it. */
+  extremeTerms(f: Layout) {
+    const spread = () => this.below(2 * this.pick([3, f.fractionBits + 4]) + 1) * this.pick([1, -1]);
+    const power = this.pick([-bias(f), -bias(f), bias(f), 0]) + spread();
+    const first = this.pick([0, power >> 1, -bias(f), bias(f), -f.fractionBits]) + spread();
+    const [x, y] = [this.compose(f, first), this.compose(f, power - first)];
+    const cancelling = () => this.near(f, encode(f, times(decode(f, x), decode(f, y))));
+    const addends = [
+      cancelling,
+      () => this.compose(f, power + spread()),
+      () => this.compose(f, spread() - bias(f)),
+      () => this.edge(f),
+    ];
+    return [x, y, this.pick(addends)()];
+  }
+
   word() {
     const small = BigInt(this.below(2 * this.pick([4, 40, 300, 2200])) * this.pick([1, -1]));
     return BigInt.asUintN(

@@ -122,3 +122,20 @@ test.each(["fast", "exact"] as const)("%s names transcendentals as approximate, 
   expect(namesFor(F32.log2)).toEqual([expect.stringContaining("transcendentals")]);
   expect(namesFor(F32.floor)).toEqual([]);
 });
+
+describe("host arithmetic stays exact where terms are denormal or nearly overflow", () => {
+  const guests = named.filter(([name]) => /^f(32|64)\.(add|mul|fma)$/.test(name));
+  test.each(guests)("%s", (_, guest) => {
+    const cases = new Cases(8);
+    const runs = [TARGETS.flushing, TARGETS.splitting].map((target) => lowered(guest, "exact", target, 0x3f0));
+    const wrong = [];
+    for (let count = 6000; count > 0; count--) {
+      const operands = [...cases.extremeTerms(guest.to).slice(0, guest.modeOperand), 0x3f0n];
+      const expected = evaluate(guest.op, operands);
+      const results = runs.map((run) => run(operands));
+      if (results.some((bits) => bits !== expected))
+        wrong.push(`${hex(operands)}: ${hex(results)}, not ${hex([expected])}`);
+    }
+    expect(wrong.slice(0, 5)).toEqual([]);
+  });
+});

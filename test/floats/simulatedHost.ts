@@ -110,7 +110,7 @@ export class SimulatedHost extends Builder implements HostBuilder {
     const { name, operands = [Type.Bool, types[q], types[q]], result: type = types[q], evaluate } = operation(op);
     if (name.startsWith("f")) throw new Error(`${name} was not lowered`);
     this.check(name, operands, [x, y, z, w]);
-    const onHost = hostFloatInstruction(op) !== undefined;
+    const onHost = evaluate === undefined && hostFloatInstruction(op) !== undefined;
     const run = (onHost ? hostEvaluator(op, this.target) : evaluate) as Evaluator;
     const result = this.value(type, !onHost && [x, q, r, s].every((operand) => this.known[operand]));
     const step = () => {

@@ -97,7 +97,7 @@ function infinity(b: Builder, f: Format, negative: Value): Value {
   return f.fromTop(b, b.or(signOf(b, f, negative), b.constant(f.infinity)));
 }
 
-function isNaNProduct(b: Builder, f: Format, x: Value, y: Value): Value {
+export function isNaNProduct(b: Builder, f: Format, x: Value, y: Value): Value {
   const [p, q] = [f.magnitudeKey(b, x), f.magnitudeKey(b, y)];
   const timesZero = b.toWord(b.eq(b.minU(p, q), b.constant(0)));
   return b.ltU(b.sub(b.constant(f.infinity), timesZero), b.maxU(p, q));

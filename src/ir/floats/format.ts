@@ -1,7 +1,7 @@
 import type { Builder } from "../builder.js";
 import { Type, type Value } from "../operations.js";
 import { hasAny, Mode } from "./mode.js";
-import { highestBit64 } from "./wide.js";
+import { AND_64, highestBit64, OR_64 } from "./wide.js";
 
 /**
  * The layout of a float, and what can be read off its bits.
@@ -144,7 +144,8 @@ export class Format {
   }
 
   isNaN(b: Builder, x: Value): Value {
-    return b.ltU(b.constant(this.infinity), this.magnitudeKey(b, x));
+    if (!this.wide) return b.ltS(b.constant(this.infinity), this.abs(b, x));
+    return b.ltS64(this.constant(b, this.infinity), b.apply(AND_64, x, this.justBelow(b, this.signBit)));
   }
 
   isSignalling(b: Builder, x: Value): Value {
@@ -157,7 +158,8 @@ export class Format {
   }
 
   quiet(b: Builder, nan: Value): Value {
-    return this.or(b, nan, b.constant(this.quietBit));
+    const bit = this.constant(b, this.quietBit);
+    return this.wide ? b.apply(OR_64, nan, bit) : b.or(nan, bit);
   }
 
   quietUnderIeee(b: Builder, nan: Value, mode: Value): Value {

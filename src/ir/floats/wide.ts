@@ -1,6 +1,23 @@
 /** Helpers on wide values, for significands. */
 import type { Builder } from "../builder.js";
-import type { Value } from "../operations.js";
+import { defineOperation, type Op, Type, type Value, wideResult } from "../operations.js";
+
+function defineBitwise(name: string, combine: (x: number, y: number) => number): Op {
+  return defineOperation({
+    name,
+    operands: [Type.Wide, Type.Wide],
+    result: Type.Wide,
+    evaluate: (x, y, _z, _w, xHigh, yHigh) => {
+      wideResult.high = combine(xHigh, yHigh);
+      return combine(x, y);
+    },
+    commutative: false,
+  });
+}
+
+export const AND_64: Op = defineBitwise("and64", (x, y) => x & y);
+export const OR_64: Op = defineBitwise("or64", (x, y) => x | y);
+export const XOR_64: Op = defineBitwise("xor64", (x, y) => x ^ y);
 
 export function isZero64(b: Builder, x: Value): Value {
   return b.eq64(x, b.constant64(0, 0));

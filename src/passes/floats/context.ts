@@ -33,7 +33,7 @@ export function hostFuses(f: Format, target: Target): boolean {
   return f.wide ? target.fusedFma64 : target.fusedFma32;
 }
 
-function guestKeepsDenormals(f: Format, mode: number): boolean {
+export function guestKeepsDenormals(f: Format, mode: number): boolean {
   return (~mode & (f.keepInputs | f.keepOutputs)) === 0;
 }
 

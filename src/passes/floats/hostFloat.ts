@@ -2,7 +2,8 @@ import type { Builder } from "../../ir/builder.js";
 import type { Format } from "../../ir/floats/format.js";
 import { HOST32, HOST64, type HostOperations } from "../../ir/floats/host.js";
 import { doubleBits, singleBits } from "../../ir/floats/numbers.js";
-import { type Value, wideResult } from "../../ir/operations.js";
+import { AND_64, OR_64, XOR_64 } from "../../ir/floats/wide.js";
+import { Op, type Value, wideResult } from "../../ir/operations.js";
 
 /** The host's f32 or f64 arithmetic, for writing routines. */
 export class HostFloat {
@@ -53,17 +54,69 @@ export class HostFloat {
     return value;
   }
 
+  /** What rounding took from `sum`. */
+  sumError(x: Value, y: Value, sum: Value): Value {
+    const partOfY = this.sub(sum, x);
+    return this.add(this.sub(x, this.sub(sum, partOfY)), this.sub(y, partOfY));
+  }
+
   /** An inexact sum goes to its odd neighbour. A later rounding to fewer bits then acts as on the exact sum. */
   sumToOdd(x: Value, y: Value): Value {
     const { b, format: f } = this;
     const sum = this.add(x, y);
-    const partOfY = this.sub(sum, x);
-    const error = this.add(this.sub(x, this.sub(sum, partOfY)), this.sub(y, partOfY));
-    const overshot = b.shr(b.xor(f.top(b, sum), f.top(b, error)), b.constant(31));
-    const truncated = f.wide ? b.sub64(sum, b.zeroExtend(overshot)) : b.sub(sum, overshot);
-    const odd = f.wide
-      ? b.pack(b.or(b.low(truncated), b.constant(1)), b.high(truncated))
-      : b.or(truncated, b.constant(1));
+    const error = this.sumError(x, y, sum);
+    const overshot = b.apply(f.wide ? Op.Shr64 : Op.Shr, this.xor(sum, error), b.constant(f.width - 1));
+    const odd = this.or(this.subBits(sum, overshot), f.wide ? b.constant64(1, 0) : b.constant(1));
     return b.select(b.apply(this.ops.lessGreater, error, this.constant(0)), odd, sum);
+  }
+
+  // The rest work on the bits, so the host can't flush them. They keep an f64 whole, which CPU drivers compile sooner.
+
+  and(x: Value, y: Value): Value {
+    return this.b.apply(this.format.wide ? AND_64 : Op.And, x, y);
+  }
+
+  or(x: Value, y: Value): Value {
+    return this.b.apply(this.format.wide ? OR_64 : Op.Or, x, y);
+  }
+
+  xor(x: Value, y: Value): Value {
+    return this.b.apply(this.format.wide ? XOR_64 : Op.Xor, x, y);
+  }
+
+  addBits(x: Value, y: Value): Value {
+    return this.b.apply(this.format.wide ? Op.Add64 : Op.Add, x, y);
+  }
+
+  subBits(x: Value, y: Value): Value {
+    return this.b.apply(this.format.wide ? Op.Sub64 : Op.Sub, x, y);
+  }
+
+  abs(x: Value): Value {
+    return this.and(x, this.format.justBelow(this.b, this.format.signBit));
+  }
+
+  /** A zero with the sign of `x`. */
+  sign(x: Value): Value {
+    return this.and(x, this.constant(-0));
+  }
+
+  isPositive(x: Value): Value {
+    return this.b.invert(this.lessBits(x, this.constant(0)));
+  }
+
+  /** In magnitude. */
+  isBelow(x: Value, limit: number): Value {
+    return this.lessBits(this.abs(x), this.constant(limit));
+  }
+
+  /** The lesser first. A NaN is the greatest. */
+  byMagnitude(x: Value, y: Value): [Value, Value] {
+    const inOrder = this.lessBits(this.abs(x), this.abs(y));
+    return [this.b.select(inOrder, x, y), this.b.select(inOrder, y, x)];
+  }
+
+  private lessBits(x: Value, y: Value): Value {
+    return this.b.apply(this.format.wide ? Op.LtS64 : Op.LtS, x, y);
   }
 }
