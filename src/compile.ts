@@ -123,7 +123,7 @@ function mapLanes(stage: Stage, shader: ComputeShader, floats: FloatContext, opt
     const choice = chooseLanes(stage.fn);
     stage.observe?.("chooseLanes");
     if (choice.kind === "thread") {
-      stage.run(mapToThreads, choice, size);
+      stage.run(mapToThreads, choice, size, target);
       stage.run(lowerFloats, floats);
       return {
         lanes: "thread",

@@ -275,7 +275,7 @@ row(Op.ReadLane, "readLane", [Word, Word], Word);
 row(Op.ReadFirstLane, "readFirstLane", [Word, Bool], Word);
 row(Op.WriteLane, "writeLane", [Word, Word, Word], Word);
 row(Op.Shuffle, "shuffle", [Word, Word], Word);
-// Marks EXEC at the head of a loop, for the analysis of predicates.
+// Marks EXEC at the entry and at the head of each loop, for the analysis of predicates.
 row(Op.LoopMask, "loopMask", [Bool], Void);
 
 // The first operand says which lanes take part, the second is the address, and the immediate is an `Access`.

@@ -4,7 +4,7 @@ import { type Block, ENTRY, Graph, NO_BLOCK } from "./graph.js";
 import { allOperations, Op, Type, type Value } from "./operations.js";
 import { TYPE_NAMES } from "./print.js";
 
-const INSTRUCTION = /^(?:(%\w+): (\w+) = )?([a-z]\w*)(?:\.(-?\d+))?\s*(.*?)\s*(?:-> (.*))?$/i;
+const INSTRUCTION = /^(?:(%\w+): (\w+) = )?([a-z]\w*(?:\.[a-z]\w*)*)(?:\.(-?\d+))?\s*(.*?)\s*(?:-> (.*))?$/i;
 
 interface Line {
   readonly number: number;

@@ -23,6 +23,8 @@ export interface Target {
   readonly unalignedAccess: boolean;
   /** The driver silently ends loops after some number of trips, so the module checks for that. */
   readonly cutsLoops: boolean;
+  /** An invocation that leaves a loop before the others may lose what it computed there, so a subgroup stays together. */
+  readonly losesLoopValues: boolean;
   /** The driver crashes on a bit cast from two words to 64 bits, so the module shifts them together. */
   readonly shiftsToPack: boolean;
 }
@@ -42,6 +44,7 @@ export const DEFAULT_TARGET: Target = {
   specialValues64: true,
   unalignedAccess: false,
   cutsLoops: false,
+  losesLoopValues: false,
   shiftsToPack: false,
 };
 

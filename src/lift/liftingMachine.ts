@@ -37,6 +37,7 @@ export class LiftingMachine implements Machine {
     const hasThread = threadsFillWaves(shader) ? b.truth(true) : b.input(InputKind.HasThread);
     this.writeScalar(Operand.ExecLo, b.ballot(hasThread, 0));
     if (shader.wave === 64) this.writeScalar(Operand.ExecHi, b.ballot(hasThread, 1));
+    b.make(Op.LoopMask, Type.Void, 0, hasThread);
     this.writeScalar(State.Scc, b.truth(false));
     this.writeScalar(State.Mode, b.constant(shader.mode));
     shader.sgprs.forEach((source, register) => {
@@ -177,6 +178,15 @@ export class LiftingMachine implements Machine {
   trap(kind: TrapKind): void {
     const { b } = this;
     b.trap(kind, b.truth(true), b.constant(b.pc), b.zero(Type.Wide));
+  }
+
+  attribute(): Value {
+    this.unsupported("attributes can't be compiled yet");
+    return this.b.constant(0);
+  }
+
+  output(): void {
+    this.unsupported("exports can't be compiled yet");
   }
 
   unsupported(cause: string): void {

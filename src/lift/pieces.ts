@@ -6,6 +6,7 @@ import { BlockExit, type CodeBlock, type ControlFlow } from "../isa/controlFlow.
 import { decode } from "../isa/decode.js";
 import { Instruction } from "../isa/instruction.js";
 import { expandCalls } from "./calls.js";
+import { mergeTails } from "./mergeTails.js";
 import { RegisterSet } from "./registers.js";
 
 export const enum PieceKind {
@@ -59,6 +60,7 @@ export function findPieces(shader: ComputeShader, flow: ControlFlow): Pieces {
   const successors: number[] = [];
   const instruction = new Instruction();
   const copies = expandCalls(flow);
+  mergeTails(copies, shader);
 
   function add(piece: Piece, first: number = NO_BLOCK, second: number = NO_BLOCK): number {
     successors.push(first, second);

@@ -5,7 +5,7 @@ import { reroute } from "./structure/reroute.js";
 import { Routes } from "./structure/routes.js";
 
 /** Loops nested deeper than this are merged into one, which bounds both SPIR-V's nesting and the work here. */
-const MAX_LOOP_DEPTH = 32;
+const MAX_LOOP_DEPTH = 24;
 
 /**
  * Gives every cycle a single entry. Where one has several, all edges to them go to a new head, which dispatches to the

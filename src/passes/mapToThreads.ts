@@ -2,8 +2,12 @@ import type { Size3 } from "../guest/shader.js";
 import { FALSE, type Formula } from "../ir/bdd.js";
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
+import { ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
+import { Loops } from "../ir/loops.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import type { Target } from "../ir/target.js";
+import { voteOf } from "./analyses/votes.js";
 import type { ThreadProof } from "./chooseLanes.js";
 import { bitOfLane, threadCount, threadIdOf } from "./workgroupShape.js";
 
@@ -20,9 +24,20 @@ export function threadLocalSize(size: Size3): Size3 {
  *
  * A vote is then the lane's own condition. And what some lane was known to meet in a block, this lane meets, so inside
  * an `if` or a loop its mask is true and the masking goes.
+ *
+ * On a host that can't be trusted with divergent loops, the subgroup votes instead and the masks stay. The same proof
+ * covers that, since it holds whoever shares the wave.
  */
-export function mapToThreads(fn: Fn, proof: ThreadProof, size: Size3): Fn {
-  return new ThreadMapper(fn, proof, size).run();
+export function mapToThreads(fn: Fn, proof: ThreadProof, size: Size3, target: Target): Fn {
+  return new ThreadMapper(fn, proof, size, target.losesLoopValues && hasVoteInLoop(fn)).run();
+}
+
+function hasVoteInLoop(fn: Fn): boolean {
+  const loops = new Loops(fn.graph);
+  for (let block = ENTRY; block < fn.graph.size; block++) {
+    if (loops.of(block) !== NO_BLOCK && voteOf(fn, block) !== NO_VALUE) return true;
+  }
+  return false;
 }
 
 class ThreadMapper extends Copier {
@@ -30,6 +45,7 @@ class ThreadMapper extends Copier {
     from: Fn,
     private readonly proof: ThreadProof,
     private readonly size: Size3,
+    private readonly votes: boolean,
   ) {
     super(from, 1, proof.live);
   }
@@ -50,7 +66,7 @@ class ThreadMapper extends Copier {
       case Op.Input:
         return this.input(value);
       case Op.Any:
-        return this.operand(value, 0);
+        return this.votes ? b.make(Op.SubgroupAny, Type.Bool, 0, this.operand(value, 0)) : this.operand(value, 0);
       case Op.LoopMask:
         return NO_VALUE;
       case Op.LaneBit:
@@ -67,7 +83,7 @@ class ThreadMapper extends Copier {
 
   private given(met: Formula, value: Value): Value {
     const { predicates } = this.proof;
-    if (this.from.type(value) === Type.Bool) {
+    if (this.from.type(value) === Type.Bool && !this.votes) {
       const both = predicates.bdd.and(met, predicates.of(value));
       if (both === met || both === FALSE) return this.b.truth(both === met);
     }

@@ -4,8 +4,11 @@ import { Loops } from "../ir/loops.js";
 import { reroute } from "./structure/reroute.js";
 import { Routes, Test } from "./structure/routes.js";
 
-/** Blocks that would lie deeper are placed side by side, each behind a guard. This also bounds the recursion here. */
-const MAX_SELECTION_DEPTH = 128;
+/**
+ * Blocks that would lie deeper are placed side by side, each behind a guard. Lavapipe silently miscompiles more than
+ * 80 levels, and each loop below this depth adds one. It also bounds the recursion here.
+ */
+const MAX_SELECTION_DEPTH = 40;
 const NONE = -1;
 
 /**

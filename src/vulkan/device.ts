@@ -73,6 +73,8 @@ function findTarget({ features, limits, subgroups, specialValues, type }: Adapte
     ...specialValues,
     unalignedAccess: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
     cutsLoops: !found(Finding.WholeLoops),
+    // Whether this shows depends on the driver's optimiser, so the other mark of an old lavapipe stands in for a probe.
+    losesLoopValues: !found(Finding.WholeLoops),
     // Seen in lavapipe 26. A crash can't be probed for.
     shiftsToPack: type === Vk.PHYSICAL_DEVICE_TYPE_CPU && subgroups.least >= 16,
   };

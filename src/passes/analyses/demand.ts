@@ -3,7 +3,6 @@ import { type Fn, hasEffect, isMemoryAccess } from "../../ir/fn.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { type Equivalents, UNDECIDED } from "./equivalents.js";
 import type { Predicates } from "./predicates.js";
-import { targetIfAny, voteOf } from "./votes.js";
 
 /** After this many sweeps, a value that a back edge still asks more of is demanded everywhere. */
 const MAX_EXACT_SWEEPS = 10;
@@ -54,11 +53,8 @@ export class Demand {
   onEdge(phi: Value, index: number): Formula {
     const { fn, predicates } = this;
     const block = fn.block(phi);
-    const source = fn.graph.predecessor(block, index);
-    const demand = predicates.beforePhis(this.of(phi), block, index);
-    const vote = voteOf(fn, source);
-    if (vote === NO_VALUE || targetIfAny(fn, source) === block) return demand;
-    return this.bdd.andNot(demand, predicates.of(vote));
+    const unmet = predicates.unmetOnEdge(fn.graph.predecessor(block, index), block);
+    return this.bdd.andNot(predicates.beforePhis(this.of(phi), block, index), unmet);
   }
 
   /** The one arm of a select that demanded lanes take, or `NO_VALUE` if they take both. */

@@ -82,6 +82,12 @@ export class Predicates {
     return vote !== NO_VALUE && targetIfAny(this.fn, block) === target ? this.of(vote) : this.metIn(block);
   }
 
+  /** A condition that no lane meets when the edge is taken. */
+  unmetOnEdge(block: Block, target: Block): Formula {
+    const vote = voteOf(this.fn, block);
+    return vote !== NO_VALUE && targetIfAny(this.fn, block) !== target ? this.of(vote) : FALSE;
+  }
+
   /** Restates a formula from just after a block's phis for the end of its predecessor `index`. */
   beforePhis(f: Formula, block: Block, index: number): Formula {
     const { bdd, fn } = this;
@@ -183,7 +189,12 @@ export class Predicates {
     let choice = fn.graph.forwardCount(block) - 1;
     let merged = this.of(fn.operand(value, choice));
     while (choice-- > 0 && bdd.size(merged) <= MAX_FORMULA_SIZE) {
-      merged = bdd.choose(bdd.variable(this.firstLevels[block] + choice), this.of(fn.operand(value, choice)), merged);
+      // Lanes that meet a vote never come by the edge that skips. If the others agree, the choice drops out.
+      const taken = bdd.andNot(
+        bdd.variable(this.firstLevels[block] + choice),
+        this.unmetOnEdge(fn.graph.predecessor(block, choice), block),
+      );
+      merged = bdd.choose(taken, this.of(fn.operand(value, choice)), merged);
     }
     return merged;
   }
