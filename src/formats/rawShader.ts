@@ -1,6 +1,7 @@
 import {
   checkLaunchable,
   DEFAULT_RSRC1,
+  DEFAULT_SCRATCH_BYTES,
   defaultRsrc2,
   ldsBytesOf,
   MAX_USER_SGPRS,
@@ -10,13 +11,10 @@ import {
   usesScratch,
 } from "../guest/computeRegisters.js";
 import type { ComputeShader, EntrySgpr, Size3 } from "../guest/shader.js";
-import { codeFromBytes } from "../isa/code.js";
+import { type Code, codeFromBytes } from "../isa/code.js";
 import { InputError } from "../isa/errors.js";
 import type { Architecture } from "../isa/processor.js";
 import { isContainer } from "./bundle.js";
-
-/** A lane's scratch where no register gives its size. */
-const DEFAULT_SCRATCH_BYTES = 1024;
 
 /** Hardware registers by AMD's names. One that is left out takes its default. */
 export interface ComputeRegisters {
@@ -39,10 +37,14 @@ function scratchBytes(registers: ComputeRegisters, architecture: Architecture): 
   return tmpringSize === undefined ? DEFAULT_SCRATCH_BYTES : scratchBytesOf(tmpringSize, architecture);
 }
 
+export function rawCode(bytes: Uint8Array): Code {
+  if (isContainer(bytes)) throw new InputError("this is an ELF file or a bundle, not raw code; load it as a kernel");
+  return codeFromBytes(bytes);
+}
+
 /** A compute shader as a command processor would launch it. */
 export function rawShader(code: Uint8Array, architecture: Architecture, setup: RawSetup): ComputeShader {
   const { workgroupSize, userDataWords, registers } = setup;
-  if (isContainer(code)) throw new InputError("this is an ELF file or a bundle, not raw code; load it as a kernel");
   if (userDataWords > MAX_USER_SGPRS) {
     throw new InputError(`a shader has at most ${MAX_USER_SGPRS} user SGPRs, not ${userDataWords}`);
   }
@@ -58,7 +60,7 @@ export function rawShader(code: Uint8Array, architecture: Architecture, setup: R
   return checkLaunchable({
     ...architecture,
     ...registerState(resources, architecture, userSgprs),
-    code: codeFromBytes(code),
+    code: rawCode(code),
     workgroupSize,
     ldsBytes: ldsBytesOf(resources.rsrc2),
     scratchBytes: scratchBytes(registers, architecture),

@@ -2,12 +2,14 @@
 
 import { InputError } from "../isa/errors.js";
 import type { Architecture } from "../isa/processor.js";
-import type { Axis, ComputeShader, EntrySgpr, Size3 } from "./shader.js";
+import type { Axis, ComputeShader, EntrySgpr, Program, Size3 } from "./shader.js";
 
 export const MAX_LDS_BYTES = 0x1_0000;
 export const LDS_GRANULE = 512;
 export const MAX_WORKGROUP_THREADS = 1024;
 export const MAX_USER_SGPRS = 31;
+/** A lane's scratch where no register gives its size. */
+export const DEFAULT_SCRATCH_BYTES = 1024;
 
 export interface ProgramResources {
   readonly rsrc1: number;
@@ -20,7 +22,7 @@ export const DEFAULT_RSRC1 = 0x002c_003f;
 
 const AXES: readonly Axis[] = [0, 1, 2];
 
-function field(register: number, high: number, low: number): number {
+export function field(register: number, high: number, low: number): number {
   return (register >>> low) & ((1 << (high - low + 1)) - 1);
 }
 
@@ -46,11 +48,11 @@ export function scratchBytesOf(tmpringSize: number, { wave }: Architecture): num
   return (field(tmpringSize, 24, 12) * 1024) / wave;
 }
 
-function modeOf(rsrc1: number): number {
+export function modeOf(rsrc1: number, overflowBit: number = 26): number {
   const floatMode = field(rsrc1, 19, 12);
   const dx10Clamp = field(rsrc1, 21, 21);
   const ieee = field(rsrc1, 23, 23);
-  const fp16Overflow = field(rsrc1, 26, 26);
+  const fp16Overflow = field(rsrc1, overflowBit, overflowBit);
   return floatMode | (dx10Clamp << 8) | (ieee << 9) | (fp16Overflow << 23);
 }
 
@@ -62,25 +64,33 @@ function systemSgprs(rsrc2: number): EntrySgpr[] {
   return sgprs;
 }
 
-type RegisterState = Pick<ComputeShader, "sgprs" | "threadIdAxes" | "vgprs" | "sharedVgprs" | "mode">;
+export function vgprCounts(
+  rsrc1: number,
+  sharedEights: number,
+  { processor, wave }: Architecture,
+): Pick<Program, "vgprs" | "sharedVgprs"> {
+  const vgprs = Math.min(256, (field(rsrc1, 5, 0) + 1) * (wave === 32 ? 8 : 4));
+  const canShare = wave === 64 && processor.family !== "gfx7";
+  return { vgprs, sharedVgprs: canShare ? Math.min(256 - vgprs, sharedEights * 8) : 0 };
+}
+
+type RegisterState = Pick<ComputeShader, "stage" | "sgprs" | "threadIdAxes" | "vgprs" | "sharedVgprs" | "mode">;
 
 /** The registers that a wave has and starts with. The system's SGPRs follow the user's. */
 export function registerState(
   { rsrc1, rsrc2, rsrc3 }: ProgramResources,
-  { processor, wave }: Architecture,
+  architecture: Architecture,
   userSgprs: readonly EntrySgpr[],
 ): RegisterState {
   const user = Array.from(
     { length: userSgprCount(rsrc2) },
     (_, index): EntrySgpr => userSgprs[index] ?? { kind: "constant", bits: 0 },
   );
-  const vgprs = Math.min(256, (field(rsrc1, 5, 0) + 1) * (wave === 32 ? 8 : 4));
-  const canShare = wave === 64 && processor.family !== "gfx7";
   return {
+    stage: "compute",
     sgprs: [...user, ...systemSgprs(rsrc2)],
     threadIdAxes: Math.min(3, field(rsrc2, 12, 11) + 1),
-    vgprs,
-    sharedVgprs: canShare ? Math.min(256 - vgprs, field(rsrc3, 3, 0) * 8) : 0,
+    ...vgprCounts(rsrc1, field(rsrc3, 3, 0), architecture),
     mode: modeOf(rsrc1),
   };
 }

@@ -1,5 +1,6 @@
 import type { Code } from "../isa/code.js";
 import type { Architecture } from "../isa/processor.js";
+import type { PixelShader, VertexShader } from "./stages.js";
 
 export type Size3 = readonly [x: number, y: number, z: number];
 export type Axis = 0 | 1 | 2;
@@ -12,14 +13,9 @@ export type EntrySgpr =
   /** The workgroup's waves in bits 5:0, this wave's index in 11:6, and bit 31 set in the first wave. */
   | { readonly kind: "workgroupInfo" };
 
-/** A compute shader or kernel: all that compiling it reads. It holds no address and no user data. */
-export interface ComputeShader extends Architecture {
+/** What shaders of all stages have. A shader is all that compiling reads: it holds no address and no user data. */
+export interface Program extends Architecture {
   readonly code: Code;
-  readonly workgroupSize: Size3;
-  /** From s0 up. Registers that nothing sets start as zero. */
-  readonly sgprs: readonly EntrySgpr[];
-  /** How many of v0 to v2 start with the thread's id. */
-  readonly threadIdAxes: number;
   /** The VGPRs that a lane has, which bounds M0-relative access. */
   readonly vgprs: number;
   /** The VGPRs above those, whose storage lanes n and n + 32 share. */
@@ -30,6 +26,18 @@ export interface ComputeShader extends Architecture {
   /** For each lane. */
   readonly scratchBytes: number;
 }
+
+/** A compute shader or kernel. */
+export interface ComputeShader extends Program {
+  readonly stage: "compute";
+  readonly workgroupSize: Size3;
+  /** From s0 up. Registers that nothing sets start as zero. */
+  readonly sgprs: readonly EntrySgpr[];
+  /** How many of v0 to v2 start with the thread's id. */
+  readonly threadIdAxes: number;
+}
+
+export type Shader = ComputeShader | VertexShader | PixelShader;
 
 /** What one launch of a shader adds. */
 export interface Dispatch {

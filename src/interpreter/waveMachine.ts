@@ -1,5 +1,6 @@
 import { ADDRESS_LIMIT, hex, highWord, lowWord } from "../guest/addresses.js";
-import type { ComputeShader } from "../guest/shader.js";
+import type { Shader } from "../guest/shader.js";
+import { MAX_ATTRIBUTES, type Output, type Term } from "../guest/stages.js";
 import { type Access, atomicKindOf, bytesOf, Space, spaceOf } from "../ir/access.js";
 import { atomicUpdate } from "../ir/atomicUpdate.js";
 import type { Value } from "../ir/operations.js";
@@ -7,6 +8,7 @@ import { Operand } from "../isa/operand.js";
 import type { Machine } from "../semantics/machine.js";
 import { dwordsIn } from "../semantics/memory/transfer.js";
 import { PART } from "./laneLoops.js";
+import { WaveOutputs } from "./outputs.js";
 import { Fault, type GuestStorage, type LocalStorage, type Storage } from "./storage.js";
 import { Status, type Wave } from "./wave.js";
 import { WaveBuilder } from "./waveBuilder.js";
@@ -21,15 +23,19 @@ function guestAddress(low: number, high: number): number {
 /** Carries out an instruction at once, on whichever wave has its turn. */
 export class WaveMachine implements Machine {
   readonly b: WaveBuilder;
+  /** The primitive that a pixel wave shades: for each channel, its three terms. */
+  readonly attributes: Int32Array = new Int32Array(MAX_ATTRIBUTES * 4 * 3);
+  readonly outputs: WaveOutputs;
   private wave!: Wave;
 
   constructor(
-    readonly shader: ComputeShader,
+    readonly shader: Shader,
     private readonly codeAddress: number,
     private readonly memory: GuestStorage,
     private readonly lds: LocalStorage,
   ) {
     this.b = new WaveBuilder(shader.wave);
+    this.outputs = new WaveOutputs(this.b);
   }
 
   switchTo(wave: Wave): void {
@@ -215,6 +221,14 @@ export class WaveMachine implements Machine {
 
   /** Every access is complete, and seen by all, before the next instruction. */
   fence(): void {}
+
+  attribute(channel: number, term: Term): Value {
+    return this.b.constant(this.attributes[3 * channel + term]);
+  }
+
+  output(output: Output, value: Value, enabled: Value): void {
+    this.outputs.write(output, value, enabled);
+  }
 
   addressOf(pc: number): Value {
     const address = this.codeAddress + pc;

@@ -11,10 +11,11 @@ import { RELATIVE_MOVES } from "./relative.js";
 import { scalarAlu } from "./scalar/alu.js";
 import { CONTROL } from "./scalar/control.js";
 import { HARDWARE_REGISTERS } from "./scalar/hardwareRegisters.js";
+import { exportValues } from "./stages/exports.js";
+import { interpolation } from "./stages/interpolation.js";
 import { vectorAlu } from "./vector/alu.js";
 import { LANE_OPERATIONS } from "./vector/lanes.js";
 
-const INTERPOLATION: Refusal = { cause: "interpolation belongs to pixel shaders, which aren't supported yet" };
 export const NO_MEANING: Refusal = { cause: "this instruction isn't supported yet" };
 
 function byEncoding(opcode: Opcode): Support {
@@ -31,7 +32,7 @@ function byEncoding(opcode: Opcode): Support {
     case Encoding.Vop3:
     case Encoding.Vop3p:
     case Encoding.Vintrp:
-      return opcode.name.startsWith("v_interp_") ? INTERPOLATION : vectorAlu(opcode);
+      return opcode.name.startsWith("v_interp_") ? interpolation(opcode) : vectorAlu(opcode);
     case Encoding.Smem:
       return scalarMemory(opcode);
     case Encoding.Ds:
@@ -46,7 +47,7 @@ function byEncoding(opcode: Opcode): Support {
     case Encoding.Mimg:
       return { cause: "images aren't supported yet" };
     case Encoding.Exp:
-      return { cause: "exports belong to vertex and pixel shaders, which aren't supported yet" };
+      return exportValues;
   }
 }
 

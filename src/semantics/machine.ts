@@ -1,4 +1,5 @@
-import type { ComputeShader } from "../guest/shader.js";
+import type { Shader } from "../guest/shader.js";
+import type { Output, Term } from "../guest/stages.js";
 import type { Access, TrapKind } from "../ir/access.js";
 import type { Builder } from "../ir/builder.js";
 import type { Value } from "../ir/operations.js";
@@ -18,7 +19,7 @@ export const enum State {
  */
 export interface Machine {
   readonly b: Builder;
-  readonly shader: ComputeShader;
+  readonly shader: Shader;
 
   /** `register` is an `Operand` below 128, or a `State`. */
   readScalar(register: number): Value;
@@ -58,6 +59,11 @@ export interface Machine {
   barrier(): void;
   /** Orders this wave's accesses to guest memory, as waiting for stores and invalidating caches do. */
   fence(): void;
+
+  /** A term of an attribute of this lane's primitive. `channel` is the attribute's number times four, plus 0 to 3. */
+  attribute(channel: number, term: Term): Value;
+  /** Exports a word from the lanes in which `enabled` holds. A lane's last export of an output counts. */
+  output(output: Output, value: Value, enabled: Value): void;
 
   /** The guest address of a pc, as a wide value. */
   addressOf(pc: number): Value;

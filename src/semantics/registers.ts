@@ -83,7 +83,7 @@ function readSpecial(m: Machine, operand: number, index: number): Value {
     case Operand.Scc:
       return index === 0 ? b.toWord(m.readScalar(State.Scc)) : b.constant(0);
     case Operand.LdsDirect:
-      m.unsupported("lds_direct belongs to pixel shaders, which aren't supported yet");
+      m.unsupported("lds_direct isn't supported yet");
       return b.constant(0);
     default:
       m.unsupported(`operand ${operand} has no meaning outside the hardware's scheduler`);

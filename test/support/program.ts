@@ -97,6 +97,7 @@ export function buildProgram(text: string, options: ProgramOptions = {}): Progra
   return {
     shader: {
       ...architecture,
+      stage: "compute",
       code: codeFromBytes(code),
       workgroupSize,
       sgprs: [

@@ -7,10 +7,12 @@ import { type Handler, type Machine, State } from "../machine.js";
 import type { Table } from "../meaning.js";
 import type { Refusal } from "../refusal.js";
 import { anyLaneIn, readSgpr, readWord, writeSgpr, writeSgprPair } from "../registers.js";
+import { allocatePrimitives } from "../stages/exports.js";
 
 const enum Message {
   Gs = 2,
   GsDone = 3,
+  GsAllocate = 9,
 }
 
 function saveNextAddress(m: Machine, i: Instruction): void {
@@ -52,6 +54,7 @@ function endSubvectorLoop(m: Machine, i: Instruction): void {
 function sendMessage(m: Machine, i: Instruction): void {
   const message = i.immediate & 15;
   if (message === Message.Gs || message === Message.GsDone) m.unsupported("geometry shaders aren't supported yet");
+  else if (message === Message.GsAllocate) allocatePrimitives(m);
 }
 
 const end: Handler = (m) => m.end();

@@ -31,7 +31,7 @@ function meaningOf(row: Row, i: Instruction): MeaningWithVcc {
   return row.clamped && i.has(Flag.Clamp) ? row.clamped : row.result;
 }
 
-function modified(m: Machine, i: Instruction, type: OperandType, value: Value): Value {
+export function modified(m: Machine, i: Instruction, type: OperandType, value: Value): Value {
   const clamp = i.has(Flag.Clamp);
   if (i.omod === 0 && !clamp) return value;
   const { b } = m;

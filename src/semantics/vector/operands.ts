@@ -41,6 +41,11 @@ function withSign(b: Builder, word: Value, sign: number, abs: boolean, neg: bool
   return neg ? b.xor(magnitude, b.constant(sign)) : magnitude;
 }
 
+/** An f32 with the `abs` and `neg` of source `n`. */
+export function withSourceSign(b: Builder, i: Instruction, n: number, word: Value): Value {
+  return withSign(b, word, SIGN_32, has(i.abs, n), has(i.neg, n));
+}
+
 /** Source `n`, which `operand` names, as a `Meaning` takes it. */
 export function readSource(m: Machine, i: Instruction, n: number, operand: number, type: OperandType): Value {
   const { b } = m;
