@@ -121,6 +121,11 @@ export class Cases {
   }
 }
 
+/** Seeded by the operation's name, since its number changes when others are added. */
+export function casesFor({ op }: GuestFloat) {
+  return new Cases([...operation(op).name].reduce((hash, letter) => Math.imul(hash, 31) + letter.charCodeAt(0), 0));
+}
+
 export const GUEST_FLOATS = allOperations().flatMap((_, op) => guestFloat(op) ?? []);
 
 export const hex = (values: readonly (bigint | number)[]) => values.map((value) => value.toString(16)).join(" ");

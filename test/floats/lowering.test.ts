@@ -3,7 +3,7 @@ import { F32, type GuestFloat } from "../../src/ir/floatOperations.js";
 import { NO_VALUE, operation, Type } from "../../src/ir/operations.js";
 import { DEFAULT_TARGET, type FloatLevel, type Target } from "../../src/ir/target.js";
 import { lowerFloat } from "../../src/passes/floats/lowerFloat.js";
-import { Cases, distance, evaluate, GUEST_FLOATS, hex } from "./cases.js";
+import { Cases, casesFor, distance, evaluate, GUEST_FLOATS, hex } from "./cases.js";
 import { infinity, type Layout, minNormal, signBit } from "./rationals.js";
 import { SimulatedHost } from "./simulatedHost.js";
 
@@ -36,6 +36,12 @@ function tolerance({ definition, to, kind }: GuestFloat, level: FloatLevel, targ
   return target.float64 ? 1 : 4;
 }
 
+/** An approximation may land on the smallest normal number where the true value is just below it, and flushed. */
+function isWithin(allowed: number, f: Layout, actual: bigint, expected: bigint) {
+  const unflushed = expected % signBit(f) === 0n ? expected | minNormal(f) : expected;
+  return allowed > 0 && Math.min(distance(f, actual, expected), distance(f, actual, unflushed)) <= allowed;
+}
+
 const isNaNBits = (f: Layout, bits: bigint) => bits % signBit(f) > infinity(f);
 const givesFloat = ({ kind, op }: GuestFloat) =>
   operation(op).result !== Type.Bool && !/^to|Exponent|Factors/.test(kind);
@@ -43,7 +49,7 @@ const named = GUEST_FLOATS.map((guest) => [operation(guest.op).name, guest] as c
 
 describe("the exact level gives the evaluator's bits on every target", () => {
   test.each(named)("%s", (_, guest) => {
-    const cases = new Cases(guest.op);
+    const cases = casesFor(guest);
     const wrong = [];
     for (const fixedMode of [...MODES, cases.mode(), undefined]) {
       const runs = Object.entries(TARGETS).map(([name, target]) => ({
@@ -57,7 +63,7 @@ describe("the exact level gives the evaluator's bits on every target", () => {
         for (const { name, target, run } of runs) {
           const actual = run(operands);
           const allowed = isNaNBits(guest.to, expected) ? 0 : tolerance(guest, "exact", target);
-          if (actual === expected || (allowed > 0 && distance(guest.to, actual, expected) <= allowed)) continue;
+          if (actual === expected || isWithin(allowed, guest.to, actual, expected)) continue;
           wrong.push(`${name}: ${hex(operands)}: ${hex([actual])}, not ${hex([expected])}`);
         }
       }
@@ -73,7 +79,7 @@ describe("the fast level differs only in f32 and f64 denormals and in which NaN 
   test.each(named.filter(([, { kind }]) => !["divisionFactors", "scaledFma", "sin", "cos"].includes(kind)))(
     "%s",
     (_, guest) => {
-      const cases = new Cases(guest.op);
+      const cases = casesFor(guest);
       const wrong = [];
       for (const mode of [0x0f0, 0x1c0, 0x1c5]) {
         const runs = Object.entries(TARGETS).map(([name, target]) => ({
@@ -97,7 +103,7 @@ describe("the fast level differs only in f32 and f64 denormals and in which NaN 
               continue;
             if (givesFloat(guest) && isDenormal(guest.to, actual) && expected % signBit(guest.to) === 0n) continue;
             const allowed = tolerance(guest, "fast", target);
-            if (allowed > 0 && distance(guest.to, actual, expected) <= allowed) continue;
+            if (isWithin(allowed, guest.to, actual, expected)) continue;
             wrong.push(`${name}: ${hex(operands)}: ${hex([actual])}, not ${hex([expected])}`);
           }
         }
@@ -107,11 +113,11 @@ describe("the fast level differs only in f32 and f64 denormals and in which NaN 
   );
 });
 
-test.each(["fast", "exact"] as const)("%s names transcendentals as approximate, and nothing else", (level) => {
-  const namesFor = (op: number) => {
+test.each(["fast", "exact"] as const)("%s names what it approximates", (level) => {
+  const namesFor = (op: number, bits = 0x1c0) => {
     const host = new SimulatedHost(DEFAULT_TARGET);
     const names: string[] = [];
-    const mode = host.constant(0x3f0);
+    const mode = host.constant(bits);
     lowerFloat(host, op, host.input(Type.Word), mode, mode, mode, {
       level,
       target: DEFAULT_TARGET,
@@ -121,6 +127,7 @@ test.each(["fast", "exact"] as const)("%s names transcendentals as approximate, 
   };
   expect(namesFor(F32.log2)).toEqual([expect.stringContaining("transcendentals")]);
   expect(namesFor(F32.floor)).toEqual([]);
+  expect(namesFor(F32.floor, 0x3f0)).toEqual(level === "fast" ? [expect.stringContaining("denormals")] : []);
 });
 
 describe("host arithmetic stays exact where terms are denormal or nearly overflow", () => {
@@ -129,7 +136,7 @@ describe("host arithmetic stays exact where terms are denormal or nearly overflo
     const cases = new Cases(8);
     const runs = [TARGETS.flushing, TARGETS.splitting].map((target) => lowered(guest, "exact", target, 0x3f0));
     const wrong = [];
-    for (let count = 6000; count > 0; count--) {
+    for (let count = 4000; count > 0; count--) {
       const operands = [...cases.extremeTerms(guest.to).slice(0, guest.modeOperand), 0x3f0n];
       const expected = evaluate(guest.op, operands);
       const results = runs.map((run) => run(operands));

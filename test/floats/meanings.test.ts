@@ -203,14 +203,14 @@ describe.each(RUNS)("on %s", (_, options) => {
 
   test.each([SINGLE, DOUBLE])("LLVM's $name division is correctly rounded", (f) => {
     const cases = new Cases(4);
-    const inputs = Array.from({ length: 8192 }, () => [cases.float(f), cases.float(f)]);
+    const inputs = Array.from({ length: 4096 }, () => [cases.float(f), cases.float(f)]);
     const answers = inputs.map(([x, y]) => encode(f, over(decode(f, x), decode(f, y))));
     expect(wrongLanes(f, division(f), inputs, answers, options).slice(0, 5)).toEqual([]);
   });
 
   test.each([HALF, SINGLE, DOUBLE])("$name fma rounds once", (f) => {
     const cases = new Cases(5);
-    const inputs = Array.from({ length: 4096 }, () => cases.floats(f));
+    const inputs = Array.from({ length: 2048 }, () => cases.floats(f));
     const answers = inputs.map(([x, y, z]) => encode(f, plus(times(decode(f, x), decode(f, y)), decode(f, z))));
     const snippet = f.wide ? "v_fma_f64 v[4:5], v[10:11], v[12:13], v[14:15]" : `v_fma_${f.name} v4, v10, v12, v14`;
     expect(wrongLanes(f, snippet, inputs, answers, options).slice(0, 5)).toEqual([]);

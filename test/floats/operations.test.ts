@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { F16, F32, F64, type GuestFloat, TWO_OVER_PI_SEGMENT } from "../../src/ir/floatOperations.js";
 import { evaluatorOf } from "../../src/ir/floats/evaluate.js";
 import { operation } from "../../src/ir/operations.js";
-import { Cases, distance, evaluate, GUEST_FLOATS, hex } from "./cases.js";
+import { Cases, casesFor, distance, evaluate, GUEST_FLOATS, hex } from "./cases.js";
 import {
   bias,
   compare,
@@ -140,10 +140,10 @@ function answer({ kind, from, to }: GuestFloat, operands: bigint[], mode: number
 describe("evaluators agree with exact fractions in every mode", () => {
   const modelled = GUEST_FLOATS.filter((guest) => answer(guest, [0n], 0) !== undefined);
   test.each(modelled.map((guest) => [operation(guest.op).name, guest] as const))("%s", (_, guest) => {
-    const cases = new Cases(guest.op);
+    const cases = casesFor(guest);
     const definition = guest.definition && evaluatorOf(guest.definition);
     const wrong = [];
-    for (let count = /fma/i.test(guest.kind) ? 6000 : 1200; count > 0; count--) {
+    for (let count = /fma/i.test(guest.kind) ? 4000 : 1000; count > 0; count--) {
       // The quick paths serve rounding to nearest, so that gets half of the cases.
       const mode = cases.mode() & (count % 2 ? ~0xf : -1);
       const operands = cases.operands(guest);

@@ -8,11 +8,12 @@
  * A routine is made for one value of MODE where that is known, so that its cases fold away.
  */
 import { type GuestFloat, guestFloat } from "../../ir/floatOperations.js";
+import type { Format } from "../../ir/floats/format.js";
 import { Mode } from "../../ir/floats/mode.js";
 import { NO_VALUE, type Op, operation, type Type, type Value } from "../../ir/operations.js";
 import { defineRoutine, type HostBuilder, type Routine } from "../../ir/routine.js";
 import { lowerAssisted } from "./assisted.js";
-import type { FloatContext, Variant } from "./context.js";
+import { bothKeepDenormals, type FloatContext, guestKeepsDenormals, hostOperations, type Variant } from "./context.js";
 import { lowerDirectly } from "./direct.js";
 import { lowerTranscendental } from "./transcendentals.js";
 import { hideZero, termCount } from "./zeros.js";
@@ -27,10 +28,16 @@ const APPROXIMATIONS = {
   fast: "float transcendentals: rcp, rsq, sqrt, sin and cos have the host's precision; exp and log are within 2 ULP",
   exact: "float transcendentals: within 1 ULP of the interpreter's, given a host with IEEE f64 division",
   exactWithoutDoubles: "float transcendentals: computed in the host's f32, to about 4 ULP of an f32",
+  denormals: "float denormals: the guest keeps them, and this host may flush them; the exact level doesn't",
 } as const;
 
 function approximation({ level, target }: FloatContext): string {
   return level === "exact" && !target.float64 ? APPROXIMATIONS.exactWithoutDoubles : APPROXIMATIONS[level];
+}
+
+function losesDenormals(f: Format, mode: number, { level, target }: FloatContext): boolean {
+  const onHost = level === "fast" && hostOperations(f, target) !== undefined;
+  return onHost && guestKeepsDenormals(f, mode) && !bothKeepDenormals(f, mode, target);
 }
 
 function defineVariant(guest: GuestFloat, mode: number | undefined, { level, target }: FloatContext): Routine {
@@ -95,6 +102,7 @@ export function lowerFloat(
   const bits = position < 0 ? 0 : b.constantOf(position === 1 ? y : position === 2 ? z : w);
   const mode = bits === undefined ? undefined : bits & Mode.All;
 
+  if (mode !== undefined && losesDenormals(guest.from, mode, context)) context.approximate(APPROXIMATIONS.denormals);
   const terms = termCount(guest.kind);
   const first = terms > 0 ? hideZero(b, guest.from, x, y, terms > 2 ? z : y) : x;
   const second = terms > 0 ? hideZero(b, guest.from, y, x, terms > 2 ? z : x) : y;
