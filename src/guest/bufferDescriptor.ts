@@ -1,9 +1,5 @@
 /** The layout of a V#, the four words that describe a buffer. The base address is word 0 and `BASE_HIGH`. */
-export interface DescriptorField {
-  readonly word: 0 | 1 | 2 | 3;
-  readonly offset: number;
-  readonly width: number;
-}
+import type { DescriptorField } from "./descriptorField.js";
 
 export const BASE_HIGH: DescriptorField = { word: 1, offset: 0, width: 16 };
 export const STRIDE: DescriptorField = { word: 1, offset: 16, width: 14 };

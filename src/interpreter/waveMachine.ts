@@ -5,8 +5,10 @@ import { type Access, atomicKindOf, bytesOf, Space, spaceOf } from "../ir/access
 import { atomicUpdate } from "../ir/atomicUpdate.js";
 import type { Value } from "../ir/operations.js";
 import { Operand } from "../isa/operand.js";
+import type { ImageRequest } from "../semantics/images/request.js";
 import type { Machine } from "../semantics/machine.js";
 import { dwordsIn } from "../semantics/memory/transfer.js";
+import { answerImageRequest } from "./images/textureUnit.js";
 import { PART } from "./laneLoops.js";
 import { WaveOutputs } from "./outputs.js";
 import { Fault, type GuestStorage, type LocalStorage, type Storage } from "./storage.js";
@@ -199,6 +201,10 @@ export class WaveMachine implements Machine {
     }
     b.steps += 2 * STEPS_PER_ACCESS * b.lanes * parts;
     return result;
+  }
+
+  image(request: ImageRequest): Value {
+    return answerImageRequest(this, this.memory, request);
   }
 
   tuple(x: Value, y: Value, z: Value = x, w: Value = x): Value {

@@ -4,6 +4,7 @@ import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { Operand } from "../isa/operand.js";
+import type { ImageRequest } from "../semantics/images/request.js";
 import { type Machine, State } from "../semantics/machine.js";
 import { Register } from "./registers.js";
 
@@ -135,6 +136,12 @@ export class LiftingMachine implements Machine {
 
   atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value {
     return this.b.atomic(what, enabled, address, data, extra);
+  }
+
+  image(request: ImageRequest): Value {
+    this.unsupported("images can't be compiled yet; run the job with --backend interpreter");
+    const zero = this.b.constant(0);
+    return request.kind === "atomic" ? request.data : this.tuple(zero, zero, zero, zero);
   }
 
   tuple(x: Value, y: Value, z?: Value, w?: Value): Value {

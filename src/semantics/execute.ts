@@ -1,6 +1,7 @@
 import type { Instruction } from "../isa/instruction.js";
 import { Encoding, type Opcode } from "../isa/opcode.js";
 import { OPCODES } from "../isa/opcodes.js";
+import { imageMemory } from "./images/index.js";
 import type { Handler, Machine } from "./machine.js";
 import { bufferMemory } from "./memory/buffer.js";
 import { flatMemory } from "./memory/flat.js";
@@ -45,7 +46,7 @@ function byEncoding(opcode: Opcode): Support {
     case Encoding.Mtbuf:
       return bufferMemory(opcode);
     case Encoding.Mimg:
-      return { cause: "images aren't supported yet" };
+      return imageMemory(opcode);
     case Encoding.Exp:
       return exportValues;
   }

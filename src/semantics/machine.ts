@@ -4,6 +4,7 @@ import type { Access, TrapKind } from "../ir/access.js";
 import type { Builder } from "../ir/builder.js";
 import type { Value } from "../ir/operations.js";
 import type { Instruction } from "../isa/instruction.js";
+import type { ImageRequest } from "./images/request.js";
 
 /** Scalar state that has no operand number, numbered after the scalar registers. */
 export const enum State {
@@ -54,6 +55,8 @@ export interface Machine {
   store(what: Access, enabled: Value, address: Value, data: Value): void;
   /** Gives the old value, or zero where not enabled. Eight-byte atomics take and give wide values. */
   atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value;
+  /** A sample or a load gives a tuple of four words, and an atomic what `atomic` gives. Other lanes get zeros. */
+  image(request: ImageRequest): Value;
   tuple(x: Value, y: Value, z?: Value, w?: Value): Value;
   element(tuple: Value, index: number): Value;
   barrier(): void;

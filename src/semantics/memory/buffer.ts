@@ -1,26 +1,15 @@
 /** The `buffer_*` instructions that move bytes without converting them. */
-import { Flag, type Instruction } from "../../isa/instruction.js";
+import { Flag } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
-import { plus } from "../bits.js";
-import type { Machine } from "../machine.js";
 import type { Support } from "../refusal.js";
-import { readVgpr, readWord, writeVgpr } from "../registers.js";
-import { accessBuffer, type BufferPlace, describesBuffer, readDescriptor } from "./bufferAccess.js";
+import { writeVgpr } from "../registers.js";
+import { accessBuffer, describesBuffer, placeOf } from "./bufferAccess.js";
+import { formattedBuffer } from "./formatted.js";
 import { Action, deliver, dwordsIn, requestOf, transferNamed } from "./transfer.js";
 
-function placeOf(m: Machine, i: Instruction): BufferPlace {
-  const { b } = m;
-  const indexed = i.has(Flag.Idxen);
-  return {
-    descriptor: readDescriptor(m, i.base),
-    index: indexed ? readVgpr(m, i.address) : b.constant(0),
-    offset: i.has(Flag.Offen) ? plus(b, readVgpr(m, i.address + (indexed ? 1 : 0)), i.offset) : b.constant(i.offset),
-    soffset: readWord(m, i, i.soffset),
-  };
-}
-
-export function bufferMemory({ name }: Opcode): Support {
-  if (name.includes("_format_")) return { cause: "formatted buffer access isn't supported yet" };
+export function bufferMemory(opcode: Opcode): Support {
+  const { name } = opcode;
+  if (name.includes("_format_")) return formattedBuffer(opcode);
   const transfer = transferNamed(name);
   if (!transfer) return undefined;
   return (m, i) => {

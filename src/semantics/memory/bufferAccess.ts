@@ -3,7 +3,6 @@ import { SCRATCH_DESCRIPTOR } from "../../guest/apertures.js";
 import {
   ADD_LANE_ID,
   BASE_HIGH,
-  type DescriptorField,
   FORMAT,
   INDEX_STRIDE,
   RANGE_MODE,
@@ -13,12 +12,14 @@ import {
   SWIZZLE_ENABLE,
   TYPE,
 } from "../../guest/bufferDescriptor.js";
+import type { DescriptorField } from "../../guest/descriptorField.js";
 import { access, bytesOf, isCoherent, Space } from "../../ir/access.js";
 import type { Builder } from "../../ir/builder.js";
 import { NO_VALUE, type Value } from "../../ir/operations.js";
+import { Flag, type Instruction } from "../../isa/instruction.js";
 import { isNonzero, isZero, lowOnes, masked, never, plus, shiftedLeft, shiftedRight } from "../bits.js";
 import type { Machine } from "../machine.js";
-import { readSgpr } from "../registers.js";
+import { readSgpr, readVgpr, readWord } from "../registers.js";
 import { subtractSaturatingU } from "../vector/saturation.js";
 import { Action, chooseResult, dwordsIn, joinDwords, perform, type Request } from "./transfer.js";
 
@@ -37,7 +38,18 @@ export function readDescriptor(m: Machine, operand: number): Descriptor {
   return [readSgpr(m, operand, 0), readSgpr(m, operand, 1), readSgpr(m, operand, 2), readSgpr(m, operand, 3)];
 }
 
-export function fieldOf(b: Builder, descriptor: Descriptor, { word, offset, width }: DescriptorField): Value {
+export function placeOf(m: Machine, i: Instruction): BufferPlace {
+  const { b } = m;
+  const indexed = i.has(Flag.Idxen);
+  return {
+    descriptor: readDescriptor(m, i.base),
+    index: indexed ? readVgpr(m, i.address) : b.constant(0),
+    offset: i.has(Flag.Offen) ? plus(b, readVgpr(m, i.address + (indexed ? 1 : 0)), i.offset) : b.constant(i.offset),
+    soffset: readWord(m, i, i.soffset),
+  };
+}
+
+export function fieldOf(b: Builder, descriptor: readonly Value[], { word, offset, width }: DescriptorField): Value {
   return width === 32 ? descriptor[word] : b.field(descriptor[word], offset, width);
 }
 
@@ -51,10 +63,15 @@ export function describesBuffer(b: Builder, descriptor: Descriptor): Value {
 
 /** Whether `bytes` bytes from `offset` end within `size`, without overflow. */
 export function fits(b: Builder, offset: Value, bytes: number, size: Value): Value {
-  return b.ltU(offset, subtractSaturatingU(b, size, b.constant(bytes - 1)));
+  return lastFits(b, offset, b.constant(bytes - 1), size);
 }
 
-function inRangeUnder(b: Builder, mode: RangeMode, place: BufferPlace, bytes: number): Value {
+/** `last` is the position of an access's last byte within it. */
+function lastFits(b: Builder, offset: Value, last: Value, size: Value): Value {
+  return b.ltU(offset, subtractSaturatingU(b, size, last));
+}
+
+function inRangeUnder(b: Builder, mode: RangeMode, place: BufferPlace, last: Value): Value {
   const { descriptor, index, offset, soffset } = place;
   const records = fieldOf(b, descriptor, RECORDS);
   const stride = fieldOf(b, descriptor, STRIDE);
@@ -68,20 +85,20 @@ function inRangeUnder(b: Builder, mode: RangeMode, place: BufferPlace, bytes: nu
     case RangeMode.Bytes: {
       const left = subtractSaturatingU(b, records, soffset);
       const swizzled = isSet(b, descriptor, SWIZZLE_ENABLE);
-      const inBytes = fits(b, offset, bytes, left);
+      const inBytes = lastFits(b, offset, last, left);
       if (never(b, swizzled)) return inBytes;
-      return b.select(swizzled, b.both(b.ltU(index, left), fits(b, offset, bytes, stride)), inBytes);
+      return b.select(swizzled, b.both(b.ltU(index, left), lastFits(b, offset, last, stride)), inBytes);
     }
   }
 }
 
-function inRange(b: Builder, place: BufferPlace, bytes: number): Value {
+function inRange(b: Builder, place: BufferPlace, last: Value): Value {
   const mode = fieldOf(b, place.descriptor, RANGE_MODE);
   const known = b.constantOf(mode);
-  if (known !== undefined) return inRangeUnder(b, known, place, bytes);
-  let holds = inRangeUnder(b, RangeMode.Bytes, place, bytes);
+  if (known !== undefined) return inRangeUnder(b, known, place, last);
+  let holds = inRangeUnder(b, RangeMode.Bytes, place, last);
   for (let other = RangeMode.IndexAndOffset; other < RangeMode.Bytes; other++) {
-    holds = b.select(b.eq(mode, b.constant(other)), inRangeUnder(b, other, place, bytes), holds);
+    holds = b.select(b.eq(mode, b.constant(other)), inRangeUnder(b, other, place, last), holds);
   }
   return holds;
 }
@@ -98,13 +115,18 @@ function offsetInBuffer(b: Builder, { descriptor, index, offset }: BufferPlace):
   return b.select(swizzled, b.add(row, column), linear);
 }
 
+function addressOf(b: Builder, place: BufferPlace): Value {
+  const { descriptor, soffset } = place;
+  const base = b.add64(b.pack(descriptor[0], fieldOf(b, descriptor, BASE_HIGH)), b.zeroExtend(soffset));
+  return b.add64(base, b.zeroExtend(offsetInBuffer(b, place)));
+}
+
 /** Makes an access that is checked as a whole, and lies in one piece. */
 function accessPiece(m: Machine, place: BufferPlace, enabled: Value, request: Request): Value {
   const { b } = m;
-  const { descriptor, soffset } = place;
-  const base = b.add64(b.pack(descriptor[0], fieldOf(b, descriptor, BASE_HIGH)), b.zeroExtend(soffset));
-  const address = b.add64(base, b.zeroExtend(offsetInBuffer(b, place)));
-  return perform(m, request, Space.Global, b.both(enabled, inRange(b, place, bytesOf(request.what))), address);
+  const address = addressOf(b, place);
+  const inside = inRange(b, place, b.constant(bytesOf(request.what) - 1));
+  return perform(m, request, Space.Global, b.both(enabled, inside), address);
 }
 
 /** Dwords are checked and swizzled one by one, which makes no difference if the offset counts for neither. */
@@ -128,11 +150,31 @@ function withLaneInIndex(m: Machine, place: BufferPlace): BufferPlace {
   return { ...place, index: b.add(place.index, b.select(addsLane, m.laneId(), b.constant(0))) };
 }
 
+function isBound(b: Builder, descriptor: Descriptor): Value {
+  return b.both(describesBuffer(b, descriptor), isSet(b, descriptor, FORMAT));
+}
+
+/** What a formatted access moves. It is checked as a whole, though a swizzle may part its dwords. */
+export interface BufferElement {
+  /** The lanes of EXEC for which it is in range. */
+  readonly enabled: Value;
+  readonly addressOf: (dword: number) => Value;
+}
+
+export function elementAt(m: Machine, given: BufferPlace, bytes: Value): BufferElement {
+  const { b } = m;
+  const place = withLaneInIndex(m, given);
+  return {
+    enabled: b.both(m.exec(), b.both(isBound(b, place.descriptor), inRange(b, place, plus(b, bytes, -1)))),
+    addressOf: (dword) => addressOf(b, { ...place, offset: plus(b, place.offset, 4 * dword) }),
+  };
+}
+
 function accessGuestMemory(m: Machine, given: BufferPlace, wanted: Value, request: Request): Value {
   const { b } = m;
   const { descriptor } = given;
   const place = withLaneInIndex(m, given);
-  const enabled = b.both(wanted, b.both(describesBuffer(b, descriptor), isSet(b, descriptor, FORMAT)));
+  const enabled = b.both(wanted, isBound(b, descriptor));
   const count = dwordsIn(bytesOf(request.what));
   if (count === 1 || request.action === Action.Atomic || staysInOnePiece(b, descriptor)) {
     return accessPiece(m, place, enabled, request);
