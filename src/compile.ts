@@ -2,6 +2,7 @@
 
 import type { ComputeShader, Size3 } from "./guest/shader.js";
 import type { Fn } from "./ir/fn.js";
+import { withSideTables } from "./ir/sideTables.js";
 import { DEFAULT_TARGET, type FloatLevel, type Target } from "./ir/target.js";
 import { formatPc, InputError } from "./isa/errors.js";
 import { describeAt } from "./isa/print.js";
@@ -73,6 +74,10 @@ interface Lanes extends Pick<ModuleInfo, "lanes" | "lanesReason" | "localSize" |
 }
 
 export function compile(shader: ComputeShader, options: CompileOptions = {}): CompileResult {
+  return withSideTables(() => runPipeline(shader, options));
+}
+
+function runPipeline(shader: ComputeShader, options: CompileOptions): CompileResult {
   const { target = DEFAULT_TARGET, float = "fast", observe } = options;
   const { fn, instructions, approximations } = lift(shader);
   observe?.("lift", fn);

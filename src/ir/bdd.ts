@@ -1,4 +1,5 @@
 import { grown } from "./fn.js";
+import { intTable } from "./sideTables.js";
 
 /** A boolean function of the variables. Equal functions are equal numbers. */
 export type Formula = number & { readonly brand: "Formula" };
@@ -14,7 +15,7 @@ const enum Field {
   Stride,
 }
 
-const CACHE_SLOTS = 1 << 10;
+const CACHE_SLOTS = 1 << 9;
 /** Stands for the third operand in the cache entries of `forget`. */
 const FORGET = -1;
 
@@ -32,9 +33,9 @@ function hashOf(x: number, y: number, z: number): number {
 export class Bdd {
   variables = 0;
   nodeCount = 2;
-  private nodes: Int32Array = new Int32Array(64 * Field.Stride);
-  private table: Int32Array = new Int32Array(128);
-  private readonly cache: Int32Array = new Int32Array(4 * CACHE_SLOTS);
+  private nodes: Int32Array = intTable(64 * Field.Stride);
+  private table: Int32Array = intTable(128);
+  private readonly cache: Int32Array = intTable(4 * CACHE_SLOTS);
 
   constructor() {
     this.nodes[FALSE * Field.Stride + Field.Level] = -1;
@@ -176,7 +177,7 @@ export class Bdd {
     this.nodes[at + Field.Size] = Math.min(1 + this.size(low) + this.size(high), 1 << 24);
     this.table[slot] = made;
     if (2 * this.nodeCount > this.table.length) {
-      this.table = new Int32Array(4 * this.table.length);
+      this.table = intTable(4 * this.table.length);
       for (let f = 2 as Formula; f <= made; f++) this.table[this.slotFor(this.level(f), this.low(f), this.high(f))] = f;
     }
     return made;

@@ -4,6 +4,7 @@ import { type Block, type Graph, NO_BLOCK, orderGraph } from "./graph.js";
 import { IrBuilder } from "./irBuilder.js";
 import { findLiveValues } from "./liveness.js";
 import { NO_VALUE, Op, type Type, type Value } from "./operations.js";
+import { byteTable, intTable } from "./sideTables.js";
 
 /** The copy's graph. Each of its blocks is a chain of source blocks, from `head` through `follower`. */
 interface Shape {
@@ -34,8 +35,8 @@ function simplifiedShape(fn: Fn): Shape {
   const { size } = fn.graph;
   const pairs = takenEdges(fn);
   const pruned = pairs === fn.graph.pairs ? undefined : orderGraph(pairs);
-  const follower = new Int32Array(size).fill(NO_BLOCK);
-  const chainEnd = new Int32Array(size);
+  const follower = intTable(size).fill(NO_BLOCK);
+  const chainEnd = intTable(size);
   let changed = pruned !== undefined;
   for (let place = (pruned?.graph.size ?? size) - 1; place >= 0; place--) {
     const block = (pruned ? pruned.nodeOf[place] : place) as Block;
@@ -49,7 +50,7 @@ function simplifiedShape(fn: Fn): Shape {
   }
   if (!changed) return { graph: fn.graph, head: chainEnd, follower };
 
-  const joined = new Int32Array(2 * size);
+  const joined = intTable(2 * size);
   for (let edge = 0; edge < 2 * size; edge++) joined[edge] = pairs[2 * chainEnd[edge >> 1] + (edge & 1)];
   const { graph, nodeOf } = orderGraph(joined);
   return { graph, head: nodeOf, follower };
@@ -67,6 +68,8 @@ export class Copier {
   /** The source block that is being copied. */
   protected block: Block = NO_BLOCK;
   private readonly shape: Shape;
+  /** Marks the source values whose copies are just like them, so that nothing more can fold in what uses them. */
+  private readonly verbatim: Uint8Array;
 
   // The phis to make, grouped by the copy's blocks. A pass names each by a key of its own choice.
   private readonly phiKeys: number[] = [];
@@ -74,7 +77,7 @@ export class Copier {
   private readonly phiValues: Value[] = [];
   private readonly firstPhi: Int32Array;
   private readonly firstOperand: Int32Array;
-  private phiOperands: Int32Array = new Int32Array(0);
+  private phiOperands: Int32Array = intTable(0);
 
   constructor(
     protected readonly from: Fn,
@@ -83,9 +86,10 @@ export class Copier {
   ) {
     this.shape = simplifiedShape(from);
     this.live = live;
-    this.mapped = new Int32Array(from.size).fill(NO_VALUE);
-    this.firstPhi = new Int32Array(this.shape.graph.size + 1);
-    this.firstOperand = new Int32Array(this.shape.graph.size + 1);
+    this.verbatim = byteTable(from.size);
+    this.mapped = intTable(from.size).fill(NO_VALUE);
+    this.firstPhi = intTable(this.shape.graph.size + 1);
+    this.firstOperand = intTable(this.shape.graph.size + 1);
     this.b = new IrBuilder(this.shape.graph, wave, from.size);
   }
 
@@ -110,20 +114,21 @@ export class Copier {
   /** Receives a declared phi, or the value that it folded to, once all of the block's phis are there. */
   protected definePhi(key: number, value: Value): void {
     this.mapped[key] = value;
-    this.assume(value, this.from.isUniform(key as Value), this.from.possibleOnes(key as Value));
+    const { from } = this;
+    const { fn } = this.b;
+    this.assume(value, from.isUniform(key as Value), from.possibleOnes(key as Value));
+    if (this.isNewPhi(value) && fn.hasFactsOf(value, from, key as Value)) this.verbatim[key] = 1;
   }
 
   /** States the facts of a loop's new phi, which can't derive them while its operands are still to come. */
   protected assume(value: Value, uniform: boolean, possibleOnes: number): void {
     const { fn, block } = this.b;
-    if (
-      fn.op(value) === Op.Phi &&
-      fn.block(value) === block &&
-      fn.graph.closesCycle(block) &&
-      this.block === this.shape.head[block]
-    ) {
-      fn.setFacts(value, uniform, possibleOnes);
-    }
+    if (this.isNewPhi(value) && fn.graph.closesCycle(block)) fn.setFacts(value, uniform, possibleOnes);
+  }
+
+  private isNewPhi(value: Value): boolean {
+    const { fn, block } = this.b;
+    return fn.op(value) === Op.Phi && fn.block(value) === block && this.block === this.shape.head[block];
   }
 
   /** What a value that is neither a phi, a constant nor a terminator becomes. */
@@ -139,6 +144,7 @@ export class Copier {
     if (mapped[value] === NO_VALUE && from.isConstant(value)) {
       const bits = from.immediate(value);
       mapped[value] = from.op(value) === Op.Truth ? this.b.truth(bits !== 0) : this.b.constant(bits);
+      this.verbatim[value] = 1;
     }
     return mapped[value] as Value;
   }
@@ -148,19 +154,44 @@ export class Copier {
     return index < this.from.operandCount(value) ? this.map(this.from.operand(value, index)) : NO_VALUE;
   }
 
-  protected copy(value: Value, immediate: number = this.from.immediate(value)): Value {
-    const { from } = this;
+  /** Builds the value anew from `operand`'s answers. */
+  protected refold(value: Value): Value {
+    const { b, from } = this;
     const x = this.operand(value, 0);
     const y = this.operand(value, 1);
-    return this.b.make(
+    return b.make(
       from.op(value),
       from.type(value),
-      immediate,
+      from.immediate(value),
       x,
       y,
       this.operand(value, 2),
       this.operand(value, 3),
     );
+  }
+
+  /** The same, but quicker: it takes what is in `mapped` as it stands. */
+  protected copy(value: Value): Value {
+    const { b, from, mapped, verbatim } = this;
+    const count = from.operandCount(value);
+    const first = count > 0 ? from.operand(value, 0) : NO_VALUE;
+    const second = count > 1 ? from.operand(value, 1) : NO_VALUE;
+    const third = count > 2 ? from.operand(value, 2) : NO_VALUE;
+    // `this` has too many shapes for calls on it to be quick, so operands that are mapped already take none.
+    const x = count > 0 ? (mapped[first] >= 0 ? (mapped[first] as Value) : this.operand(value, 0)) : NO_VALUE;
+    const y = count > 1 ? (mapped[second] >= 0 ? (mapped[second] as Value) : this.operand(value, 1)) : NO_VALUE;
+    const z = count > 2 ? (mapped[third] >= 0 ? (mapped[third] as Value) : this.operand(value, 2)) : NO_VALUE;
+    const w = count > 3 ? this.operand(value, 3) : NO_VALUE;
+    const isVerbatim =
+      (count < 1 || verbatim[first] === 1) &&
+      (count < 2 || verbatim[second] === 1) &&
+      (count < 3 || verbatim[third] === 1) &&
+      (count < 4 || verbatim[from.operand(value, 3)] === 1);
+    if (!isVerbatim) return b.make(from.op(value), from.type(value), from.immediate(value), x, y, z, w);
+    const next = b.fn.size;
+    const copied = b.adopt(from, value, x, y, z, w);
+    if (copied === next) verbatim[value] = 1;
+    return copied;
   }
 
   /** Makes the copy, and releases the source. */
@@ -172,7 +203,7 @@ export class Copier {
       this.firstPhi[block + 1] = this.phiKeys.length;
       this.firstOperand[block + 1] = this.operandSlot(block, this.phiKeys.length, 0);
     }
-    this.phiOperands = new Int32Array(this.firstOperand[graph.size]);
+    this.phiOperands = intTable(this.firstOperand[graph.size]);
 
     for (let block = 0 as Block; block < graph.size; block++) {
       b.startBlock(block);
@@ -196,11 +227,11 @@ export class Copier {
   }
 
   private copyBody(): void {
-    const { from, live, mapped } = this;
+    const { b, from, live, mapped } = this;
     const end = from.terminator(this.block);
     for (let value = from.body(this.block); value < end; value++) {
       if (live[value] === 0 || from.isConstant(value)) continue;
-      this.b.pc = from.pc(value);
+      b.pc = from.pc(value);
       mapped[value] = this.rewrite(value);
     }
   }

@@ -44,9 +44,12 @@ export class Fn {
   size = 0;
   variables: Type[] = [];
   structure: Structure | undefined;
+  /** `findLiveValues` keeps its answer here, as several passes in a row ask about the same function. */
+  live: Uint8Array | undefined;
   private fields: Int32Array = new Int32Array(256 * Field.Stride);
   private operands: Int32Array = new Int32Array(512);
   private operandsUsed = 0;
+  private readonly present: Uint8Array = new Uint8Array(Op.FirstDefined + 1);
   private starts: Int32Array = new Int32Array(64);
 
   static reused(): Fn {
@@ -60,6 +63,8 @@ export class Fn {
     this.operandsUsed = 0;
     this.variables = [];
     this.structure = undefined;
+    this.live = undefined;
+    this.present.fill(0);
     if (this.starts.length < graph.size) this.starts = new Int32Array(2 * graph.size);
   }
 
@@ -150,9 +155,9 @@ export class Fn {
     return this.graph.dominates(this.block(value), block);
   }
 
+  /** Whether any value, live or not, has this operation of `operations.ts`. */
   contains(op: Op): boolean {
-    for (let value = 0 as Value; value < this.size; value++) if (this.op(value) === op) return true;
-    return false;
+    return this.present[op] === 1;
   }
 
   startBlock(block: Block): void {
@@ -175,11 +180,16 @@ export class Fn {
     fields[at + Field.OperandCount] = operandCount;
     fields[at + Field.PossibleOnes] = -1;
     this.operandsUsed += operandCount;
+    this.present[Math.min(op, Op.FirstDefined)] = 1;
     return this.size++ as Value;
   }
 
   setOperand(value: Value, index: number, operand: Value): void {
     this.operands[this.use(value, index)] = operand;
+  }
+
+  hasFactsOf(value: Value, source: Fn, other: Value): boolean {
+    return this.isUniform(value) === source.isUniform(other) && this.possibleOnes(value) === source.possibleOnes(other);
   }
 
   setFacts(value: Value, uniform: boolean, possibleOnes: number): void {

@@ -1,5 +1,7 @@
 /** Control-flow graphs, with their order and dominators. */
 
+import { intTable } from "./sideTables.js";
+
 export type Block = number & { readonly brand: "Block" };
 
 export const NO_BLOCK = -1 as Block;
@@ -16,8 +18,8 @@ export type SuccessorPairs = ArrayLike<number>;
 
 function successorEdges(pairs: SuccessorPairs): Edges {
   const count = pairs.length / 2;
-  const start = new Int32Array(count + 1);
-  const list = new Int32Array(pairs.length);
+  const start = intTable(count + 1);
+  const list = intTable(pairs.length);
   let size = 0;
   for (let node = 0; node < count; node++) {
     const first = pairs[2 * node];
@@ -32,9 +34,9 @@ function successorEdges(pairs: SuccessorPairs): Edges {
 /** Visits the last neighbour first, so that nodes which are free to keep their order do. */
 function reversePostorder({ start, list }: Edges, root: number): Int32Array {
   const count = start.length - 1;
-  const order = new Int32Array(count);
-  const stack = new Int32Array(count);
-  const cursor = new Int32Array(count).fill(-1);
+  const order = intTable(count);
+  const stack = intTable(count);
+  const cursor = intTable(count).fill(-1);
   let placed = count;
   let depth = 0;
   stack[depth++] = root;
@@ -62,7 +64,7 @@ function immediateDominators(
   rank: Int32Array,
   backwards: boolean,
 ): Int32Array {
-  const dominator = new Int32Array(rank.length).fill(NO_BLOCK);
+  const dominator = intTable(rank.length).fill(NO_BLOCK);
   dominator[order[0]] = order[0];
   for (let changed = true; changed; ) {
     changed = false;
@@ -87,7 +89,7 @@ function immediateDominators(
 }
 
 function ranks(order: Int32Array, count: number): Int32Array {
-  const rank = new Int32Array(count).fill(NO_BLOCK);
+  const rank = intTable(count).fill(NO_BLOCK);
   for (let place = 0; place < order.length; place++) rank[order[place]] = place;
   return rank;
 }
@@ -104,7 +106,7 @@ export interface OrderedGraph {
 export function orderGraph(pairs: SuccessorPairs): OrderedGraph {
   const nodeOf = reversePostorder(successorEdges(pairs), 0);
   const blockOf = ranks(nodeOf, pairs.length / 2);
-  const ordered = new Int32Array(2 * nodeOf.length).fill(NO_BLOCK);
+  const ordered = intTable(2 * nodeOf.length).fill(NO_BLOCK);
   for (let block = 0; block < nodeOf.length; block++) {
     const first = pairs[2 * nodeOf[block]];
     const second = pairs[2 * nodeOf[block] + 1];
@@ -129,11 +131,11 @@ export class Graph {
 
   constructor(readonly pairs: Int32Array) {
     const size = pairs.length / 2;
-    const start = new Int32Array(size + 1);
-    const list = new Int32Array(pairs.length);
+    const start = intTable(size + 1);
+    const list = intTable(pairs.length);
     this.size = size;
     this.predecessors = { start, list };
-    this.indexInTarget = new Int32Array(pairs.length);
+    this.indexInTarget = intTable(pairs.length);
     for (let edge = 0; edge < pairs.length; edge++) {
       if (pairs[edge] >= 0) this.indexInTarget[edge] = start[pairs[edge] + 1]++;
     }
@@ -142,11 +144,11 @@ export class Graph {
       if (pairs[edge] >= 0) list[start[pairs[edge]] + this.indexInTarget[edge]] = edge >> 1;
     }
 
-    const identity = new Int32Array(size);
+    const identity = intTable(size);
     for (let block = 0; block < size; block++) identity[block] = block;
     this.dominators = immediateDominators(this.predecessors, identity, identity, false);
-    this.treeStart = new Int32Array(size);
-    this.treeSize = new Int32Array(size).fill(1);
+    this.treeStart = intTable(size);
+    this.treeSize = intTable(size).fill(1);
     this.numberDominatorTree(identity);
   }
 

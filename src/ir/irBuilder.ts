@@ -8,6 +8,7 @@ import { type Block, ENTRY, type Graph } from "./graph.js";
 import { InputKind, inputImmediate } from "./inputs.js";
 import { NO_VALUE, Op, operation, Type, type Value } from "./operations.js";
 import type { HostBuilder, Routine } from "./routine.js";
+import { intTable } from "./sideTables.js";
 
 const SMALLEST_TABLE = 256;
 
@@ -34,7 +35,7 @@ export class IrBuilder extends Builder implements HostBuilder {
     super();
     this.fn = fn;
     fn.reset(graph, wave);
-    this.table = new Int32Array(Math.max(SMALLEST_TABLE, 1 << (33 - Math.clz32(expectedSize))));
+    this.table = intTable(Math.max(SMALLEST_TABLE, 1 << (33 - Math.clz32(expectedSize))));
   }
 
   startBlock(block: Block): void {
@@ -198,6 +199,24 @@ export class IrBuilder extends Builder implements HostBuilder {
     z: Value = NO_VALUE,
     w: Value = NO_VALUE,
   ): Value {
+    const value = this.append(op, type, immediate, x, y, z, w);
+    deriveFacts(this.fn, value);
+    return value;
+  }
+
+  /** Adds another function's value, which was folded there already, with the facts that it had. */
+  adopt(source: Fn, original: Value, x: Value, y: Value, z: Value, w: Value): Value {
+    const op = source.op(original);
+    const immediate = source.immediate(original);
+    const slot = isPure(op) && op !== Op.Tuple ? this.slotFor(op, immediate, x, y, z, w) : -1;
+    const known = slot < 0 ? NO_VALUE : this.availableAt(slot);
+    if (known !== NO_VALUE) return known;
+    const value = this.append(op, source.type(original), immediate, x, y, z, w);
+    this.fn.setFacts(value, source.isUniform(original), source.possibleOnes(original));
+    return slot < 0 ? value : this.record(slot, value);
+  }
+
+  private append(op: Op, type: Type, immediate: number, x: Value, y: Value, z: Value, w: Value): Value {
     const { fn } = this;
     const count = (x >= 0 ? 1 : 0) + (y >= 0 ? 1 : 0) + (z >= 0 ? 1 : 0) + (w >= 0 ? 1 : 0);
     const value = fn.append(op, type, immediate, count, this.block, this.pc);
@@ -205,11 +224,17 @@ export class IrBuilder extends Builder implements HostBuilder {
     if (count > 1) fn.setOperand(value, 1, y);
     if (count > 2) fn.setOperand(value, 2, z);
     if (count > 3) fn.setOperand(value, 3, w);
-    deriveFacts(fn, value);
     return value;
   }
 
   private number(op: Op, type: Type, immediate: number, x: Value, y: Value, z: Value, w: Value): Value {
+    const slot = this.slotFor(op, immediate, x, y, z, w);
+    const known = this.availableAt(slot);
+    return known === NO_VALUE ? this.record(slot, this.emit(op, type, immediate, x, y, z, w)) : known;
+  }
+
+  /** The slot that holds an equal value, or else the empty one where it belongs. */
+  private slotFor(op: Op, immediate: number, x: Value, y: Value, z: Value, w: Value): number {
     const { fn, table } = this;
     const mask = table.length - 1;
     let slot = hashOf(op, immediate, x, y, z) & mask;
@@ -219,21 +244,27 @@ export class IrBuilder extends Builder implements HostBuilder {
       if (x >= 0 && fn.operand(known, 0) !== x) continue;
       if (y >= 0 && fn.operand(known, 1) !== y) continue;
       if (z >= 0 && fn.operand(known, 2) !== z) continue;
-      if (w >= 0 && fn.operand(known, 3) !== w) continue;
-      if (fn.isAvailableIn(known, this.block)) return known;
-      this.numbered--;
-      break;
+      if (w < 0 || fn.operand(known, 3) === w) break;
     }
-    const value = this.emit(op, type, immediate, x, y, z, w);
-    table[slot] = value + 1;
-    if (2 * ++this.numbered > mask) this.growTable();
+    return slot;
+  }
+
+  private availableAt(slot: number): Value {
+    const known = (this.table[slot] - 1) as Value;
+    return known !== NO_VALUE && this.fn.isAvailableIn(known, this.block) ? known : NO_VALUE;
+  }
+
+  private record(slot: number, value: Value): Value {
+    if (this.table[slot] === 0) this.numbered++;
+    this.table[slot] = value + 1;
+    if (2 * this.numbered >= this.table.length) this.growTable();
     return value;
   }
 
   private growTable(): void {
     const { fn } = this;
     const old = this.table;
-    const table = new Int32Array(4 * old.length);
+    const table = intTable(4 * old.length);
     for (let index = 0; index < old.length; index++) {
       if (old[index] === 0) continue;
       const value = (old[index] - 1) as Value;

@@ -1,9 +1,20 @@
 import { type Fn, hasEffect } from "./fn.js";
 import type { Value } from "./operations.js";
+import { byteTable } from "./sideTables.js";
 
-/** Marks the values that some effect depends on. Cycles of phis that feed only each other stay unmarked. */
+/**
+ * Marks the values that some effect depends on. Cycles of phis that feed only each other stay unmarked.
+ * The result is the caller's to change.
+ */
 export function findLiveValues(fn: Fn): Uint8Array {
-  const live = new Uint8Array(fn.size);
+  fn.live ??= markLiveValues(fn);
+  const live = byteTable(fn.size);
+  live.set(fn.live);
+  return live;
+}
+
+function markLiveValues(fn: Fn): Uint8Array {
+  const live = byteTable(fn.size);
   const behind: Value[] = [];
   // Operands come before their users, so one sweep backwards does all but what back edges bring to life.
   for (let cursor = (fn.size - 1) as Value; cursor >= 0; cursor--) {

@@ -1,4 +1,5 @@
 import { type Block, type Graph, NO_BLOCK } from "./graph.js";
+import { intTable } from "./sideTables.js";
 
 /** The natural loops of a graph. A loop is named by its header. */
 export class Loops {
@@ -9,9 +10,9 @@ export class Loops {
   private readonly outer: Int32Array;
 
   constructor(graph: Graph) {
-    this.innermost = new Int32Array(graph.size).fill(NO_BLOCK);
-    this.outer = new Int32Array(graph.size).fill(NO_BLOCK);
-    const merged = new Int32Array(graph.size).fill(NO_BLOCK);
+    this.innermost = intTable(graph.size).fill(NO_BLOCK);
+    this.outer = intTable(graph.size).fill(NO_BLOCK);
+    const merged = intTable(graph.size).fill(NO_BLOCK);
     const work: Block[] = [];
 
     // Inner loops come first, and each collapses into its header, so a block is walked once.

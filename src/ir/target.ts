@@ -19,6 +19,8 @@ export interface Target {
   /** `shaderSignedZeroInfNanPreserveFloat32` and `64`. Unless a module asks for that, a driver may take x - x for 0. */
   readonly specialValues32: boolean;
   readonly specialValues64: boolean;
+  /** `RoundEven` sends ties away from zero, a sign that the driver only imitates it, `Floor`, `Ceil` and `Trunc`. */
+  readonly emulatesRounding: boolean;
   /** Loads and stores through device addresses work at any alignment. */
   readonly unalignedAccess: boolean;
   /** The driver silently ends loops after some number of trips, so the module checks for that. */
@@ -42,6 +44,7 @@ export const DEFAULT_TARGET: Target = {
   denormals64: true,
   specialValues32: true,
   specialValues64: true,
+  emulatesRounding: false,
   unalignedAccess: false,
   cutsLoops: false,
   losesLoopValues: false,

@@ -7,6 +7,7 @@ import { InputKind } from "../ir/inputs.js";
 import { IrBuilder } from "../ir/irBuilder.js";
 import { Loops } from "../ir/loops.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { intTable } from "../ir/sideTables.js";
 import { findControlFlow } from "../isa/controlFlow.js";
 import { decode } from "../isa/decode.js";
 import { CodeError, type Problem } from "../isa/errors.js";
@@ -151,7 +152,7 @@ class Lifter {
   }
 
   private snapshot(): Int32Array {
-    const copy = this.spare.pop() ?? new Int32Array(Register.Count);
+    const copy = this.spare.pop() ?? intTable(Register.Count);
     copy.set(this.machine.registers);
     return copy;
   }

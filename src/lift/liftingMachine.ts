@@ -3,6 +3,7 @@ import { type Access, FenceScope, type TrapKind } from "../ir/access.js";
 import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { intTable } from "../ir/sideTables.js";
 import { Operand } from "../isa/operand.js";
 import type { ImageRequest } from "../semantics/images/request.js";
 import { type Machine, State } from "../semantics/machine.js";
@@ -11,7 +12,7 @@ import { Register } from "./registers.js";
 /** The wave as SSA values: each register holds a value's number, and each action emits IR. */
 export class LiftingMachine implements Machine {
   /** Starts as all zeros, which is the constant 0: the function's first value. */
-  readonly registers: Int32Array = new Int32Array(Register.Count);
+  readonly registers: Int32Array = intTable(Register.Count);
   /** No register from here up has been written. */
   registersUsed: number = Register.FirstVector;
   /** The condition of the block's branch. */

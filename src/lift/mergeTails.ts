@@ -1,4 +1,5 @@
 import type { ComputeShader } from "../guest/shader.js";
+import { intTable } from "../ir/sideTables.js";
 import { BlockExit } from "../isa/controlFlow.js";
 import { decode } from "../isa/decode.js";
 import { Instruction } from "../isa/instruction.js";
@@ -65,7 +66,7 @@ export function mergeTails(copies: Copy[], shader: ComputeShader): void {
   }
 
   // A join that was copied has the skip as the one way left into it.
-  const entries = new Int32Array(copies.length);
+  const entries = intTable(copies.length);
   for (const { next, targets } of copies)
     for (const target of next < 0 ? targets : [next, ...targets]) entries[target]++;
   const originals = new Map<string, number[]>();

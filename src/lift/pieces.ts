@@ -2,6 +2,7 @@
 
 import type { ComputeShader } from "../guest/shader.js";
 import { NO_BLOCK } from "../ir/graph.js";
+import { intTable } from "../ir/sideTables.js";
 import { BlockExit, type CodeBlock, type ControlFlow } from "../isa/controlFlow.js";
 import { decode } from "../isa/decode.js";
 import { Instruction } from "../isa/instruction.js";
@@ -69,10 +70,10 @@ export function findPieces(shader: ComputeShader, flow: ControlFlow): Pieces {
 
   add({ kind: PieceKind.Entry, start: 0, end: 0 }, EXIT + 1);
   add({ kind: PieceKind.Exit, start: 0, end: 0 });
-  const firstPiece = new Int32Array(copies.length);
+  const firstPiece = intTable(copies.length);
   // Pieces in the order of their addresses keep the IR in the order of the listing.
   const order = copies.map((_, index) => index).sort((x, y) => copies[x].block.start - copies[y].block.start);
-  const lastPiece = new Int32Array(copies.length);
+  const lastPiece = intTable(copies.length);
   for (const index of order) {
     firstPiece[index] = pieces.length;
     for (const piece of piecesOf(copies[index].block, shader, instruction))

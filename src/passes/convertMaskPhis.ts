@@ -4,6 +4,7 @@ import { isAllOrNothing, isBitwise, partnerIndex } from "../ir/foldMasks.js";
 import type { Block } from "../ir/graph.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { byteTable, intTable } from "../ir/sideTables.js";
 
 /**
  * Turns the phis of a lane mask, one in wave32 and two in wave64, into the ballot of one boolean phi.
@@ -12,6 +13,7 @@ import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
  * then cancels both, and the mask never exists as a number.
  */
 export function convertMaskPhis(fn: Fn): Fn | undefined {
+  if (!fn.contains(Op.Phi)) return undefined;
   const live = findLiveValues(fn);
   const highHalves = pairMaskPhis(fn, live);
   return highHalves && new MaskPhiConverter(fn, live, highHalves).run();
@@ -32,7 +34,7 @@ function derivesFromMask(fn: Fn, value: Value, isMask: Uint8Array): boolean {
 
 /** Code that reads a register before writing it makes a counter look like a mask by its use, but not by its origin. */
 function findMasks(fn: Fn, live: Uint8Array): Uint8Array {
-  const isMask = new Uint8Array(fn.size);
+  const isMask = byteTable(fn.size);
   for (let again = true; again; ) {
     again = false;
     for (let value = 0 as Value; value < fn.size; value++) {
@@ -78,7 +80,7 @@ function pairMaskPhis(fn: Fn, live: Uint8Array): Int32Array | undefined {
     if (!unvisited[low] || !unvisited[high] || op !== fn.op(high) || op === Op.Ballot) continue;
     if (op === Op.Phi) {
       if (fn.block(low) !== fn.block(high) || (fn.wave === 64 && low === high)) continue;
-      highHalves ??= new Int32Array(fn.size).fill(NO_VALUE);
+      highHalves ??= intTable(fn.size).fill(NO_VALUE);
       highHalves[low] = high;
     }
     unvisited[low] = 0;

@@ -3,6 +3,7 @@ import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { Op, Type, type Value } from "../ir/operations.js";
+import { byteTable } from "../ir/sideTables.js";
 
 const LANES = 64;
 
@@ -33,7 +34,7 @@ class Spills {
   private readonly origins: Map<number, Value> = new Map();
 
   constructor(private readonly fn: Fn) {
-    this.holdsSpill = new Uint8Array(fn.size);
+    this.holdsSpill = byteTable(fn.size);
     for (let changed = true; changed; ) {
       changed = false;
       for (let value = 0 as Value; value < fn.size; value++) {

@@ -3,6 +3,7 @@ import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
+import { intTable } from "../ir/sideTables.js";
 
 /**
  * Replaces each phi that can only ever hold one value by that value, and takes out branches on constants.
@@ -20,6 +21,7 @@ export function foldPhis(fn: Fn): Fn | undefined {
     const end = fn.terminator(block);
     changes ||= fn.op(end) === Op.Branch && fn.isConstant(fn.operand(end, 0));
   }
+  if (phis.length === 0 && !changes) return undefined;
   const solution = new PhiSolution(fn, phis);
   for (const phi of phis) {
     if (solution.valueOf(phi) === phi) continue;
@@ -36,7 +38,7 @@ class PhiSolution {
     private readonly fn: Fn,
     phis: readonly Value[],
   ) {
-    const values = new Int32Array(fn.size);
+    const values = intTable(fn.size);
     this.values = values;
     for (const phi of phis) values[phi] = NO_VALUE;
     for (let changed = true; changed; ) {
@@ -79,7 +81,7 @@ class PhiSolution {
   /** Phis of one block with the same operands, such as EXEC and its saved copy, are one value. */
   private mergeTwins(phis: readonly Value[]): void {
     const { fn, values } = this;
-    const lastUser = new Int32Array(fn.size);
+    const lastUser = intTable(fn.size);
     for (const phi of phis) {
       if (values[phi] !== phi) continue;
       const operand = this.valueOf(fn.operand(phi, fn.operandCount(phi) - 1));

@@ -1,6 +1,7 @@
 import type { Fn } from "../ir/fn.js";
 import { type Block, type Graph, NO_BLOCK } from "../ir/graph.js";
 import { Loops } from "../ir/loops.js";
+import { intTable } from "../ir/sideTables.js";
 import { reroute } from "./structure/reroute.js";
 import { Routes } from "./structure/routes.js";
 
@@ -18,7 +19,7 @@ export function makeReducible(fn: Fn): Fn | undefined {
 
   const routes = Routes.of(graph);
   // The cycle that each block is known to be in so far. An entry is taken out, which uncovers the cycles within.
-  const cycleOf = new Int32Array(graph.size);
+  const cycleOf = intTable(graph.size);
   const work = [{ id: 0, depth: 0, blocks: Array.from({ length: graph.size }, (_, block) => block as Block) }];
   let cycles = 0;
   for (const outer of work) {

@@ -6,6 +6,7 @@ import { type Block, ENTRY } from "../ir/graph.js";
 import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { intTable } from "../ir/sideTables.js";
 import { findHazards, GlobalOrder } from "./analyses/hazards.js";
 import { findSlotLoops, type SlotLoop } from "./analyses/slotLoops.js";
 import { bitOfLane, threadCount, threadIdOf } from "./workgroupShape.js";
@@ -61,7 +62,7 @@ class SubgroupMapper extends Copier {
     cutsLoops: boolean,
   ) {
     super(from, 1, live);
-    this.copies = new Int32Array(from.size * layout.slots);
+    this.copies = intTable(from.size * layout.slots);
     this.hazards = findHazards(from, live, GlobalOrder.All);
     this.slotLoops = findSlotLoops(from, live, this.hazards, layout.slots, cutsLoops);
   }

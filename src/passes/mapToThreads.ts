@@ -78,7 +78,8 @@ class ThreadMapper extends Copier {
       case Op.Atomic:
         if (this.proof.hazards.has(value)) b.make(Op.Barrier, Type.Void, 0);
     }
-    return this.copy(value);
+    const isMasked = from.operandCount(value) > 0 && from.type(from.operand(value, 0)) === Type.Bool;
+    return isMasked ? this.refold(value) : this.copy(value);
   }
 
   private given(met: Formula, value: Value): Value {

@@ -1,6 +1,7 @@
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
 import { findLiveValues } from "../ir/liveness.js";
+import type { Value } from "../ir/operations.js";
 import { refineLoopFacts } from "./analyses/loopFacts.js";
 
 /**
@@ -9,5 +10,12 @@ import { refineLoopFacts } from "./analyses/loopFacts.js";
  */
 export function propagateUniformity(fn: Fn): Fn | undefined {
   const live = findLiveValues(fn);
-  return refineLoopFacts(fn, live) ? new Copier(fn, fn.wave, live).run() : undefined;
+  return refineLoopFacts(fn, live) ? new Refolder(fn, fn.wave, live).run() : undefined;
+}
+
+/** A plain copy would take values whose operands haven't changed to be folded already. */
+class Refolder extends Copier {
+  protected override rewrite(value: Value): Value {
+    return this.refold(value);
+  }
 }

@@ -1,6 +1,8 @@
 import { type Fn, type Structure, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, type Graph, NO_BLOCK, orderGraph } from "../ir/graph.js";
 import { Loops } from "../ir/loops.js";
+import { Op } from "../ir/operations.js";
+import { intTable } from "../ir/sideTables.js";
 import { reroute } from "./structure/reroute.js";
 import { Routes, Test } from "./structure/routes.js";
 
@@ -19,12 +21,13 @@ const NONE = -1;
  * and a block that it has to pass is put behind a guard on its destination. So nothing is duplicated, a block costs at
  * most one guard, and code that was structured needs none. Each loop's continue block holds only the back edge.
  */
-export function structurize(fn: Fn): Fn {
+export function structurize(fn: Fn): Fn | undefined {
+  if (!fn.contains(Op.Branch) && fn.graph.exit() !== NO_BLOCK) return undefined;
   const layout = new Layout(fn.graph);
   const ordered = orderGraph(layout.routes.successors);
   const { blockOf, graph } = ordered;
   const byBlock = (nodes: ReadonlyMap<number, number>): Int32Array => {
-    const blocks = new Int32Array(graph.size).fill(NO_BLOCK);
+    const blocks = intTable(graph.size).fill(NO_BLOCK);
     for (const [header, node] of nodes) blocks[blockOf[header]] = node === NONE ? UNREACHABLE : blockOf[node];
     return blocks;
   };

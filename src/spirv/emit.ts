@@ -16,6 +16,7 @@ import { findLiveValues } from "../ir/liveness.js";
 import { Op, Type, type Value } from "../ir/operations.js";
 import { type Routine, routineWithId } from "../ir/routine.js";
 import { bodyOf } from "../ir/routineBodies.js";
+import { intTable } from "../ir/sideTables.js";
 import type { HostMemory, Target } from "../ir/target.js";
 import { Arithmetic } from "./arithmetic.js";
 import { SpvOp, StorageClass } from "./constants.js";
@@ -103,10 +104,10 @@ class FunctionEmitter {
     this.values = new Values(m, fn, chooseKinds(fn, routine), shared.target.shiftsToPack);
     this.arithmetic = new Arithmetic(m, fn, this.values);
     this.live = findLiveValues(fn);
-    this.labels = new Int32Array(fn.graph.size).map(() => m.newId());
-    this.endLabels = new Int32Array(fn.graph.size);
-    this.phiPositions = new Int32Array(fn.graph.size);
-    this.phiOperands = new Int32Array(fn.graph.size > 1 ? fn.useCount : 0);
+    this.labels = intTable(fn.graph.size).map(() => m.newId());
+    this.endLabels = intTable(fn.graph.size);
+    this.phiPositions = intTable(fn.graph.size);
+    this.phiOperands = intTable(fn.graph.size > 1 ? fn.useCount : 0);
   }
 
   run(): void {

@@ -3,6 +3,7 @@
 import type { Fn } from "../ir/fn.js";
 import { Op, Type, type Value } from "../ir/operations.js";
 import { type Routine, routineWithId } from "../ir/routine.js";
+import { byteTable } from "../ir/sideTables.js";
 import { hostFloatInstruction } from "./floatInstructions.js";
 import { dataKind } from "./memory.js";
 import { Kind, vectorOf } from "./module.js";
@@ -50,7 +51,7 @@ function kindOf(fn: Fn, value: Value, kinds: Uint8Array, routine: Routine | unde
 }
 
 export function chooseKinds(fn: Fn, routine: Routine | undefined): Uint8Array {
-  const kinds = new Uint8Array(fn.size);
+  const kinds = byteTable(fn.size);
   for (let value = 0 as Value; value < fn.size; value++) kinds[value] = kindOf(fn, value, kinds, routine);
   return kinds;
 }

@@ -1,6 +1,7 @@
 import type { Fn } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
 import { Op, type Value } from "../ir/operations.js";
+import { intTable } from "../ir/sideTables.js";
 import { SpvOp } from "./constants.js";
 import { Kind, type Module } from "./module.js";
 import type { Id } from "./words.js";
@@ -25,8 +26,8 @@ export class Values {
     private readonly kinds: Uint8Array,
     private readonly shiftsToPack: boolean,
   ) {
-    this.ids = new Int32Array(FORMS * fn.size);
-    this.castIn = new Int32Array(FORMS * fn.size);
+    this.ids = intTable(FORMS * fn.size);
+    this.castIn = intTable(FORMS * fn.size);
   }
 
   kind(value: Value): Kind {

@@ -1,3 +1,4 @@
+import { intTable } from "../ir/sideTables.js";
 import type { SpvOp } from "./constants.js";
 
 /** A SPIR-V result id. */
@@ -11,7 +12,7 @@ export class Words {
   length = 0;
 
   constructor(capacity: number = 64) {
-    this.data = new Int32Array(capacity);
+    this.data = intTable(capacity);
   }
 
   /** Takes ids and small literals. A word that may be negative goes through `list` instead. */
@@ -56,7 +57,7 @@ export class Words {
 
   private reserve(count: number): void {
     if (this.length + count <= this.data.length) return;
-    const larger = new Int32Array(2 * (this.length + count));
+    const larger = intTable(2 * (this.length + count));
     larger.set(this.data);
     this.data = larger;
   }

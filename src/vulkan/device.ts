@@ -71,6 +71,7 @@ function findTarget({ features, limits, subgroups, specialValues, type }: Adapte
     denormals32: found(Finding.Denormals32),
     denormals64: found(Finding.Denormals64),
     ...specialValues,
+    emulatesRounding: found(Finding.BadRounding),
     unalignedAccess: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
     cutsLoops: !found(Finding.WholeLoops),
     // Whether this shows depends on the driver's optimiser, so the other mark of an old lavapipe stands in for a probe.

@@ -1,6 +1,7 @@
 import { type Bdd, FALSE, type Formula, TRUE } from "../../ir/bdd.js";
 import { type Fn, hasEffect, isMemoryAccess } from "../../ir/fn.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
+import { byteTable, intTable } from "../../ir/sideTables.js";
 import { type Equivalents, UNDECIDED } from "./equivalents.js";
 import type { Predicates } from "./predicates.js";
 
@@ -28,9 +29,9 @@ export class Demand {
     private readonly equivalents?: Equivalents,
   ) {
     this.bdd = predicates.bdd;
-    this.demands = new Int32Array(fn.size);
-    this.pending = new Uint8Array(fn.size);
-    this.masks = new Uint8Array(fn.size);
+    this.demands = intTable(fn.size);
+    this.pending = byteTable(fn.size);
+    this.masks = byteTable(fn.size);
     for (let value = 0 as Value; value < fn.size; value++) {
       const op = fn.op(value);
       if (hasEffect(op)) {

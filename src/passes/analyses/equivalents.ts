@@ -2,6 +2,7 @@ import { type Bdd, FALSE, type Formula, TRUE } from "../../ir/bdd.js";
 import type { Fn } from "../../ir/fn.js";
 import type { Block } from "../../ir/graph.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
+import { intTable } from "../../ir/sideTables.js";
 import type { Predicates } from "./predicates.js";
 
 export const UNDECIDED = -1 as Formula;
@@ -22,9 +23,9 @@ export class Equivalents {
     private readonly predicates: Predicates,
   ) {
     this.bdd = predicates.bdd;
-    this.earlier = new Int32Array(fn.size).fill(NO_VALUE);
-    this.decided = new Int32Array(fn.size).fill(UNDECIDED);
-    const latest = new Int32Array(this.bdd.nodeCount).fill(NO_VALUE);
+    this.earlier = intTable(fn.size).fill(NO_VALUE);
+    this.decided = intTable(fn.size).fill(UNDECIDED);
+    const latest = intTable(this.bdd.nodeCount).fill(NO_VALUE);
     for (let value = 0 as Value; value < fn.size; value++) {
       if (fn.type(value) !== Type.Bool || !live[value] || fn.isConstant(value)) continue;
       const block = fn.block(value);

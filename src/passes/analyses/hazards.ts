@@ -2,6 +2,7 @@ import { AtomicKind, atomicKindOf, isCoherent, Space, spaceOf } from "../../ir/a
 import { type Fn, isMemoryAccess } from "../../ir/fn.js";
 import type { Block } from "../../ir/graph.js";
 import { Op, type Value } from "../../ir/operations.js";
+import { byteTable } from "../../ir/sideTables.js";
 
 /** What may have happened since the last barrier. */
 const enum Since {
@@ -33,7 +34,7 @@ export const enum GlobalOrder {
 export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder): Set<Value> {
   const { graph } = fn;
   const hazards = new Set<Value>();
-  const onEntry = new Uint8Array(graph.size);
+  const onEntry = byteTable(graph.size);
   const isUsed = usedValues(fn, live);
 
   function kindOf(value: Value): number {
@@ -88,7 +89,7 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder):
 }
 
 function usedValues(fn: Fn, live: Uint8Array): Uint8Array {
-  const isUsed = new Uint8Array(fn.size);
+  const isUsed = byteTable(fn.size);
   if (!fn.contains(Op.Atomic)) return isUsed;
   for (let value = 0 as Value; value < fn.size; value++) {
     for (let index = live[value] ? fn.operandCount(value) : 0; index > 0; index--)

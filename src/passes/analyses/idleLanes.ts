@@ -3,6 +3,7 @@ import { type Bdd, FALSE, type Formula, TRUE } from "../../ir/bdd.js";
 import { type Fn, isPure } from "../../ir/fn.js";
 import { type Block, NO_BLOCK } from "../../ir/graph.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
+import { intTable } from "../../ir/sideTables.js";
 import type { Demand } from "./demand.js";
 import type { Predicates } from "./predicates.js";
 import { isPhiOf, loopMaskOf, voteOf } from "./votes.js";
@@ -53,10 +54,10 @@ export class IdleLanes {
     private readonly demand: Demand,
   ) {
     this.bdd = predicates.bdd;
-    this.inRegion = new Int32Array(fn.graph.size);
-    this.inRest = new Int32Array(fn.graph.size);
-    this.visited = new Int32Array(fn.size);
-    this.lastUse = new Int32Array(fn.size);
+    this.inRegion = intTable(fn.graph.size);
+    this.inRest = intTable(fn.graph.size);
+    this.visited = intTable(fn.size);
+    this.lastUse = intTable(fn.size);
     this.work = WORK_PER_VALUE * fn.size;
     for (let value = 0 as Value; value < fn.size; value++) {
       for (let index = live[value] ? fn.operandCount(value) - 1 : -1; index >= 0; index--) {

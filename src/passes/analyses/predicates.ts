@@ -3,6 +3,7 @@ import type { Fn } from "../../ir/fn.js";
 import { type Block, ENTRY } from "../../ir/graph.js";
 import { InputKind } from "../../ir/inputs.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
+import { byteTable, intTable } from "../../ir/sideTables.js";
 import { isPhiOf, loopMaskOf, targetIfAny, voteOf } from "./votes.js";
 
 /** A larger formula becomes a variable of its own, which keeps every step's work bounded. */
@@ -44,11 +45,11 @@ export class Predicates {
     private readonly fn: Fn,
     private readonly live: Uint8Array,
   ) {
-    this.formulas = new Int32Array(fn.size);
-    this.levels = new Int32Array(fn.size);
-    this.guesses = new Uint8Array(fn.size);
-    this.firstLevels = new Int32Array(fn.graph.size);
-    this.occupied = new Int32Array(fn.graph.size);
+    this.formulas = intTable(fn.size);
+    this.levels = intTable(fn.size);
+    this.guesses = byteTable(fn.size);
+    this.firstLevels = intTable(fn.graph.size);
+    this.occupied = intTable(fn.graph.size);
     for (let attempt = 1; !this.assignFormulas(); attempt++) {
       if (attempt === MAX_ATTEMPTS) this.guesses.fill(Guess.Anything);
     }
@@ -246,7 +247,7 @@ export class Predicates {
   private findOccupied(): void {
     const { bdd, fn, occupied } = this;
     const { graph } = fn;
-    const withdrawn = new Uint8Array(graph.size);
+    const withdrawn = byteTable(graph.size);
     occupied[ENTRY] = this.threads;
     for (let settled = false; !settled; ) {
       const assumed: Block[] = [];

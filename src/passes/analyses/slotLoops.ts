@@ -4,6 +4,7 @@ import { type Block, NO_BLOCK } from "../../ir/graph.js";
 import { Loops } from "../../ir/loops.js";
 import { Op, Type, type Value } from "../../ir/operations.js";
 import { inlinedSize } from "../../ir/routineBodies.js";
+import { intTable } from "../../ir/sideTables.js";
 
 /** Sizes, in simple operations, of what costs a driver more than one. */
 const GLOBAL_ACCESS_SIZE = 160;
@@ -95,7 +96,7 @@ function fitsInLoop(fn: Fn, value: Value): boolean {
 
 /** A tuple is built where it is used, so its operands last until then. */
 function findLastUses(fn: Fn, live: Uint8Array): Int32Array {
-  const lastUse = new Int32Array(fn.size);
+  const lastUse = intTable(fn.size);
   for (let value = (fn.size - 1) as Value; value >= 0; value--) {
     let place: number = fn.op(value) === Op.Tuple ? lastUse[value] : value;
     if (fn.op(value) === Op.Phi) place = fn.size;

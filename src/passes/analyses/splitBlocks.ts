@@ -3,6 +3,7 @@ import type { Fn } from "../../ir/fn.js";
 import { type Block, NO_BLOCK } from "../../ir/graph.js";
 import { InputKind } from "../../ir/inputs.js";
 import { Op, type Value } from "../../ir/operations.js";
+import { byteTable, intTable } from "../../ir/sideTables.js";
 
 /**
  * Marks the blocks that some waves of a workgroup may run more often than others: those between a branch on which waves
@@ -10,8 +11,8 @@ import { Op, type Value } from "../../ir/operations.js";
  */
 export function findSplitBlocks(fn: Fn, live: Uint8Array): Uint8Array {
   const { graph } = fn;
-  const split = new Uint8Array(graph.size);
-  const differs = new Uint8Array(fn.size);
+  const split = byteTable(graph.size);
+  const differs = byteTable(fn.size);
 
   function mayDiffer(value: Value): boolean {
     const op = fn.op(value);
@@ -40,7 +41,7 @@ export function findSplitBlocks(fn: Fn, live: Uint8Array): Uint8Array {
     }
   }
 
-  const visitedBy = new Int32Array(graph.size).fill(NO_BLOCK);
+  const visitedBy = intTable(graph.size).fill(NO_BLOCK);
   for (let changed = true; changed; ) {
     changed = false;
     for (let value = 0 as Value; value < fn.size; value++) {

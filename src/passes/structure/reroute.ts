@@ -3,6 +3,7 @@ import { type Block, ENTRY, type Graph, NO_BLOCK, type OrderedGraph, orderGraph 
 import { IrBuilder } from "../../ir/irBuilder.js";
 import { findLiveValues } from "../../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
+import { byteTable, intTable } from "../../ir/sideTables.js";
 import { type Routes, Test } from "./routes.js";
 
 const NONE = -1;
@@ -48,15 +49,15 @@ class Rerouter {
     this.b = new IrBuilder(this.graph, from.wave, 0);
     this.b.fn.variables = from.variables;
     this.live = findLiveValues(from);
-    this.mapped = new Int32Array(from.size);
-    this.placeOf = new Int32Array(from.graph.size);
-    this.origins = new Int32Array(this.graph.size);
-    this.keepsPhis = new Uint8Array(from.graph.size);
-    this.leadsToTest = new Uint8Array(this.graph.size);
-    this.valueVariables = new Int32Array(from.size).fill(NONE);
-    this.phiVariables = new Int32Array(from.size).fill(NONE);
-    this.reloaded = new Int32Array(from.size).fill(NO_VALUE);
-    this.phiOperands = new Int32Array(from.useCount);
+    this.mapped = intTable(from.size);
+    this.placeOf = intTable(from.graph.size);
+    this.origins = intTable(this.graph.size);
+    this.keepsPhis = byteTable(from.graph.size);
+    this.leadsToTest = byteTable(this.graph.size);
+    this.valueVariables = intTable(from.size).fill(NONE);
+    this.phiVariables = intTable(from.size).fill(NONE);
+    this.reloaded = intTable(from.size).fill(NO_VALUE);
+    this.phiOperands = intTable(from.useCount);
     this.destination = routes.tests.some((test) => test !== Test.None) ? this.newVariable(Type.Word) : NONE;
   }
 
