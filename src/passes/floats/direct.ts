@@ -56,6 +56,7 @@ function lowerFast(
     case "ceil":
     case "trunc":
     case "roundEven":
+      return target.emulatesRounding ? undefined : b.apply(host[kind], x);
     case "sqrt":
     case "rsq":
       return b.apply(host[kind], x);
