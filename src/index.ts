@@ -8,11 +8,11 @@ import { kernelShader } from "./formats/kernelShader.js";
 import { within } from "./formats/messages.js";
 import { rawShader } from "./formats/rawShader.js";
 import { architectureNamed } from "./guest/architecture.js";
-import { interpret as interpretShader } from "./interpreter/interpret.js";
 import { assemble as assembleText } from "./isa/assemble.js";
 import { disassemble as disassembleCode } from "./isa/disassemble.js";
 import { InputError } from "./isa/errors.js";
 import { runCopy, unwrapShader, wrapJob, wrapShader } from "./library/handles.js";
+import { interpretJob } from "./library/interpretJob.js";
 import { checkCompileOptions, checkKernelOptions } from "./library/options.js";
 import type {
   ArchOptions,
@@ -76,7 +76,7 @@ export function compile(shader: Shader, options: CompileOptions = {}): CompiledS
   return { spirv, info, instructions };
 }
 
-/** Runs a job on the reference interpreter, which gives up on a workgroup after `budget` steps. */
+/** Runs a job on the reference interpreter, which gives up on a workgroup, or a draw's wave, after `budget` steps. */
 export function interpret(job: Job, { budget }: { readonly budget?: number } = {}): RunResult {
-  return runCopy(job, ({ shader, dispatch, regions }) => interpretShader(shader, dispatch, regions, { budget }));
+  return runCopy(job, (copy) => interpretJob(copy, { budget }));
 }

@@ -56,11 +56,16 @@ export async function performSteps(
   wording: Wording,
 ): Promise<boolean> {
   const started = steps.map((step) => (isOutcome(step) ? undefined : pool?.perform(step)));
+  const notices = new Set<string>();
   let succeeded = 0;
   let failed = 0;
   for (const [index, step] of steps.entries()) {
     const outcome: TaskResult = isOutcome(step) ? step : await (started[index] ?? perform(step));
     if (!outcome) continue;
+    if (outcome.notice && !notices.has(outcome.notice)) {
+      notices.add(outcome.notice);
+      console.error(`wavelift: ${outcome.notice}`);
+    }
     if (outcome.ok) succeeded++;
     else failed++;
     if (json) console.log(JSON.stringify(outcome));

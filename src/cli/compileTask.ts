@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type CompileResult, compile } from "../compile.js";
 import { type Kernel, kernelNamed, readKernels } from "../formats/codeObject.js";
+import { compilable } from "../formats/job.js";
 import { KERNEL_USER_DATA_NAMES, kernelShader } from "../formats/kernelShader.js";
 import { within } from "../formats/messages.js";
 import type { ComputeShader } from "../guest/shader.js";
@@ -73,7 +74,8 @@ function compileToFiles(
 export function compileJobFile(input: Input, options: CompileOptions): TaskResult {
   const job = loadSelectedJob(input.path, options);
   if (!job) return null;
-  return within(job.codeFile, () => compileToFiles(input, job.shader, job.kind === "kernel", options));
+  const { codeFile, shader, kind } = compilable(job);
+  return within(codeFile, () => compileToFiles(input, shader, kind === "kernel", options));
 }
 
 export function compileKernel(input: Input, name: string, options: CompileOptions): Outcome {

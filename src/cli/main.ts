@@ -52,13 +52,17 @@ batchCommand("run")
   .description("run jobs and check what they expect")
   .argument("<job...>", "job files, or folders that hold *.job.json")
   .addOption(
-    new Option("--backend <name>", "default: vulkan, or the interpreter where there is no device").choices([
-      "vulkan",
-      "interpreter",
-    ]),
+    new Option(
+      "--backend <name>",
+      "default: vulkan, or the interpreter for draws and where there is no device",
+    ).choices(["vulkan", "interpreter"]),
   )
-  .option("--out <dir>", "write each region to DIR/<job name>/<region>.bin, and pictures as PNG too")
-  .option("--budget <n>", "the steps that the interpreter allows a workgroup (default: 1e9)", wholeNumber(1))
+  .option("--out <dir>", "write each region to DIR/<job name>/<region>.bin, and targets and pictures as PNG too")
+  .option(
+    "--budget <n>",
+    "the steps that the interpreter allows a workgroup or a draw's wave (default: 1e9)",
+    wholeNumber(1),
+  )
   .option("--device <name>", "a Vulkan device's number, or a part of its name")
   .option("--validate", "turn on Vulkan's validation layer; any message fails the job")
   .option("--timeout <seconds>", "stop a job on Vulkan after this long; 0 for never", wholeNumber(0, 2_000_000), 120)

@@ -27,7 +27,8 @@ export async function runCommand(paths: readonly string[], options: RunOptions):
   const pool = new Pool(options.workers, options.timeout);
   // Where Vulkan is asked for by name, each job reports its absence, so that `--json` still has a line for each.
   const problem = options.backend === "vulkan" ? undefined : await findVulkanProblem(pool, options);
-  if (problem === undefined) return runAll(paths, { ...options, backend: "vulkan" }, pool);
+  if (problem === undefined)
+    return runAll(paths, { ...options, backend: "vulkan", mayInterpretDraws: options.backend === undefined }, pool);
   pool.close();
   if (options.device !== undefined || options.validate) throw new InputError(problem);
   console.error(`wavelift: ${problem}; running on the interpreter instead`);

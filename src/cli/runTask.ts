@@ -1,8 +1,6 @@
 import { join } from "node:path";
-import { regionNamed } from "../formats/addressSpace.js";
 import { findMismatches } from "../formats/expectations.js";
-import type { Job } from "../formats/job.js";
-import { within } from "../formats/messages.js";
+import { compilable, type Job } from "../formats/job.js";
 import type { Device } from "../vulkan/device.js";
 import { VulkanError } from "../vulkan/error.js";
 import { type Input, writeFile } from "./files.js";
@@ -25,15 +23,19 @@ export async function tryDevice(options: RunOptions): Promise<Outcome> {
 /** Returns what `--json` says about the run. */
 async function execute(job: Job, options: RunOptions): Promise<object> {
   const { backend, budget } = options;
-  if (backend === "interpreter") {
-    const { interpret } = await import("../interpreter/interpret.js");
-    within(job.codeFile, () => interpret(job.shader, job.dispatch, job.regions, { budget }));
-    return { backend };
+  const fallsBack = job.kind === "draw" && options.mayInterpretDraws;
+  if (backend === "interpreter" || fallsBack) {
+    (await import("../library/interpretJob.js")).interpretJob(job, { budget });
+    return {
+      backend: "interpreter",
+      ...(fallsBack && { notice: "draws can't run on Vulkan yet; running them on the interpreter" }),
+    };
   }
+  const runnable = compilable(job);
   const device = await sharedDevice(options);
   const { runJobOn } = await import("../vulkan/runJob.js");
   try {
-    const { lanes } = within(job.codeFile, () => runJobOn(device, job, options));
+    const { lanes } = runJobOn(device, runnable, options);
     return { backend, device: device.name, lanes };
   } catch (error) {
     // The device may be lost, so the next job gets a new one.
@@ -46,17 +48,9 @@ async function execute(job: Job, options: RunOptions): Promise<object> {
 }
 
 /** Returns the pictures' paths. */
-async function writeMemory({ memory, pictures }: Job, folder: string): Promise<string[]> {
-  for (const { name, bytes } of memory) writeFile(join(folder, `${outputName(name)}.bin`), bytes);
-  if (pictures.length === 0) return [];
-  const { PNG } = await import("pngjs");
-  return pictures.map(({ memory: name, width, height }) => {
-    const png = new PNG({ width, height });
-    png.data.set(regionNamed(memory, name).bytes.subarray(0, png.data.length));
-    const path = join(folder, `${outputName(name)}.png`);
-    writeFile(path, PNG.sync.write(png));
-    return path;
-  });
+async function writeMemory(job: Job, folder: string): Promise<string[]> {
+  for (const { name, bytes } of job.memory) writeFile(join(folder, `${outputName(name)}.bin`), bytes);
+  return job.pictures.length === 0 ? [] : (await import("./pictureFiles.js")).writePictures(job, folder);
 }
 
 export async function runJobFile({ path, name }: Input, options: RunOptions): Promise<TaskResult> {
@@ -65,6 +59,10 @@ export async function runJobFile({ path, name }: Input, options: RunOptions): Pr
   const details = await execute(job, options);
   const pictures = options.out === undefined ? [] : await writeMemory(job, join(options.out, name));
   const mismatches = findMismatches(job.expectations, job.memory);
-  const outcome = mismatches.length === 0 ? { input: path, ok: true } : failure(path, mismatches.join("\n"));
+  const differences = pictures.filter((picture) => picture.endsWith(".diff.png"));
+  const outcome =
+    mismatches.length === 0
+      ? { input: path, ok: true }
+      : failure(path, [...mismatches, ...differences.map((picture) => `see ${picture}`)].join("\n"));
   return { ...outcome, ...details, ...(pictures.length > 0 && { pictures }) };
 }

@@ -17,6 +17,8 @@ export interface BatchOptions {
 
 export interface RunOptions extends BatchOptions {
   readonly backend?: "vulkan" | "interpreter";
+  /** Set where Vulkan is only the default back end. */
+  readonly mayInterpretDraws?: boolean;
   readonly out?: string;
   readonly budget?: number;
   readonly device?: string;

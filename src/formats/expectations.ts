@@ -95,11 +95,14 @@ function describeTolerance(tolerance: Tolerance): string {
   return given.length === 0 ? "" : ` by more than ${given.map((key) => `${key} ${tolerance[key]}`).join(", ")}`;
 }
 
-function findMismatch(expectation: Expectation, memory: Uint8Array): string | undefined {
+/** Calls `visit` for each element that misses the expectation. `at` is its byte offset in the region. */
+export function forEachMiss(
+  expectation: Expectation,
+  memory: Uint8Array,
+  visit: (at: number, expected: Uint8Array, actual: Uint8Array) => void,
+): void {
   const { bytes, type, offset, slice, stride } = expectation;
   const size = sizeOf(type);
-  const shown: string[] = [];
-  let wrong = 0;
   for (let from = 0; from < bytes.length; from += size) {
     const at = offset + Math.floor(from / slice) * stride + (from % slice);
     let same = 0;
@@ -107,11 +110,19 @@ function findMismatch(expectation: Expectation, memory: Uint8Array): string | un
     if (same === size) continue;
     const expected = bytes.subarray(from, from + size);
     const actual = memory.subarray(at, at + size);
-    if (isCloseEnough(expectation, expected, actual)) continue;
-    if (wrong++ < SHOWN_DIFFERENCES) shown.push(describeDifference(expectation, at, expected, actual));
+    if (!isCloseEnough(expectation, expected, actual)) visit(at, expected, actual);
   }
+}
+
+function findMismatch(expectation: Expectation, memory: Uint8Array): string | undefined {
+  const { bytes, type } = expectation;
+  const shown: string[] = [];
+  let wrong = 0;
+  forEachMiss(expectation, memory, (at, expected, actual) => {
+    if (wrong++ < SHOWN_DIFFERENCES) shown.push(describeDifference(expectation, at, expected, actual));
+  });
   if (wrong === 0) return undefined;
-  const summary = `${wrong} of ${bytes.length / size} ${type} elements differ${describeTolerance(expectation)}`;
+  const summary = `${wrong} of ${bytes.length / sizeOf(type)} ${type} elements differ${describeTolerance(expectation)}`;
   return `"${expectation.memory}": ${summary}: ${shown.join("; ")}${wrong > shown.length ? "; ..." : ""}`;
 }
 

@@ -1,37 +1,53 @@
-/** Turns a job file into a shader, a dispatch and the memory that they start with. */
+/** Turns a job file into shaders, their dispatch or draw, and the memory that they start with. */
 
 import { alignUp } from "../guest/addresses.js";
-import { architectureNamed } from "../guest/architecture.js";
+import type { Draw } from "../guest/draw.js";
 import type { Region } from "../guest/memory.js";
-import { assemble } from "../isa/assemble.js";
 import { InputError } from "../isa/errors.js";
-import { type Architecture, processorNamed } from "../isa/processor.js";
+import { processorNamed } from "../isa/processor.js";
 import { AddressSpace, regionNamed } from "./addressSpace.js";
+import { launchDraw, picturesOf } from "./drawLaunch.js";
 import { type Expectation, readExpectation } from "./expectations.js";
 import { type ReadFile, readData } from "./jobData.js";
 import { type ComputeEntry, type JobFile, MAX_REGION_BYTES, type RegionEntry, validateJob } from "./jobSchema.js";
 import { type Launch, launchKernel } from "./kernelLaunch.js";
 import { within } from "./messages.js";
 import { rawShader } from "./rawShader.js";
+import { placeCode, readShaderCode } from "./shaderCode.js";
 import { decodeText, parseJson } from "./text.js";
 
-/** A region that holds rows of `rgba8unorm` pixels. */
+/** A region that holds rows of texels. */
 export interface Picture {
   readonly memory: string;
+  /** As `targetFormat` takes it. */
+  readonly format: string;
   readonly width: number;
   readonly height: number;
 }
 
-export interface Job extends Launch {
-  readonly kind: "kernel" | "compute";
-  /** The file that holds the code, for messages. */
-  readonly codeFile: string;
-  /** All that the shader can reach. A run changes them in place. */
+interface JobMemory {
+  /** All that the shaders can reach. A run changes them in place. */
   readonly regions: readonly Region[];
   /** Those of the regions that the job file lists. */
   readonly memory: readonly Region[];
   readonly expectations: readonly Expectation[];
   readonly pictures: readonly Picture[];
+}
+
+interface ComputeWork extends Launch {
+  readonly kind: "kernel" | "compute";
+  /** The file that holds the code, for messages. */
+  readonly codeFile: string;
+}
+
+type Work = ComputeWork | { readonly kind: "draw"; readonly draw: Draw };
+
+export type Job = Work & JobMemory;
+
+/** The job, if it is one that can be compiled. */
+export function compilable(job: Job): ComputeWork & JobMemory {
+  if (job.kind !== "draw") return job;
+  throw new InputError("a draw can't be compiled, or run on Vulkan, yet; run it with --backend interpreter");
 }
 
 export function parseJob(source: string | Uint8Array): JobFile {
@@ -43,27 +59,36 @@ export function prepareJob(file: JobFile, readFile: ReadFile): Job {
   if (kinds.length !== 1) {
     throw new InputError(`a job has one of kernel, compute and draw, but this has ${kinds.join(" and ") || "none"}`);
   }
-  const { kernel, compute } = file;
-  const codeFile = kernel?.file ?? compute?.shader.file;
-  if (codeFile === undefined) throw new InputError("draw: vertex and pixel shaders aren't supported yet");
   const { name: arch } = within("arch", () => processorNamed(file.arch));
 
   const space = new AddressSpace();
   const memory = placeMemory(file, space, readFile);
-  const launch = kernel
-    ? launchKernel(kernel, arch, space, readFile)
-    : launchCompute(compute as ComputeEntry, arch, space, readFile);
   return {
-    ...launch,
-    kind: kernel ? "kernel" : "compute",
-    codeFile,
+    ...workOf(file, memory, arch, space, readFile),
     regions: space.regions,
     memory,
     expectations: file.expect.map((entry, index) =>
       within(`expect[${index}]`, () => readExpectation(entry, memory, readFile)),
     ),
-    pictures: file.memory.flatMap(({ name, picture }) => (picture ? [{ memory: name, ...picture }] : [])),
+    pictures: picturesIn(file),
   };
+}
+
+function workOf(file: JobFile, memory: readonly Region[], arch: string, space: AddressSpace, readFile: ReadFile): Work {
+  const { kernel, draw } = file;
+  if (draw) return { kind: "draw", draw: launchDraw(draw, memory, arch, space, readFile) };
+  if (kernel) return { kind: "kernel", codeFile: kernel.file, ...launchKernel(kernel, arch, space, readFile) };
+  const compute = file.compute as ComputeEntry;
+  return { kind: "compute", codeFile: compute.shader.file, ...launchCompute(compute, arch, space, readFile) };
+}
+
+function picturesIn({ memory, draw }: JobFile): Picture[] {
+  const targets = draw ? picturesOf(draw) : [];
+  const others = memory.filter(({ name }) => !targets.some((target) => target.memory === name));
+  return [
+    ...targets,
+    ...others.flatMap(({ name, picture }) => (picture ? [{ memory: name, format: "rgba8unorm", ...picture }] : [])),
+  ];
 }
 
 function regionBytes(entry: RegionEntry, readFile: ReadFile): Uint8Array {
@@ -98,25 +123,14 @@ function placeMemory({ memory, kernel }: JobFile, space: AddressSpace, readFile:
   return memory.map(({ name }) => regionNamed(space.regions, name));
 }
 
-function readCode(path: string, architecture: Architecture, readFile: ReadFile): Uint8Array {
-  const bytes = readFile(path);
-  if (!/\.s$/i.test(path)) return new Uint8Array(bytes);
-  const text = within(path, () => decodeText(bytes));
-  return assemble(text, architecture, path);
-}
-
 function launchCompute(entry: ComputeEntry, arch: string, space: AddressSpace, readFile: ReadFile): Launch {
   const { workgroups, workgroupSize } = entry;
-  const { file, address, wave, userData, registers } = entry.shader;
-  const architecture = within("compute.shader.wave", () => architectureNamed(arch, wave));
-  const code = within("compute.shader.file", () => readCode(file, architecture, readFile));
+  const { file, userData, registers } = entry.shader;
+  const { architecture, bytes } = readShaderCode("compute.shader", entry.shader, arch, readFile);
   const shader = within(`compute: ${file}`, () =>
-    rawShader(code, architecture, { workgroupSize, userDataWords: userData.length, registers }),
+    rawShader(bytes, architecture, { workgroupSize, userDataWords: userData.length, registers }),
   );
-  const region = within("compute.shader.address", () => {
-    if ((address ?? 0) % 4 !== 0) throw new InputError("code must lie at a multiple of 4");
-    return space.add("<code>", code.slice(), address);
-  });
+  const codeAddress = placeCode("compute.shader", entry.shader, "<code>", bytes, space);
   const loaded = shader.sgprs.filter(({ kind }) => kind === "userData").map((_, index) => userData[index] ?? 0);
-  return { shader, dispatch: { workgroups, userData: loaded, codeAddress: region.address } };
+  return { shader, dispatch: { workgroups, userData: loaded, codeAddress } };
 }

@@ -2,6 +2,11 @@
 
 import * as v from "valibot";
 import { ADDRESS_LIMIT } from "../guest/addresses.js";
+import { DEPTH_COMPARES, INDEX_FORMATS, TOPOLOGIES } from "../guest/draw.js";
+import { PIXEL_REGISTERS } from "../guest/pixelRegisters.js";
+import { MAX_TARGETS } from "../guest/stages.js";
+import { TARGET_FORMAT_NAMES } from "../guest/targetFormats.js";
+import { VERTEX_REGISTERS } from "../guest/vertexRegisters.js";
 import {
   ELEMENT_TYPES,
   type ElementType,
@@ -13,7 +18,7 @@ import {
   type IntegerType,
   widthOf,
 } from "./elements.js";
-import { only, validate } from "./validate.js";
+import { oneOf, only, validate } from "./validate.js";
 
 export const MAX_REGION_BYTES = 2 ** 30;
 
@@ -127,12 +132,14 @@ function triple<Output>(
 
 const grid = { workgroups: triple(numberIn(0, 2 ** 32 - 1)), workgroupSize: triple(numberIn(1, 1024)) };
 
+const side = numberIn(1, 16384);
+
 const region = only({
   name,
   address: v.optional(address),
   size: v.optional(byteCount),
   fill: v.optional(word, 0),
-  picture: v.optional(only({ width: numberIn(1, 16384), height: numberIn(1, 16384) })),
+  picture: v.optional(only({ width: side, height: side })),
   ...data,
 });
 
@@ -161,12 +168,42 @@ const registers = only({
   COMPUTE_TMPRING_SIZE: v.optional(word),
 });
 
-const computeShader = only({
+const shader = {
   file: name,
   address: v.optional(address),
   wave: v.optional(v.pipe(numberIn(0, 2 ** 32), v.picklist([32, 64])), 64),
   userData: v.optional(v.array(word), []),
-  registers: v.optional(registers, {}),
+};
+
+const computeShader = only({ ...shader, registers: v.optional(registers, {}) });
+
+function wordsNamed(names: readonly string[]): v.GenericSchema<object, Partial<Record<string, number>>> {
+  return only(Object.fromEntries(names.map((key) => [key, v.optional(word)])));
+}
+
+const draw = only({
+  vertex: only({ ...shader, registers: v.optional(wordsNamed(VERTEX_REGISTERS), {}) }),
+  pixel: only({ ...shader, registers: v.optional(wordsNamed(PIXEL_REGISTERS), {}) }),
+  topology: v.optional(oneOf(TOPOLOGIES), "triangle-list"),
+  vertexCount: numberIn(0, 2 ** 32 - 1),
+  instanceCount: v.optional(numberIn(0, 2 ** 32 - 1), 1),
+  indices: v.optional(only({ memory: name, format: oneOf(INDEX_FORMATS), offset: v.optional(byteCount, 0) })),
+  targets: v.optional(
+    v.pipe(
+      v.array(only({ memory: name, format: oneOf(TARGET_FORMAT_NAMES), width: side, height: side })),
+      v.maxLength(MAX_TARGETS, ({ received }) => `a draw has at most ${MAX_TARGETS} targets, not ${received}`),
+    ),
+    [],
+  ),
+  depth: v.optional(
+    only({
+      memory: name,
+      compare: v.optional(oneOf(DEPTH_COMPARES), "less"),
+      write: v.optional(v.boolean(), true),
+      width: v.optional(side),
+      height: v.optional(side),
+    }),
+  ),
 });
 
 const expectation = only({
@@ -192,7 +229,7 @@ const job = only({
   memory: v.optional(v.array(region), []),
   kernel: v.optional(kernel),
   compute: v.optional(only({ shader: computeShader, ...grid })),
-  draw: v.optional(v.unknown()),
+  draw: v.optional(draw),
   expect: v.optional(v.array(expectation), []),
   plan: v.optional(v.record(v.picklist(["samplers", "images", "buffers"]), numberIn(0, 2 ** 32))),
 });
@@ -202,6 +239,8 @@ export type RegionEntry = v.InferOutput<typeof region>;
 export type KernelEntry = v.InferOutput<typeof kernel>;
 export type ArgumentEntry = v.InferOutput<typeof argument>;
 export type ComputeEntry = NonNullable<JobFile["compute"]>;
+export type DrawEntry = v.InferOutput<typeof draw>;
+export type ShaderEntry = Pick<ComputeEntry["shader"], keyof typeof shader>;
 export type ExpectationEntry = v.InferOutput<typeof expectation>;
 export type DataEntry = Pick<RegionEntry, keyof typeof data>;
 

@@ -33,3 +33,10 @@ export function only<const Entries extends v.ObjectEntries>(
       : defaultMessage(issue),
   );
 }
+
+/** One of several names. A wrong one is answered with the likeliest. */
+export function oneOf<const Names extends readonly string[]>(
+  names: Names,
+): v.PicklistSchema<Names, v.ErrorMessage<v.PicklistIssue>> {
+  return v.picklist(names, ({ input, received }) => `${received} is unknown; ${suggest(String(input), names)}`);
+}

@@ -12,11 +12,13 @@ export const DEPTH_COMPARES = [
   "greater-equal",
   "always",
 ] as const;
-export const INDEX_BYTES = { uint16: 2, uint32: 4 } as const;
+export const INDEX_FORMATS = ["uint16", "uint32"] as const;
 
 export type Topology = (typeof TOPOLOGIES)[number];
 export type DepthCompare = (typeof DEPTH_COMPARES)[number];
-export type IndexFormat = keyof typeof INDEX_BYTES;
+export type IndexFormat = (typeof INDEX_FORMATS)[number];
+
+export const INDEX_BYTES: Readonly<Record<IndexFormat, number>> = { uint16: 2, uint32: 4 };
 
 export interface BoundShader<Shader> {
   readonly shader: Shader;
@@ -29,7 +31,7 @@ export interface BoundShader<Shader> {
 /** Tightly packed rows of texels in guest memory, the top one first. */
 export interface ColorTarget {
   readonly address: number;
-  /** WebGPU's name, a key of `TARGET_FORMATS`. */
+  /** WebGPU's name, as `targetFormat` takes it. */
   readonly format: string;
   readonly width: number;
   readonly height: number;

@@ -2,15 +2,15 @@
 
 import { findMismatches } from "../formats/expectations.js";
 import type { Job as LoadedJob } from "../formats/job.js";
-import { within } from "../formats/messages.js";
-import type { ComputeShader } from "../guest/shader.js";
+import type { ComputeShader, Shader as GuestShader } from "../guest/shader.js";
+import { InputError } from "../isa/errors.js";
 import type { Job, RunResult, Shader } from "./types.js";
 
-const shaders = new WeakMap<Shader, ComputeShader>();
+const shaders = new WeakMap<Shader, GuestShader>();
 const jobs = new WeakMap<Job, LoadedJob>();
 
-export function wrapShader(shader: ComputeShader): Shader {
-  const handle = Object.freeze({ stage: "compute", arch: shader.processor.name, wave: shader.wave });
+export function wrapShader(shader: GuestShader): Shader {
+  const handle = Object.freeze({ stage: shader.stage, arch: shader.processor.name, wave: shader.wave });
   shaders.set(handle, shader);
   return handle;
 }
@@ -18,11 +18,14 @@ export function wrapShader(shader: ComputeShader): Shader {
 export function unwrapShader(handle: Shader): ComputeShader {
   const shader = shaders.get(handle);
   if (!shader) throw new TypeError("expected a shader from loadShader, loadKernel or a job");
+  if (shader.stage !== "compute")
+    throw new InputError(`a ${shader.stage} shader can't be compiled yet; interpret runs draws`);
   return shader;
 }
 
 export function wrapJob(job: LoadedJob): Job {
-  const handle = Object.freeze({ shaders: Object.freeze([wrapShader(job.shader)]) });
+  const stages = job.kind === "draw" ? [job.draw.vertex.shader, job.draw.pixel.shader] : [job.shader];
+  const handle = Object.freeze({ shaders: Object.freeze(stages.map(wrapShader)) });
   jobs.set(handle, job);
   return handle;
 }
@@ -33,7 +36,7 @@ export function runCopy(handle: Job, run: (job: LoadedJob) => void): RunResult {
   if (!job) throw new TypeError("expected a job from loadJob");
   const regions = job.regions.map((region) => ({ ...region, bytes: region.bytes.slice() }));
   const memory = job.memory.map((region) => regions[job.regions.indexOf(region)]);
-  within(job.codeFile, () => run({ ...job, regions, memory }));
+  run({ ...job, regions, memory });
   const mismatches = findMismatches(job.expectations, memory);
   return { ok: mismatches.length === 0, mismatches, memory: new Map(memory.map(({ name, bytes }) => [name, bytes])) };
 }

@@ -11,7 +11,7 @@ export interface ArchOptions {
 
 /** Code and the state that it starts with. Only `loadShader`, `loadKernel` and `loadJob` make one. */
 export interface Shader extends ArchOptions {
-  readonly stage: "compute";
+  readonly stage: "compute" | "vertex" | "pixel";
 }
 
 export interface ShaderOptions extends ArchOptions {
@@ -35,6 +35,7 @@ export interface KernelOptions {
 
 /** Only `loadJob` makes one. Running it doesn't change it. */
 export interface Job {
+  /** A draw has two: the vertex shader, then the pixel shader. */
   readonly shaders: readonly Shader[];
 }
 

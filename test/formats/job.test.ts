@@ -53,7 +53,7 @@ describe("a job", () => {
     [{ arch: undefined }, "arch: is missing"],
     [{ memory: {} }, "memory: expected an array, not Object"],
     [{ compute: undefined }, "one of kernel, compute and draw, but this has none"],
-    [{ compute: undefined, draw: {} }, "draw: vertex and pixel shaders aren't supported"],
+    [{ compute: undefined, draw: {} }, "draw.vertex: is missing"],
     [{ memory: [region("out", 0), region("b", 12)] }, 'memory[1]: "b" (0xc to 0x1c) overlaps "out" (0x0 to 0x10)'],
     [{ memory: [region("out", 0), region("out", 64)] }, 'two regions are named "out"'],
     [{ expect: [{ memory: "oot", u8: [0] }] }, 'expect[0]: there is no region "oot"; the job has out'],

@@ -1,0 +1,42 @@
+/** The code of a job's raw shaders. `place` is the shader's key path, for messages. */
+
+import { architectureNamed } from "../guest/architecture.js";
+import { assemble } from "../isa/assemble.js";
+import { InputError } from "../isa/errors.js";
+import type { Architecture } from "../isa/processor.js";
+import type { AddressSpace } from "./addressSpace.js";
+import type { ReadFile } from "./jobData.js";
+import type { ShaderEntry } from "./jobSchema.js";
+import { within } from "./messages.js";
+import { decodeText } from "./text.js";
+
+function readCode(path: string, architecture: Architecture, readFile: ReadFile): Uint8Array {
+  const bytes = readFile(path);
+  if (!/\.s$/i.test(path)) return new Uint8Array(bytes);
+  const text = within(path, () => decodeText(bytes));
+  return assemble(text, architecture, path);
+}
+
+export function readShaderCode(
+  place: string,
+  { file, wave }: ShaderEntry,
+  arch: string,
+  readFile: ReadFile,
+): { readonly architecture: Architecture; readonly bytes: Uint8Array } {
+  const architecture = within(`${place}.wave`, () => architectureNamed(arch, wave));
+  return { architecture, bytes: within(`${place}.file`, () => readCode(file, architecture, readFile)) };
+}
+
+/** Makes the code readable in guest memory, and gives its address. */
+export function placeCode(
+  place: string,
+  { address }: ShaderEntry,
+  name: string,
+  bytes: Uint8Array,
+  space: AddressSpace,
+): number {
+  return within(`${place}.address`, () => {
+    if ((address ?? 0) % 4 !== 0) throw new InputError("code must lie at a multiple of 4");
+    return space.add(name, bytes.slice(), address).address;
+  });
+}
