@@ -71,7 +71,8 @@ function findTarget({ features, limits, subgroups, specialValues, type }: Adapte
     denormals32: found(Finding.Denormals32),
     denormals64: found(Finding.Denormals64),
     ...specialValues,
-    emulatesRounding: found(Finding.BadRounding),
+    // Lavapipe 26 gets it right for uniform values, which are all that the probe has.
+    emulatesRounding: type === Vk.PHYSICAL_DEVICE_TYPE_CPU && subgroups.least >= 16,
     unalignedAccess: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
     cutsLoops: !found(Finding.WholeLoops),
     // Whether this shows depends on the driver's optimiser, so the other mark of an old lavapipe stands in for a probe.

@@ -28,7 +28,6 @@ export const enum Finding {
   Fused64 = 4,
   Denormals64 = 8,
   WholeLoops = 16,
-  BadRounding = 32,
 }
 
 /** More than the 65,535 after which some lavapipes leave a loop. */
@@ -165,7 +164,7 @@ class ProbeWriter {
 }
 
 /** Whether `Fma` rounds once, and whether denormals survive as inputs and as results. */
-function probeFloats(w: ProbeWriter, width: 32 | 64): [fused: number, denormals: number, badRounding: number] {
+function probeFloats(w: ProbeWriter, width: 32 | 64): [fused: number, denormals: number] {
   const float = w.type(SpvOp.TypeFloat, width);
   const wordsType = width === 32 ? w.uint : w.type(SpvOp.TypeVector, w.uint, 2);
   const input = (value: number): number => {
@@ -197,8 +196,7 @@ function probeFloats(w: ProbeWriter, width: 32 | 64): [fused: number, denormals:
   const denormal = input(width === 32 ? 2 ** -129 : 2 ** -1025);
   const product = precise(w.value(SpvOp.FMul, float, denormal, input(2)));
   const sum = precise(w.value(SpvOp.FAdd, float, denormal, product));
-  const badRounding = isNotZero(w.value(SpvOp.ExtInst, float, w.glsl, Glsl.RoundEven, input(0.5)));
-  return [fused, both(product, sum), badRounding];
+  return [fused, both(product, sum)];
 }
 
 /** Whether a long loop runs to its end. It steps a random number generator, which no compiler can skip. */
@@ -232,15 +230,13 @@ export function probeModule(float64: boolean): { module: Module; userData: reado
     const bit = w.value(SpvOp.Select, w.uint, condition, w.constant(finding), w.constant(0));
     findings = w.value(SpvOp.BitwiseOr, w.uint, findings, bit);
   };
-  const [fused32, denormals32, badRounding32] = probeFloats(w, 32);
+  const [fused32, denormals32] = probeFloats(w, 32);
   note(Finding.Fused32, fused32);
   note(Finding.Denormals32, denormals32);
-  note(Finding.BadRounding, badRounding32);
   if (float64) {
-    const [fused64, denormals64, badRounding64] = probeFloats(w, 64);
+    const [fused64, denormals64] = probeFloats(w, 64);
     note(Finding.Fused64, fused64);
     note(Finding.Denormals64, denormals64);
-    note(Finding.BadRounding, badRounding64);
   }
   note(Finding.WholeLoops, probeLoop(w));
   const spirv = w.finish(findings, float64 ? [Capability.Shader, Capability.Float64] : [Capability.Shader]);
