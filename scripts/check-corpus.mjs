@@ -82,7 +82,7 @@ async function validateModules(args, inputs) {
   }
 }
 
-const parts = new Map([["interpreter", () => run(["--backend", "interpreter"], RUNNABLE)]]);
+const parts = new Map([["interpreter", () => run(["--backend", "interpreter"], [...RUNNABLE, "aco", "hard"])]]);
 for (const float of ["fast", "exact"]) {
   parts.set(`spirv-${float}`, () =>
     validateModules(["--float", float], [...RUNNABLE, "rocm/rocrand/rocrand.gfx1030.hsaco"]),
