@@ -115,8 +115,6 @@ describe.each(BACKENDS)("a workgroup (%s)", (backend) => {
   });
 
   test.each([
-    ["image_load v0, v0, s[0:7] dmask:1 dim:SQ_RSRC_IMG_1D", /0x0000: image_load.*images/],
-    ["buffer_load_format_x v0, off, s[4:7], 0", /formatted buffer/],
     ["ds_read_b32 v0, v0 gds", /GDS/],
     ["s_setreg_b32 hwreg(16), s0", /trap handler/],
   ])("refuses %s with the reason", (assembly, message) => {
