@@ -149,11 +149,20 @@ export class Arithmetic {
     return m.op(opcode, m.type(kind), values.operand(value, 0, kind), amount);
   }
 
+  /** The driver that crashes on packing makes such a pack itself, out of a 64-bit mask. */
+  private bitwiseByHalves(opcode: SpvOp, value: Value): Id {
+    const { m, values } = this;
+    const [x, y] = [0, 1].map((index) => values.operand(value, index, Kind.U32x2));
+    const pair = m.op(opcode, m.type(Kind.U32x2), x, y);
+    return values.shiftTogether([0, 1].map((half) => m.op(SpvOp.CompositeExtract, m.type(Kind.U32), pair, half)));
+  }
+
   private float(value: Value): Id {
     const { m, values } = this;
     const instruction = hostFloatInstruction(this.fn.op(value));
     if (instruction === undefined) throw new Error(`${operation(this.fn.op(value)).name} should have been lowered`);
     const { opcode, operands } = instruction;
+    if (instruction.result === Kind.U64 && values.shiftsToPack) return this.bitwiseByHalves(opcode, value);
     const type = m.type(values.kind(value));
     const x = values.operand(value, 0, operands[0]);
     const y = operands.length > 1 ? values.operand(value, 1, operands[1]) : undefined;

@@ -24,7 +24,7 @@ export class Values {
     private readonly m: Module,
     private readonly fn: Fn,
     private readonly kinds: Uint8Array,
-    private readonly shiftsToPack: boolean,
+    readonly shiftsToPack: boolean,
   ) {
     this.ids = intTable(FORMS * fn.size);
     this.castIn = intTable(FORMS * fn.size);
@@ -67,8 +67,14 @@ export class Values {
     const own = this.kind(value);
     if (own !== Kind.U32x2 || !this.shiftsToPack) return m.op(SpvOp.Bitcast, m.type(kind), this.as(value, own));
     if (kind === Kind.F64) return m.op(SpvOp.Bitcast, m.type(kind), this.as(value, Kind.U64));
+    return this.shiftTogether([0, 1].map((half) => this.operand(value, half, Kind.U32)));
+  }
+
+  /** A 64-bit integer of two words, the low one first. */
+  shiftTogether(words: Id[]): Id {
+    const { m } = this;
     const wide = m.type(Kind.U64);
-    const [low, high] = [0, 1].map((half) => m.op(SpvOp.UConvert, wide, this.operand(value, half, Kind.U32)));
+    const [low, high] = words.map((word) => m.op(SpvOp.UConvert, wide, word));
     return m.op(SpvOp.BitwiseOr, wide, low, m.op(SpvOp.ShiftLeftLogical, wide, high, m.constant(32)));
   }
 
