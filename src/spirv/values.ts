@@ -75,7 +75,8 @@ export class Values {
     const { m } = this;
     const wide = m.type(Kind.U64);
     const [low, high] = words.map((word) => m.op(SpvOp.UConvert, wide, word));
-    return m.op(SpvOp.BitwiseOr, wide, low, m.op(SpvOp.ShiftLeftLogical, wide, high, m.constant(32)));
+    // A sum, because the driver turns an OR with a constant half back into the pack.
+    return m.op(SpvOp.IAdd, wide, low, m.op(SpvOp.ShiftLeftLogical, wide, high, m.constant(32)));
   }
 
   operand(value: Value, index: number, kind: Kind): Id {
