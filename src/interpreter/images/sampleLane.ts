@@ -37,7 +37,7 @@ function probeOf(b: WaveBuilder, request: SampleRequest, { image, visibleLayers 
   if (image.type !== ImageType.Cube) {
     return { position, layer: Math.min(index, visibleLayers - 1), face: 0, offsets, reference };
   }
-  const cube = clamp(Math.floor(visibleLayers / 6) - 1, 0, Math.floor(index / FACE_STRIDE));
+  const cube = Math.min(Math.floor(index / FACE_STRIDE), Math.floor(visibleLayers / 6) - 1);
   const face = Math.min(index % FACE_STRIDE, 5);
   return { position: position.map((place) => place - 1), layer: 6 * cube, face, offsets, reference };
 }

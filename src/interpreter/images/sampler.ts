@@ -178,6 +178,7 @@ export class Sampler {
   private compared({ reference }: Probe, texel: Texel): Texel {
     if (reference === undefined) return texel;
     const { format } = this.surface.image;
+    // Every other depth format holds only 0 to 1.
     const bounded = format.name === "32_FLOAT" ? reference : clamp(reference, 0, 1);
     const result = format.holdsDepth && passes(this.state.compare, bounded, floatOf(texel[0])) ? bitsOf(1) : 0;
     return [result, result, result, result];

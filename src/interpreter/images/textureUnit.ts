@@ -36,9 +36,8 @@ function parse<Descriptor>(
 
 /** Refuses what the hardware leaves undefined. */
 function checkUse({ format, type }: ImageDescriptor, request: ImageRequest): void {
-  const takesTexelBits =
-    request.kind === "store" || request.kind === "atomic" || (request.kind === "load" && /bits/i.test(request.gives));
-  if (takesTexelBits && format.compression) {
+  const onlyDecodes = "sampler" in request || (request.kind === "load" && request.gives === "components");
+  if (!onlyDecodes && format.compression) {
     throw new Fault(`the T#'s FORMAT is ${format.name}, which can only be sampled or loaded as components`);
   }
   if (request.kind === "atomic" && format.bytes !== bytesOf(request.what)) {

@@ -8,7 +8,7 @@ import type { Handler, Machine } from "../machine.js";
 import { readDescriptor } from "../memory/bufferAccess.js";
 import { type DataRegisters, readComponent, writeComponents } from "../memory/components.js";
 import { atomicTransfer, compares, Part, requestOf, transferNamed, writeLoaded } from "../memory/transfer.js";
-import type { Refusal, Support } from "../refusal.js";
+import { needsRdnaFormats, type Refusal, type Support } from "../refusal.js";
 import { writeVgpr } from "../registers.js";
 import { type Address, Numbers, readAddress } from "./address.js";
 import { readImageDescriptor, resultKindOf, sizesOf } from "./descriptor.js";
@@ -106,7 +106,7 @@ const querySizes: Handler = (m, i) => {
   deliver(m, i, image, sizesOf(m.b, image, level));
 };
 
-export function imageMemory(opcode: Opcode): Support {
+function byName(opcode: Opcode): Handler | Refusal {
   const { name } = opcode;
   if (hasTrait(opcode, Trait.Ray)) return RAYS;
   if (/_(by|pck)[24]$|4h_pck$/.test(name)) return SEVERAL_TEXELS;
@@ -118,4 +118,8 @@ export function imageMemory(opcode: Opcode): Support {
   if (hasTrait(opcode, Trait.Atomic)) return atomic(transferNamed(name)?.atomic ?? AtomicKind.ReverseSub);
   const form = name.includes("_pck") ? "bits" : "components";
   return name.startsWith("image_store") ? store(form) : load(name.endsWith("_sgn") ? "signedBits" : form);
+}
+
+export function imageMemory(opcode: Opcode): Support {
+  return needsRdnaFormats(byName(opcode));
 }
