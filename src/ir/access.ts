@@ -47,6 +47,7 @@ export const enum AtomicKind {
 }
 
 const COHERENT = 1 << 8;
+const FURTHER_PIECE = 1 << 14;
 
 /**
  * `bytes` is 1, 2, 4, 8, 12 or 16; for an atomic, 4 or 8. Loads and stores may be unaligned.
@@ -76,18 +77,27 @@ export function atomicKindOf(what: Access): AtomicKind {
   return (what >> 9) & 31;
 }
 
+/** Marks a store that follows another of the same instruction, so that no order lies between them. */
+export function asFurtherPiece(what: Access): Access {
+  return (what | FURTHER_PIECE) as Access;
+}
+
+export function isFurtherPiece(what: Access): boolean {
+  return (what & FURTHER_PIECE) !== 0;
+}
+
 export function inSpace(what: Access, space: Space): Access {
-  return ((what & ~7) | space) as Access;
+  return ((what & ~7 & ~FURTHER_PIECE) | space) as Access;
 }
 
 /** For an atomic that the host lacks: the routine that a compare-and-swap loop repeats. */
 export function withUpdate(what: Access, routineId: number): Access {
-  return (what | ((routineId + 1) << 14)) as Access;
+  return (what | ((routineId + 1) << 15)) as Access;
 }
 
 /** The id of that routine, or -1 for an atomic that the host has. */
 export function updateOf(what: Access): number {
-  return (what >> 14) - 1;
+  return (what >> 15) - 1;
 }
 
 /** The rows of the address table that are indexed by an address's bits 47:32. */

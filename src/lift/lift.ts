@@ -128,10 +128,10 @@ class Lifter {
   }
 
   liftCode(start: number, end: number): void {
-    const { b, instruction, machine } = this;
+    const { instruction, machine } = this;
     const { shader } = machine;
     for (let pc = start; pc < end && decode(shader.code.words, pc, shader, instruction); pc += instruction.size) {
-      b.pc = pc;
+      machine.startInstruction(pc);
       execute(machine, instruction);
     }
   }

@@ -1,5 +1,5 @@
 import type { ComputeShader } from "../guest/shader.js";
-import { type Access, FenceScope, type TrapKind } from "../ir/access.js";
+import { type Access, asFurtherPiece, FenceScope, type TrapKind } from "../ir/access.js";
 import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
@@ -21,6 +21,8 @@ export class LiftingMachine implements Machine {
   readonly approximations: Set<string> = new Set();
   /** `exec()` for the current EXEC, if it has been asked for. */
   private execBit: Value = NO_VALUE;
+  /** The current instruction's latest store. */
+  private lastStore: Access | undefined;
 
   constructor(
     readonly b: IrBuilder,
@@ -30,6 +32,11 @@ export class LiftingMachine implements Machine {
   startBlock(): void {
     this.execBit = NO_VALUE;
     this.condition = NO_VALUE;
+  }
+
+  startInstruction(pc: number): void {
+    this.b.pc = pc;
+    this.lastStore = undefined;
   }
 
   /** Gives the registers what the hardware puts in them. */
@@ -132,7 +139,10 @@ export class LiftingMachine implements Machine {
   }
 
   store(what: Access, enabled: Value, address: Value, data: Value): void {
-    this.b.store(what, enabled, address, data);
+    const { b } = this;
+    if (b.constantOf(enabled) === 0) return;
+    b.store(what === this.lastStore ? asFurtherPiece(what) : what, enabled, address, data);
+    this.lastStore = what;
   }
 
   atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value {

@@ -90,7 +90,11 @@ export class Memory {
       m.code.add(SpvOp.Store, pointer, data, sharing(what));
       return;
     }
-    const stored = bytesOf(what) < 4 ? m.op(SpvOp.UConvert, m.type(kind), data) : data;
+    let stored = data;
+    // NVIDIA's driver stores garbage if it narrows a byte swap directly.
+    if (bytesOf(what) === 2)
+      stored = m.op(SpvOp.BitFieldUExtract, m.type(Kind.U32), data, m.constant(0), m.constant(16));
+    if (bytesOf(what) < 4) stored = m.op(SpvOp.UConvert, m.type(kind), stored);
     m.code.add(
       SpvOp.Store,
       pointer,

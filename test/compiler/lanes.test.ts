@@ -84,6 +84,17 @@ describe("thread mode", () => {
     expect([info.lanes, after.get("mapToThreads")?.match(/barrier/g)?.length]).toEqual(["thread", 1]);
   });
 
+  it("orders two runs of one store, but not the pieces of one instruction", () => {
+    const barriers = (text: string) =>
+      compileChecked(text, { ldsBytes: 512 })
+        .after.get("mapToThreads")
+        ?.match(/barrier/g)?.length ?? 0;
+    const twice = `v_lshlrev_b32 v2, 2, v0\ns_call_b64 s[30:31], put\nv_xor_b32 v2, 4, v2\ns_call_b64 s[30:31], put\ns_endpgm
+      put: ds_write_b32 v2, v0\ns_setpc_b64 s[30:31]`;
+    expect(barriers(twice)).toBe(1);
+    expect(barriers("v_lshlrev_b32 v2, 2, v0\nds_write2_b32 v2, v0, v0 offset1:32")).toBe(0);
+  });
+
   it("sees through a mask that was spilled to a lane, and that register to scratch", () => {
     const { output, info } = runBoth(
       `v_cmp_gt_u32 vcc_lo, 9, v0

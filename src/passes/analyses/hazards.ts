@@ -1,4 +1,4 @@
-import { AtomicKind, atomicKindOf, isCoherent, Space, spaceOf } from "../../ir/access.js";
+import { AtomicKind, atomicKindOf, isCoherent, isFurtherPiece, Space, spaceOf } from "../../ir/access.js";
 import { type Fn, isMemoryAccess } from "../../ir/fn.js";
 import type { Block } from "../../ir/graph.js";
 import { Op, type Value } from "../../ir/operations.js";
@@ -58,17 +58,16 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder):
 
   function sweep(block: Block): number {
     let since = onEntry[block];
-    let previousPc = -1;
+
     for (let value = fn.body(block); value < fn.terminator(block); value++) {
       const op = fn.op(value);
       if (op === Op.Barrier) since = 0;
       else if (op === Op.Fence && since & Since.GlobalWrite) since |= Since.Published;
       else if (isMemoryAccess(op) && live[value]) {
         const kind = kindOf(value);
-        // The pieces of one instruction have no order among themselves.
-        if (since & conflictsOf(value, kind) && fn.pc(value) !== previousPc) hazards.add(value);
+
+        if (since & conflictsOf(value, kind) && !isFurtherPiece(fn.access(value))) hazards.add(value);
         since = hazards.has(value) ? kind : since | kind;
-        if (kind !== 0) previousPc = fn.pc(value);
       }
     }
     return since;
