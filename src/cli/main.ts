@@ -99,6 +99,13 @@ textCommand("asm")
   .requiredOption("-o, --out <file>", "where to write the code")
   .action(action(async () => (await import("./textCommands.js")).asmCommand));
 
+program
+  .command("opcodes")
+  .description("list a processor's instructions as exact, approximate or refused")
+  .option("--arch <name>", "the processor", "gfx1030")
+  .option("--json", "print the table as a JSON object")
+  .action(async (options) => (await import("./opcodesCommand.js")).opcodesCommand(options));
+
 // A reader such as `head` may go away before the output ends.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") console.error(`wavelift: can't write the output: ${error.message}`);

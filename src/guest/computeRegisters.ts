@@ -1,7 +1,7 @@
 /** What the registers that launch a compute shader mean. Kernel descriptors hold the same ones. */
 
 import { InputError } from "../isa/errors.js";
-import type { Architecture } from "../isa/processor.js";
+import { type Architecture, isGcn } from "../isa/processor.js";
 import type { Axis, ComputeShader, EntrySgpr, Program, Size3 } from "./shader.js";
 
 export const MAX_LDS_BYTES = 0x1_0000;
@@ -48,11 +48,11 @@ export function scratchBytesOf(tmpringSize: number, { wave }: Architecture): num
   return (field(tmpringSize, 24, 12) * 1024) / wave;
 }
 
-export function modeOf(rsrc1: number, overflowBit: number = 26): number {
+export function modeOf(rsrc1: number, architecture: Architecture, overflowBit: number = 26): number {
   const floatMode = field(rsrc1, 19, 12);
   const dx10Clamp = field(rsrc1, 21, 21);
   const ieee = field(rsrc1, 23, 23);
-  const fp16Overflow = field(rsrc1, overflowBit, overflowBit);
+  const fp16Overflow = isGcn(architecture) ? 0 : field(rsrc1, overflowBit, overflowBit);
   return floatMode | (dx10Clamp << 8) | (ieee << 9) | (fp16Overflow << 23);
 }
 
@@ -91,7 +91,7 @@ export function registerState(
     sgprs: [...user, ...systemSgprs(rsrc2)],
     threadIdAxes: Math.min(3, field(rsrc2, 12, 11) + 1),
     ...vgprCounts(rsrc1, field(rsrc3, 3, 0), architecture),
-    mode: modeOf(rsrc1),
+    mode: modeOf(rsrc1, architecture),
   };
 }
 

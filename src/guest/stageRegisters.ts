@@ -55,7 +55,7 @@ export function stageProgram({ code, architecture }: StageSetup<never>, resource
     ...architecture,
     ...vgprCounts(rsrc1, field(rsrc2 ?? 0, 31, 28), architecture),
     code,
-    mode: modeOf(rsrc1, overflowBit),
+    mode: modeOf(rsrc1, architecture, overflowBit),
     ldsBytes: Math.min(MAX_LDS_BYTES, ldsGranules * LDS_GRANULE),
     scratchBytes: rsrc2 === undefined || usesScratch(rsrc2) ? scratchBytes : 0,
   };

@@ -1,9 +1,11 @@
 /** Operands as plain words: registers, constants and lane masks, before any modifier. */
+
 import { PRIVATE_APERTURE, SHARED_APERTURE } from "../guest/apertures.js";
 import type { Value } from "../ir/operations.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { OperandType } from "../isa/opcode.js";
 import { inlineInteger, isInlineFloat, isInlineInteger, Operand } from "../isa/operand.js";
+import { isGcn } from "../isa/processor.js";
 import { isNonzero, isNonzero64 } from "./bits.js";
 import { type Machine, State } from "./machine.js";
 
@@ -35,7 +37,7 @@ export function readWord(
   if (operand < Operand.Zero) return readSgpr(m, operand, index);
   if (isInlineInteger(operand)) return m.b.constant(inlineInteger(operand) >> (index === 0 ? 0 : 31));
   if (operand === Operand.Literal) return m.b.constant(literalWord(instruction.literal, type, index));
-  if (isInlineFloat(operand)) return m.b.constant(inlineFloatWord(operand - Operand.FirstFloat, type, index) | 0);
+  if (isInlineFloat(operand)) return m.b.constant(inlineFloatWord(m, operand - Operand.FirstFloat, type, index) | 0);
   return readSpecial(m, operand, index);
 }
 
@@ -59,10 +61,10 @@ function literalWord(literal: number, type: OperandType, index: number): number 
   return type === "i64" ? literal >> 31 : 0;
 }
 
-function inlineFloatWord(float: number, type: OperandType, index: number): number {
+function inlineFloatWord(m: Machine, float: number, type: OperandType, index: number): number {
   if (isWide(type)) return index === 0 ? INLINE_F64_LOW[float] : INLINE_F64_HIGH[float];
-  // The 16-bit integer instructions see the f32.
-  return type === "f16" || type === "pkf16" ? INLINE_F16[float] : INLINE_F32[float];
+  // The 16-bit integer instructions see the f32, and so does all of GCN.
+  return (type === "f16" || type === "pkf16") && !isGcn(m.shader) ? INLINE_F16[float] : INLINE_F32[float];
 }
 
 function readSpecial(m: Machine, operand: number, index: number): Value {

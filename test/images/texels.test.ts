@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { compile } from "../../src/compile.js";
 import { range } from "../semantics/cases.js";
-import { BACKENDS, buildProgram, runProgram } from "../support/program.js";
+import { BACKENDS, buildProgram } from "../support/program.js";
 import { bits, Format, floats, type Image, runImage, type Setting } from "./support.js";
 
 /** Each texel holds its position in memory, plus one. */
@@ -207,13 +207,6 @@ describe("descriptors", () => {
     expect(() => runImage(text, setting, [[]])).toThrow(message);
     expect(runImage(`s_mov_b32 exec_lo, 0\n${text}`, setting, [[]])).toEqual([[]]);
   });
-
-  test.each(["image_load v0, v0, s[4:11] dmask:1", "buffer_load_format_x v0, off, s[4:7], 0"])(
-    "GCN's %s is refused",
-    (text) => {
-      expect(() => runProgram(text, { processor: "gfx700", wave: 64 })).toThrow(/GCN's images and buffer formats/);
-    },
-  );
 
   test("rays are refused", () => {
     const text = "image_bvh_intersect_ray v[20:23], v[4:14], s[16:19]";

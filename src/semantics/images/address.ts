@@ -1,24 +1,22 @@
 /** An image instruction's address registers, in their order: offsets, bias, reference, derivatives, coordinates, level. */
+
 import { convert } from "../../ir/floats/conversions.js";
 import { HALF, SINGLE } from "../../ir/floats/format.js";
 import type { Value } from "../../ir/operations.js";
 import { type AddressParts, DIMENSIONS } from "../../isa/image.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { Operand } from "../../isa/operand.js";
+import { isGcn } from "../../isa/processor.js";
 import { halfOf } from "../bits.js";
 import type { Machine } from "../machine.js";
 import { NEAREST, widenHalf } from "../memory/channels.js";
-import { readAcrossLanes, readVgpr } from "../registers.js";
+import { readAcrossLanes, readVgpr, VGPR_LIMIT } from "../registers.js";
+import { type Position, readGcnPosition } from "./gcn.js";
 
-export interface Address {
+export interface Address extends Position {
   readonly offsets: readonly Value[] | undefined;
   readonly bias: Value | undefined;
   readonly reference: Value | undefined;
-  /** Empty without derivatives. */
-  readonly alongX: readonly Value[];
-  readonly alongY: readonly Value[];
-  readonly coordinates: readonly Value[];
-  readonly level: Value | undefined;
 }
 
 /** What the coordinates and the level are. */
@@ -38,11 +36,19 @@ class AddressReader {
   ) {}
 
   word(numbers: Numbers): Value {
+    const value = this.ahead(0, numbers);
+    this.taken++;
+    return value;
+  }
+
+  /** A register that is yet to be taken. */
+  ahead(distance: number, numbers: Numbers): Value {
     const { m, i } = this;
-    const index = this.taken++;
+    const index = this.taken + distance;
     // A list that is too short for the opcode goes on with v0, which its padding names.
     const operand = i.registers.length > 0 ? (i.registers[index] ?? Operand.FirstVgpr) : i.address + index;
-    return numbers === Numbers.QuadFloats ? readAcrossLanes(m, i, operand) : readVgpr(m, operand);
+    const crossesLanes = numbers === Numbers.QuadFloats && operand < Operand.FirstVgpr + VGPR_LIMIT;
+    return crossesLanes ? readAcrossLanes(m, i, operand) : readVgpr(m, operand);
   }
 
   /** A group starts in a register of its own. */
@@ -78,6 +84,9 @@ export function readAddress(m: Machine, i: Instruction, parts: AddressParts, num
   const offsets = parts.offset ? offsetsIn(m, reader.word(Numbers.Integers)) : undefined;
   const bias = parts.bias ? reader.group(1, a16, Numbers.Floats)[0] : undefined;
   const reference = parts.compare ? reader.word(Numbers.Floats) : undefined;
+  if (isGcn(m.shader)) {
+    return { offsets, bias, reference, ...readGcnPosition(m, i, parts, (index) => reader.ahead(index, numbers)) };
+  }
   const alongX = reader.group(axes, parts.derivatives === "f16", Numbers.Floats);
   const alongY = reader.group(axes, parts.derivatives === "f16", Numbers.Floats);
   const coordinates = reader.group(count + Number(parts.level), a16, numbers);

@@ -5,13 +5,12 @@ import { addressPartsOf } from "../../isa/image.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { hasTrait, type Opcode, Trait } from "../../isa/opcode.js";
 import type { Handler, Machine } from "../machine.js";
-import { readDescriptor } from "../memory/bufferAccess.js";
 import { type DataRegisters, readComponent, writeComponents } from "../memory/components.js";
 import { atomicTransfer, compares, Part, requestOf, transferNamed, writeLoaded } from "../memory/transfer.js";
-import { needsRdnaFormats, type Refusal, type Support } from "../refusal.js";
+import type { Refusal } from "../refusal.js";
 import { writeVgpr } from "../registers.js";
 import { type Address, Numbers, readAddress } from "./address.js";
-import { readImageDescriptor, resultKindOf, sizesOf } from "./descriptor.js";
+import { readImageDescriptor, readSamplerDescriptor, resultKindOf, sizesOf } from "./descriptor.js";
 import type { LevelOfDetail, LoadRequest, SampleRequest } from "./request.js";
 
 const RAYS: Refusal = { cause: "ray intersection isn't supported" };
@@ -57,7 +56,7 @@ function sample(opcode: Opcode, kind: SampleRequest["kind"]): Handler {
     fetch(m, i, {
       kind,
       image: readImageDescriptor(m, i),
-      sampler: readDescriptor(m, i.sampler),
+      sampler: readSamplerDescriptor(m, i),
       enabled: m.exec(),
       coordinates: address.coordinates,
       unnormalised: i.has(Flag.Unorm),
@@ -106,7 +105,7 @@ const querySizes: Handler = (m, i) => {
   deliver(m, i, image, sizesOf(m.b, image, level));
 };
 
-function byName(opcode: Opcode): Handler | Refusal {
+export function imageMemory(opcode: Opcode): Handler | Refusal {
   const { name } = opcode;
   if (hasTrait(opcode, Trait.Ray)) return RAYS;
   if (/_(by|pck)[24]$|4h_pck$/.test(name)) return SEVERAL_TEXELS;
@@ -118,8 +117,4 @@ function byName(opcode: Opcode): Handler | Refusal {
   if (hasTrait(opcode, Trait.Atomic)) return atomic(transferNamed(name)?.atomic ?? AtomicKind.ReverseSub);
   const form = name.includes("_pck") ? "bits" : "components";
   return name.startsWith("image_store") ? store(form) : load(name.endsWith("_sgn") ? "signedBits" : form);
-}
-
-export function imageMemory(opcode: Opcode): Support {
-  return needsRdnaFormats(byName(opcode));
 }

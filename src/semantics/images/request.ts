@@ -6,7 +6,7 @@ import type { Access } from "../../ir/access.js";
 import type { Value } from "../../ir/operations.js";
 
 interface Common {
-  /** The T#'s eight words, which are scalars. */
+  /** The T#'s eight words, which are scalars. They have RDNA's layout on GCN too. */
   readonly image: readonly Value[];
   readonly enabled: Value;
   /** Along the image, then the layer, then the sample. A cube has its face, plus eight for each cube before it. */

@@ -1,7 +1,7 @@
 /** The `buffer_*` instructions that move bytes without converting them. */
 import { Flag } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
-import { needsRdnaFormats, type Support } from "../refusal.js";
+import type { Support } from "../refusal.js";
 import { writeVgpr } from "../registers.js";
 import { accessBuffer, describesBuffer, placeOf } from "./bufferAccess.js";
 import { formattedBuffer } from "./formatted.js";
@@ -9,7 +9,7 @@ import { Action, deliver, dwordsIn, requestOf, transferNamed } from "./transfer.
 
 export function bufferMemory(opcode: Opcode): Support {
   const { name } = opcode;
-  if (name.includes("_format_")) return needsRdnaFormats(formattedBuffer(opcode));
+  if (name.includes("_format_")) return formattedBuffer(opcode);
   const transfer = transferNamed(name);
   if (!transfer) return undefined;
   return (m, i) => {

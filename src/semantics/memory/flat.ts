@@ -1,4 +1,5 @@
 /** The `global_*`, `scratch_*` and `flat_*` instructions. */
+import { highWord } from "../../guest/addresses.js";
 import { PRIVATE_APERTURE, SHARED_APERTURE } from "../../guest/apertures.js";
 import { Space } from "../../ir/access.js";
 import { NO_VALUE, type Value } from "../../ir/operations.js";
@@ -13,7 +14,7 @@ import { chooseResult, deliver, perform, type Request, requestOf, transferNamed 
 type Accessor = (m: Machine, i: Instruction, request: Request) => Value;
 
 export function displaced(m: Machine, address: Value, offset: number): Value {
-  return offset === 0 ? address : m.b.add64(address, m.b.constant64(offset, offset >> 31));
+  return offset === 0 ? address : m.b.add64(address, m.b.constant64(offset | 0, highWord(offset) | 0));
 }
 
 function fromScalarBase(m: Machine, i: Instruction, offset: Value): Value {

@@ -1,6 +1,8 @@
 /** `buffer_*_format_*`, whose format and selectors are the V#'s, and `tbuffer_*`, which has a format of its own. */
+
 import { FORMAT } from "../../guest/bufferDescriptor.js";
 import { DST_SEL, Selector } from "../../guest/descriptorField.js";
+import { GCN_BUFFER_FIELDS } from "../../guest/gcnDescriptors.js";
 import { access, Space } from "../../ir/access.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/operations.js";
@@ -9,9 +11,10 @@ import { Encoding, type Opcode } from "../../isa/opcode.js";
 import { isNonzero, isZero, masked, never, shiftedRight } from "../bits.js";
 import type { Handler, Machine } from "../machine.js";
 import { writeVgpr } from "../registers.js";
-import { type BufferElement, describesBuffer, elementAt, fieldOf, placeOf } from "./bufferAccess.js";
+import { type BufferElement, type BufferPlace, describesBuffer, elementAt, fieldOf, placeOf } from "./bufferAccess.js";
 import { oneOf, packChannel, unpackChannel } from "./channels.js";
 import { readComponent, writeComponents } from "./components.js";
+import { unifiedFormat } from "./gcnFormat.js";
 import { channelOffset, channelWidth, layoutOf, type TexelLayout, texelBytes } from "./texelLayout.js";
 import { laneSlotInLds, Part } from "./transfer.js";
 
@@ -42,12 +45,29 @@ function ownSelector(b: Builder, layout: TexelLayout, channel: number): Value {
   return b.select(missing, b.constant(Selector.Zero), b.constant(Selector.X + channel));
 }
 
+/** As RDNA numbers it. */
+function formatOf(m: Machine, i: Instruction, { descriptor, gcn }: BufferPlace): Value {
+  const { b } = m;
+  if (i.opcode.encoding === Encoding.Mtbuf) {
+    return gcn ? unifiedFormat(m, b.constant(i.format & 15), b.constant(i.format >> 4)) : b.constant(i.format);
+  }
+  if (!gcn) return fieldOf(b, descriptor, FORMAT);
+  const dataFormat = b.select(
+    describesBuffer(b, descriptor),
+    fieldOf(b, descriptor, GCN_BUFFER_FIELDS.dataFormat),
+    b.constant(0),
+  );
+  const format = unifiedFormat(m, dataFormat, fieldOf(b, descriptor, GCN_BUFFER_FIELDS.numberFormat));
+  if (b.constantOf(format) === undefined) m.approximate("a V# format that RDNA lacks reads zeros and stores nothing");
+  return format;
+}
+
 function texelOf(m: Machine, i: Instruction, components: number): Texel {
   const { b } = m;
   const place = placeOf(m, i);
   const { descriptor } = place;
   const typed = i.opcode.encoding === Encoding.Mtbuf;
-  const layout = layoutOf(b, typed ? b.constant(i.format) : fieldOf(b, descriptor, FORMAT));
+  const layout = layoutOf(b, formatOf(m, i, place));
   const bytes = texelBytes(b, layout);
   const selectors = DST_SEL.slice(0, components).map((field, channel) =>
     typed ? ownSelector(b, layout, channel) : fieldOf(b, descriptor, field),

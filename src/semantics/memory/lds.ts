@@ -1,14 +1,17 @@
 /** The `ds_*` instructions that reach the workgroup's LDS. */
+
 import { AtomicKind, access, atomicAccess, Space } from "../../ir/access.js";
 import type { Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
+import { isGcn } from "../../isa/processor.js";
 import { isZero, masked, plus, shiftedLeft } from "../bits.js";
 import type { Handler, Machine } from "../machine.js";
 import type { Table } from "../meaning.js";
 import { NEEDS_GDS, type Support } from "../refusal.js";
 import { readVgpr, writeVgpr } from "../registers.js";
+import { fits } from "./bufferAccess.js";
 import {
   Action,
   atomicTransfer,
@@ -53,22 +56,38 @@ type Addresser = (m: Machine, i: Instruction) => Value;
 const offsetAddress: Addresser = (m, i) => plus(m.b, readVgpr(m, i.address), i.offset);
 const pairAlignedAddress: Addresser = (m, i) => masked(m.b, offsetAddress(m, i), 0xfff8);
 
+/** GCN rounds an address down to the access's size, and to 16 for three dwords. */
+function alignedAddress(m: Machine, address: Value, bytes: number): Value {
+  return isGcn(m.shader) && bytes > 1 ? masked(m.b, address, bytes === 12 ? -16 : -bytes) : address;
+}
+
+/** The lanes of EXEC that may make an access. On GCN, M0 says how many bytes of LDS they can reach. */
+function lanesWithin(m: Machine, address: Value, bytes: number): Value {
+  if (!isGcn(m.shader)) return m.exec();
+  const { b } = m;
+  const limit = b.field(m.readScalar(Operand.M0), 0, 17);
+  if ((b.constantOf(limit) ?? 0) >= m.shader.ldsBytes) return m.exec();
+  return b.both(m.exec(), fits(b, address, bytes, limit));
+}
+
 /** Makes one access with the data in `operand`, and gives what it reads. */
-function accessAt(m: Machine, i: Instruction, transfer: Transfer, address: Value, operand: number): Value {
+function accessAt(m: Machine, i: Instruction, transfer: Transfer, given: Value, operand: number): Value {
   const { action, bytes, atomic } = transfer;
-  if (action === Action.Load) return m.load(access(Space.Lds, bytes), m.exec(), address);
+  const address = alignedAddress(m, given, bytes);
+  const enabled = lanesWithin(m, address, bytes);
+  if (action === Action.Load) return m.load(access(Space.Lds, bytes), enabled, address);
   if (action === Action.Store) {
     const data = readStoreData(m, i, transfer, operand);
-    m.store(access(Space.Lds, bytes), m.exec(), address, data);
+    m.store(access(Space.Lds, bytes), enabled, address, data);
     return data;
   }
   const what = atomicAccess(Space.Lds, bytes, atomic);
   const first = readAtomicData(m, i, transfer, operand);
-  if (atomic === AtomicKind.Swap || i.src1 === Operand.None) return m.atomic(what, m.exec(), address, first, first);
+  if (atomic === AtomicKind.Swap || i.src1 === Operand.None) return m.atomic(what, enabled, address, first, first);
   const second = readAtomicData(m, i, transfer, i.src1);
   // Unlike the other memory instructions, these take the comparand first.
-  if (compares(atomic)) return m.atomic(what, m.exec(), address, second, first);
-  return m.atomic(what, m.exec(), address, first, second);
+  if (compares(atomic)) return m.atomic(what, enabled, address, second, first);
+  return m.atomic(what, enabled, address, first, second);
 }
 
 function single(transfer: Transfer, addressOf: Addresser): Handler {
@@ -93,11 +112,12 @@ function fromLds({ bytes, atomic }: Transfer): Handler {
     const { b } = m;
     const word = readVgpr(m, i.address);
     const perLane = (i.offset & 0x8000) !== 0;
-    const address = perLane ? b.field(word, 0, 17) : word;
+    const address = alignedAddress(m, perLane ? b.field(word, 0, 17) : word, bytes);
     const dwords = perLane ? b.signedField(word, 17, 15) : b.constant((i.offset << 17) >> 17);
-    const loaded = m.load(access(Space.Lds, bytes), m.exec(), b.add(address, shiftedLeft(b, dwords, 2)));
+    const source = alignedAddress(m, b.add(address, shiftedLeft(b, dwords, 2)), bytes);
+    const loaded = m.load(access(Space.Lds, bytes), lanesWithin(m, source, bytes), source);
     const data = bytes === 8 ? b.pack(m.element(loaded, 0), m.element(loaded, 1)) : loaded;
-    m.atomic(atomicAccess(Space.Lds, bytes, atomic), m.exec(), address, data, data);
+    m.atomic(atomicAccess(Space.Lds, bytes, atomic), lanesWithin(m, address, bytes), address, data, data);
   };
 }
 

@@ -1,17 +1,19 @@
 /** Scalar memory instructions. They ignore EXEC, and the two low bits of each part of an address. */
-import { BASE_HIGH, RECORDS, STRIDE } from "../../guest/bufferDescriptor.js";
+
+import { RECORDS, STRIDE } from "../../guest/bufferDescriptor.js";
 import { access, Space } from "../../ir/access.js";
 import type { Builder } from "../../ir/builder.js";
 import { NO_VALUE, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
+import { isGcn } from "../../isa/processor.js";
 import { isZero, masked, plus } from "../bits.js";
 import type { Handler, Machine } from "../machine.js";
 import type { Support } from "../refusal.js";
-import { readSgpr, writeSgpr, writeSgprPair } from "../registers.js";
+import { readSgpr, readWord, writeSgpr, writeSgprPair } from "../registers.js";
 import { addSaturatingU, narrowU } from "../vector/saturation.js";
-import { type Descriptor, fieldOf, fits, readDescriptor } from "./bufferAccess.js";
+import { baseHighOf, type Descriptor, fieldOf, fits, readDescriptor } from "./bufferAccess.js";
 import { displaced } from "./flat.js";
 import { Action, dwordOf, dwordsIn, perform, requestOf, type Transfer, transferNamed } from "./transfer.js";
 
@@ -34,9 +36,9 @@ const throughPointer: Locator = (m, i) => {
   const { b } = m;
   let address = b.pack(aligned(b, readSgpr(m, i.base, 0)), readSgpr(m, i.base, 1));
   if (i.soffset !== Operand.None && i.soffset !== Operand.Null) {
-    address = b.add64(address, b.zeroExtend(aligned(b, readSgpr(m, i.soffset))));
+    address = b.add64(address, b.zeroExtend(aligned(b, readWord(m, i, i.soffset))));
   }
-  return { address: displaced(m, address, i.offset & ~3), offset: NO_VALUE, size: NO_VALUE };
+  return { address: displaced(m, address, i.offset - (i.offset & 3)), offset: NO_VALUE, size: NO_VALUE };
 };
 
 function sizeOf(b: Builder, descriptor: Descriptor): Value {
@@ -47,8 +49,9 @@ function sizeOf(b: Builder, descriptor: Descriptor): Value {
 const throughDescriptor: Locator = (m, i) => {
   const { b } = m;
   const descriptor = readDescriptor(m, i.base);
-  const offset = aligned(b, plus(b, readSgpr(m, i.soffset), i.offset));
-  const base = b.pack(aligned(b, descriptor[0]), fieldOf(b, descriptor, BASE_HIGH));
+  // GCN's literal counts dwords, so it can lie past the end of any buffer.
+  const offset = aligned(b, plus(b, readWord(m, i, i.soffset), Math.min(i.offset, 0xffff_ffff) | 0));
+  const base = b.pack(aligned(b, descriptor[0]), baseHighOf(b, descriptor, isGcn(m.shader)));
   return { address: b.add64(base, b.zeroExtend(offset)), offset, size: sizeOf(b, descriptor) };
 };
 

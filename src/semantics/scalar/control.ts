@@ -57,6 +57,8 @@ function sendMessage(m: Machine, i: Instruction): void {
   else if (message === Message.GsAllocate) allocatePrimitives(m);
 }
 
+const BRANCH_STACK: Refusal = { cause: "jumps through the hardware's branch stack are not supported" };
+
 const end: Handler = (m) => m.end();
 const trap: Handler = (m) => m.trap(TrapKind.GuestTrap);
 const fence: Handler = (m) => m.fence();
@@ -81,6 +83,10 @@ export const CONTROL: Table<Handler | Refusal> = {
     saveNextAddress(m, i);
     m.jump(m.b.low(target), m.b.high(target));
   },
+  s_cbranch_i_fork: BRANCH_STACK,
+  s_cbranch_g_fork: BRANCH_STACK,
+  s_cbranch_join: BRANCH_STACK,
+  s_setvskip: { cause: "it stops the scheduler from issuing vector instructions, which isn't modelled" },
   s_rfe_b64: { cause: "it returns from a trap handler, and there is none" },
 
   s_endpgm: end,
@@ -98,10 +104,13 @@ export const CONTROL: Table<Handler | Refusal> = {
   s_barrier: (m) => m.barrier(),
   s_waitcnt_vscnt: fence,
   s_dcache_inv: fence,
+  s_dcache_inv_vol: fence,
   s_dcache_wb: fence,
   s_gl1_inv: fence,
   buffer_gl0_inv: fence,
   buffer_gl1_inv: fence,
+  buffer_wbinvl1: fence,
+  buffer_wbinvl1_vol: fence,
 
   // No debugger is attached, so these branches are never taken.
   s_cbranch_cdbgsys: nothing,

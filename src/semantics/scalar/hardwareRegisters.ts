@@ -1,8 +1,10 @@
 /** MODE, and the rest of what a wave can learn about itself. */
+
 import { PRIVATE_APERTURE, SHARED_APERTURE } from "../../guest/apertures.js";
 import type { Value } from "../../ir/operations.js";
 import type { Instruction } from "../../isa/instruction.js";
 import { Operand } from "../../isa/operand.js";
+import { isGcn } from "../../isa/processor.js";
 import { insertField } from "../bits.js";
 import { type Handler, type Machine, State } from "../machine.js";
 import type { Table } from "../meaning.js";
@@ -22,6 +24,9 @@ const enum Status {
   Vccz = 1 << 10,
   Valid = 1 << 16,
 }
+
+const NO_CLOCKS = "the clocks read as zero";
+const NO_EXCEPTIONS = "float exceptions aren't recorded in TRAPSTS";
 
 function registerOf(i: Instruction): HardwareRegister {
   return i.immediate & 63;
@@ -49,9 +54,10 @@ function readRegister(m: Machine, register: HardwareRegister): Value {
     case HardwareRegister.Status:
       m.approximate("the STATUS register holds only SCC, EXECZ, VCCZ and VALID");
       return readStatus(m);
-    case HardwareRegister.MemoryBases:
-      return m.b.constant(SHARED_APERTURE | (PRIVATE_APERTURE >>> 16));
     default:
+      if (register === HardwareRegister.MemoryBases && !isGcn(m.shader)) {
+        return m.b.constant(SHARED_APERTURE | (PRIVATE_APERTURE >>> 16));
+      }
       m.approximate(`hardware register ${register} reads as zero`);
       return m.b.constant(0);
   }
@@ -71,7 +77,7 @@ function writeRegister(m: Machine, i: Instruction, value: Value): void {
     case HardwareRegister.FlatScratchHigh:
       break;
     case HardwareRegister.TrapStatus:
-      m.approximate("float exceptions aren't recorded in TRAPSTS");
+      m.approximate(NO_EXCEPTIONS);
       break;
     default:
       m.unsupported(`a write to hardware register ${registerOf(i)} has no meaning outside a trap handler`);
@@ -79,9 +85,18 @@ function writeRegister(m: Machine, i: Instruction, value: Value): void {
 }
 
 function readClock(m: Machine, i: Instruction): void {
-  m.approximate("the clocks read as zero");
+  m.approximate(NO_CLOCKS);
   writeSgprPair(m, i.dst, m.b.constant64(0, 0));
 }
+
+/** For the support table. */
+export const APPROXIMATED_REGISTERS: Table<string> = {
+  s_getreg_b32: "only MODE, SH_MEM_BASES and a part of STATUS are modelled, and the rest reads as zero",
+  s_setreg_b32: NO_EXCEPTIONS,
+  s_setreg_imm32_b32: NO_EXCEPTIONS,
+  s_memtime: NO_CLOCKS,
+  s_memrealtime: NO_CLOCKS,
+};
 
 export const HARDWARE_REGISTERS: Table<Handler> = {
   s_getreg_b32: (m, i) => writeSgpr(m, i.dst, 0, m.b.field(readRegister(m, registerOf(i)), offsetOf(i), widthOf(i))),

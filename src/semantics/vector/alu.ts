@@ -1,8 +1,10 @@
 /** Joins the tables of vector meanings to the operand and result paths. */
+import { Mode } from "../../ir/floats/mode.js";
 import { NO_VALUE, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { Encoding, hasTrait, type Opcode, type OperandType, Trait } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
+import { isGcn } from "../../isa/processor.js";
 import { halfOf, joinHalves } from "../bits.js";
 import { integerComparison } from "../comparisons.js";
 import { applyOutputModifiers, FLOAT_MEANINGS, outputMode } from "../floats/index.js";
@@ -27,8 +29,9 @@ function modeFor(m: Machine, readsMode: boolean): Value {
   return readsMode ? m.readScalar(State.Mode) : NO_VALUE;
 }
 
-function meaningOf(row: Row, i: Instruction): MeaningWithVcc {
-  return row.clamped && i.has(Flag.Clamp) ? row.clamped : row.result;
+/** GCN's `clamp` acts on floats alone. */
+function meaningOf(m: Machine, row: Row, i: Instruction): MeaningWithVcc {
+  return row.clamped && i.has(Flag.Clamp) && !isGcn(m.shader) ? row.clamped : row.result;
 }
 
 export function modified(m: Machine, i: Instruction, type: OperandType, value: Value): Value {
@@ -42,16 +45,21 @@ export function modified(m: Machine, i: Instruction, type: OperandType, value: V
   return applyOutputModifiers(b, type, value, i.omod, clamp, outputMode(b, i.opcode.name, m.readScalar(State.Mode)));
 }
 
-function plain({ dst, src0, src1, src2 }: Opcode, row: Row): Handler {
+/** On GCN these pass denormals on, whatever MODE says. */
+const ORDERING = /^v_(min|max|min3|max3|med3)_f(32|64)$/;
+
+function plain({ name, dst, src0, src1, src2 }: Opcode, row: Row): Handler {
+  const orders = ORDERING.test(name);
   return (m, i) => {
     const { b } = m;
     const x = readSource(m, i, 0, i.src0, src0);
     const y = readSource(m, i, 1, i.src1, src1);
     const z = readSource(m, i, 2, i.src2, src2);
     const vcc = row.readsVcc ? readMask(m, i, Operand.VccLo) : NO_VALUE;
-    const mode = modeFor(m, row.readsMode);
+    const given = modeFor(m, row.readsMode);
+    const mode = orders && isGcn(m.shader) ? b.or(given, b.constant(Mode.Denormals32 | Mode.Denormals64)) : given;
     const enabled = enabledLanes(m, i);
-    writeResult(m, i, i.dst, modified(m, i, dst, meaningOf(row, i)(b, x, y, z, mode, vcc)), enabled);
+    writeResult(m, i, i.dst, modified(m, i, dst, meaningOf(m, row, i)(b, x, y, z, mode, vcc)), enabled);
     if (row.mask && i.sdst !== Operand.Null) writeMask(m, i.sdst, b.both(enabled, row.mask(b, x, y, z, mode)));
   };
 }
@@ -62,7 +70,7 @@ function packed({ dst, src0, src1, src2 }: Opcode, row: Row): Handler {
     const x = readHalf(m, i, 0, i.src0, src0, high);
     const y = readHalf(m, i, 1, i.src1, src1, high);
     const z = readHalf(m, i, 2, i.src2, src2, high);
-    return modified(m, i, halfType, meaningOf(row, i)(m.b, x, y, z, modeFor(m, row.readsMode), NO_VALUE));
+    return modified(m, i, halfType, meaningOf(m, row, i)(m.b, x, y, z, modeFor(m, row.readsMode), NO_VALUE));
   };
   return (m, i) => writeResult(m, i, i.dst, joinHalves(m.b, half(m, i, false), half(m, i, true)), enabledLanes(m, i));
 }
@@ -83,7 +91,7 @@ function mixed({ name }: Opcode, meaning: MixedMeaning): Handler {
 function compare(opcode: Opcode): Handler | undefined {
   const { name, src0, src1 } = opcode;
   const writesExec = hasTrait(opcode, Trait.WritesExec);
-  const ofFloats = FLOAT_MEANINGS.plain[name.replace("v_cmpx_", "v_cmp_")];
+  const ofFloats = FLOAT_MEANINGS.plain[name.replace(/^(v_cmps?)x_/, "$1_")];
   const meaning: Meaning | undefined = ofFloats ?? integerComparison(name);
   if (!meaning) return undefined;
   return (m, i) => {

@@ -148,6 +148,12 @@ const WORDS: Table<Meaning> = {
   v_lshlrev_b64: (b, amount, x) => b.shl64(x, amount),
   v_lshrrev_b64: (b, amount, x) => b.shr64(x, amount),
   v_ashrrev_i64: (b, amount, x) => b.sar64(x, amount),
+  v_lshl_b32: (b, x, amount) => b.shl(x, amount),
+  v_lshr_b32: (b, x, amount) => b.shr(x, amount),
+  v_ashr_i32: (b, x, amount) => b.sar(x, amount),
+  v_lshl_b64: (b, x, amount) => b.shl64(x, amount),
+  v_lshr_b64: (b, x, amount) => b.shr64(x, amount),
+  v_ashr_i64: (b, x, amount) => b.sar64(x, amount),
   v_alignbit_b32: funnelShift,
   v_alignbyte_b32: (b, high, low, bytes) => funnelShift(b, high, low, shiftedLeft(b, bytes, 3)),
 

@@ -1,7 +1,9 @@
 /** Instructions that move values between lanes, or depend on a lane's number. */
+
 import type { Value } from "../../ir/operations.js";
 import type { Instruction } from "../../isa/instruction.js";
 import { Operand } from "../../isa/operand.js";
+import { isGcn } from "../../isa/processor.js";
 import { bitAt, isNonzero, lowOnes, masked, plus, shiftedLeft, shiftedRight } from "../bits.js";
 import type { Handler, Machine } from "../machine.js";
 import type { Table } from "../meaning.js";
@@ -88,7 +90,8 @@ function swizzledPosition(m: Machine, pattern: number): Value {
 }
 
 function swizzle(m: Machine, i: Instruction): void {
-  const inQuads = i.offset >= Swizzle.Quad && i.offset < Swizzle.Rotate;
+  // GCN has neither the rotation nor the FFT pattern.
+  const inQuads = i.offset >= Swizzle.Quad && (i.offset < Swizzle.Rotate || isGcn(m.shader));
   const lane = inQuads ? selectedLane(m, i.offset, 2) : laneInGroup(m, swizzledPosition(m, i.offset), HALF_WAVE);
   writeVgpr(m, i.dst, gather(m, i.address, lane, inQuads ? 4 : HALF_WAVE), m.exec());
 }
