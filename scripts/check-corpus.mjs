@@ -30,7 +30,7 @@ function wavelift(args, inputs, env = {}) {
   const paths = inputs.map((input) => resolve(options.corpus, input));
   const { stdout, stderr, status } = spawnSync(
     process.execPath,
-    [join(options.dist, "cli/main.js"), ...args, ...RDNA, "--json", ...paths],
+    [join(options.dist, "cli/main.js"), ...args, "--json", ...paths],
     { env: { ...process.env, ...env }, encoding: "utf8", maxBuffer: 1 << 30 },
   );
   if (!/^\d+ \w+, \d+ failed$/m.test(stderr)) throw new Error(`wavelift ended with status ${status}:\n${stderr}`);
@@ -56,7 +56,7 @@ function onLavapipe(source, args, inputs, subgroupSize = 8) {
   const folder = join(PREFIXES[source], "share/vulkan/icd.d");
   const manifest = readdirSync(folder).find((name) => name.startsWith("lvp_icd"));
   const env = { VK_DRIVER_FILES: join(folder, manifest), LP_NATIVE_VECTOR_WIDTH: String(subgroupSize * 32) };
-  return run(["--backend", "vulkan", "--validate", ...args], inputs, env);
+  return run(["--backend", "vulkan", "--validate", ...RDNA, ...args], inputs, env);
 }
 
 async function validateModules(args, inputs) {
@@ -65,7 +65,7 @@ async function validateModules(args, inputs) {
   try {
     // Jobs of different folders may have one name.
     const outcomes = inputs.flatMap((input, index) =>
-      wavelift(["compile", "--out", join(out, `${index}`), ...args], [input]),
+      wavelift(["compile", ...RDNA, "--out", join(out, `${index}`), ...args], [input]),
     );
     const queue = outcomes.filter(({ ok }) => ok).values();
     const work = async () => {

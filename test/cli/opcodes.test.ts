@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { folderWith } from "./harness.js";
+
+test("opcodes lists a processor's own instructions, with totals that add up", () => {
+  const { wavelift } = folderWith({});
+  const [{ arch, totals, opcodes }] = wavelift("opcodes --arch gfx700 --json").lines();
+  const row = (name) => opcodes.find((candidate) => candidate.name === name);
+  expect(arch).toBe("gfx700");
+  expect(row("v_addc_u32")).toEqual({ name: "v_addc_u32", status: "exact" });
+  expect(row("v_rcp_legacy_f32")).toMatchObject({ status: "approximate", detail: expect.any(String) });
+  expect(row("s_rfe_b64")).toMatchObject({ status: "refused", detail: expect.stringContaining("trap handler") });
+  expect(row("v_pk_add_f16")).toBeUndefined();
+  expect(totals.exact + totals.approximate + totals.refused).toBe(opcodes.length);
+  expect(totals.refused / opcodes.length).toBeLessThan(0.03);
+});
+
+test("opcodes prints a table, and refuses an unknown processor", () => {
+  const { wavelift } = folderWith({});
+  const { stdout } = wavelift("opcodes");
+  expect(stdout).toMatch(/^s_memtime +approximate: the clocks read as zero$/m);
+  expect(stdout).toMatch(/\ngfx1030: \d+ instructions, \d+ exact, \d+ approximate, \d+ refused\n$/);
+  expect(wavelift("opcodes --arch gfx9")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("unknown processor"),
+  });
+});
