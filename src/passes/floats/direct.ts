@@ -55,8 +55,13 @@ function lowerFast(
     case "floor":
     case "ceil":
     case "trunc":
-    case "roundEven":
       return target.emulatesRounding ? undefined : b.apply(host[kind], x);
+    case "roundEven": {
+      if (target.emulatesRounding) return undefined;
+      const rounded = b.apply(host.roundEven, x);
+      // Drivers that round a double by adding 2^52 lose the sign of a zero.
+      return f.wide ? b.pack(b.low(rounded), b.or(b.high(rounded), f.sign(b, x))) : rounded;
+    }
     case "sqrt":
     case "rsq":
       return b.apply(host[kind], x);
