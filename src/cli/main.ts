@@ -65,7 +65,7 @@ batchCommand("run")
   )
   .option("--device <name>", "a Vulkan device's number, or a part of its name")
   .option("--validate", "turn on Vulkan's validation layer; any message fails the job")
-  .option("--timeout <seconds>", "stop a job on Vulkan after this long; 0 for never", wholeNumber(0, 2_000_000), 120)
+  .option("--timeout <seconds>", "stop a job on Vulkan after this long; 0 for never", wholeNumber(0, 2_000_000), 600)
   .action(action(async () => (await import("./runCommand.js")).runCommand));
 
 batchCommand("compile")
