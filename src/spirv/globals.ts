@@ -24,7 +24,7 @@ export class Globals {
     this.table = this.bind(
       Binding.AddressTable,
       StorageClass.StorageBuffer,
-      m.newType(SpvOp.TypeRuntimeArray, row),
+      m.newType(SpvOp.TypeRuntimeArray, this.tableRowType()),
       16,
     );
     this.report = this.bind(Binding.Report, StorageClass.StorageBuffer, reportWords, 4);
@@ -81,8 +81,21 @@ export class Globals {
     return m.op(SpvOp.Load, m.type(Kind.U32), pointer);
   }
 
-  tableRow(row: Id): Id {
-    return this.element(StorageClass.StorageBuffer, Kind.U32x4, this.table, this.m.constant(0), row);
+  /** A row is read as two halves, since a CPU's driver spends its compile time on each component of a load. */
+  loadTableRow(row: Id): Id {
+    const { m } = this;
+    const pointer = m.op(
+      SpvOp.AccessChain,
+      m.pointerTo(StorageClass.StorageBuffer, this.tableRowType()),
+      this.table,
+      m.constant(0),
+      row,
+    );
+    return m.op(SpvOp.Bitcast, m.type(Kind.U32x4), m.op(SpvOp.Load, this.tableRowType(), pointer));
+  }
+
+  private tableRowType(): Id {
+    return this.m.sharedType(SpvOp.TypeVector, this.m.type(Kind.U64), 2);
   }
 
   reportWord(word: ReportWord): Id {

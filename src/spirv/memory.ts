@@ -63,6 +63,7 @@ export class Memory {
   ) {}
 
   load(what: Access, address: Id): Id {
+    if (spaceOf(what) === Space.Table) return this.globals.loadTableRow(address);
     const { m } = this;
     const kind = storedKind(what);
     const pointer = this.pointer(what, address, kind);
@@ -164,8 +165,7 @@ export class Memory {
         return globals.workgroupWord(address);
       case Space.Private:
         return globals.privateWord(address);
-      case Space.Table:
-        return globals.tableRow(address);
+
       default:
         throw new Error("an access to the guest's memory should have been lowered");
     }
