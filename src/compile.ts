@@ -1,30 +1,34 @@
 /** The pipeline. `docs/pipeline.md` gives each pass a paragraph. */
 
-import type { ComputeShader, Size3 } from "./guest/shader.js";
+import type { ComputeShader, Shader, Size3 } from "./guest/shader.js";
+import type { PixelShader, VertexShader } from "./guest/stages.js";
 import type { Fn } from "./ir/fn.js";
 import { withSideTables } from "./ir/sideTables.js";
 import { DEFAULT_TARGET, type FloatLevel, type Target } from "./ir/target.js";
 import { formatPc, InputError } from "./isa/errors.js";
 import { describeAt } from "./isa/print.js";
 import { lift } from "./lift/lift.js";
-import { chooseLanes } from "./passes/chooseLanes.js";
+import { chooseLanes, type WaveReason } from "./passes/chooseLanes.js";
 import { convertMaskPhis } from "./passes/convertMaskPhis.js";
 import { barriersMayDiffer, cutAtBarriers } from "./passes/cutAtBarriers.js";
 import { eliminateMaskedSelects } from "./passes/eliminateMaskedSelects.js";
 import { eliminateReadLanes } from "./passes/eliminateReadLanes.js";
 import type { FloatContext } from "./passes/floats/lowerFloat.js";
 import { foldPhis } from "./passes/foldPhis.js";
+import { linkStage } from "./passes/linkStage.js";
 import { lowerFloats } from "./passes/lowerFloats.js";
 import { lowerMemory, planHostMemory } from "./passes/lowerMemory.js";
 import { makeReducible } from "./passes/makeReducible.js";
-import { mapToSubgroups, waveLayout } from "./passes/mapToSubgroups.js";
-import { mapToThreads, threadLocalSize } from "./passes/mapToThreads.js";
+import { mapToSubgroups, stageLayout, waveLayout } from "./passes/mapToSubgroups.js";
+import { hasVoteInLoop, mapToThreads, threadLocalSize } from "./passes/mapToThreads.js";
 import { promoteScratch } from "./passes/promoteScratch.js";
 import { propagateUniformity } from "./passes/propagateUniformity.js";
 import { structurize } from "./passes/structurize.js";
+import { traceInterpolation } from "./passes/traceInterpolation.js";
 import { threadCount } from "./passes/workgroupShape.js";
-import { ADDRESS_TABLE_VERSION, MODULE_FORMAT_VERSION, type ModuleInfo } from "./spirv/bindings.js";
+import { ADDRESS_TABLE_VERSION, DESCRIPTOR_SETS, MODULE_FORMAT_VERSION, type ModuleInfo } from "./spirv/bindings.js";
 import { emit } from "./spirv/emit.js";
+import { emitGeometryStage } from "./spirv/geometryStage.js";
 import { ENTRY_POINT } from "./spirv/module.js";
 
 export interface CompileOptions {
@@ -42,6 +46,8 @@ export interface CompileResult {
   readonly info: ModuleInfo;
   /** The reachable guest instructions, each once. */
   readonly instructions: number;
+  /** Comes with a vertex module whose `info.draw.geometry` is set. */
+  readonly geometry?: Uint32Array;
 }
 
 /** Gives a changed copy of the function, or undefined if there is nothing to change. */
@@ -51,6 +57,10 @@ type Pass<Arguments extends unknown[]> = (fn: Fn, ...rest: Arguments) => Fn | un
 const MAX_ROUNDS = 48;
 
 const THREAD_ASSUMPTION = "lanes of a wave pass data through guest memory only with a barrier, a fence, glc or atomics";
+
+const THREAD_REASON = "no lane's result depends on who shares its wave";
+const EXPORT_ASSUMPTION = "a pixel that survives exports to every target that the shader exports to";
+const LOST_VALUES = "the host may lose values where lanes leave a loop apart, and the stage can't keep them together";
 
 /** A function on its way through the passes. */
 class Stage {
@@ -73,45 +83,68 @@ interface Lanes extends Pick<ModuleInfo, "lanes" | "lanesReason" | "localSize" |
   readonly cutsBarriers: boolean;
 }
 
-export function compile(shader: ComputeShader, options: CompileOptions = {}): CompileResult {
+/** A vertex shader must first be linked to the module of its pixel shader. */
+export function compile(shader: Shader, options: CompileOptions = {}): CompileResult {
   return withSideTables(() => runPipeline(shader, options));
 }
 
-function runPipeline(shader: ComputeShader, options: CompileOptions): CompileResult {
+export function linkedTo(pixel: ModuleInfo, vertex: VertexShader): VertexShader {
+  return { ...vertex, varyings: pixel.draw?.varyings ?? [] };
+}
+
+/** An NGG shader is first told that its wave is full, which leaves it no masks. Wave mode needs the truth: one vertex. */
+function runPipeline(shader: Shader, options: CompileOptions, nggVertices: number = shader.wave): CompileResult {
   const { target = DEFAULT_TARGET, float = "fast", observe } = options;
-  const { fn, instructions, approximations } = lift(shader);
+  const { fn, instructions, approximations } = lift(shader, nggVertices);
   observe?.("lift", fn);
   const stage = new Stage(fn, observe);
 
   const floats = { level: float, target, approximate: (what: string): void => void approximations.add(what) };
 
   simplify(stage, shader);
-  const { cutsBarriers, slots, ...lanes } = mapLanes(stage, shader, floats, options);
+  if (shader.stage === "pixel") stage.run(traceInterpolation, shader.corners);
+  const mapped =
+    shader.stage === "compute"
+      ? mapLanes(stage, shader, floats, options)
+      : mapStageLanes(stage, shader, floats, options, nggVertices);
+  if (mapped === undefined) return runPipeline(shader, options, 1);
+  const { cutsBarriers, slots, ...lanes } = mapped;
   for (let round = 0; round < MAX_ROUNDS && stage.run(foldPhis); round++);
   const memory = planHostMemory(stage.fn, shader, target, threadCount(lanes.localSize), slots);
   stage.run(lowerMemory, shader, memory, target);
   if (cutsBarriers) stage.run(cutAtBarriers);
   stage.run(makeReducible);
   stage.run(structurize);
-  const { words, features } = emit(stage.fn, lanes.localSize, memory, target);
+  const draw = shader.stage === "compute" ? undefined : linkStage(stage.fn, shader);
+  const linked = shader.stage === "compute" ? undefined : { ...shader, varyings: draw?.varyings ?? [] };
+  const { words, features } = emit(stage.fn, lanes.localSize, memory, target, linked);
+  const geometry = shader.stage === "vertex" && draw?.geometry ? emitGeometryStage(shader, target) : undefined;
   observe?.("emit");
 
   const info: ModuleInfo = {
     version: MODULE_FORMAT_VERSION,
-    stage: "compute",
+    stage: shader.stage,
+    descriptorSet: DESCRIPTOR_SETS[shader.stage],
+    ...(draw && { draw }),
     entryPoint: ENTRY_POINT,
     ...lanes,
-    features: lanes.lanes === "wave" ? [...features, "computeFullSubgroups", "subgroupSizeControl"] : features,
+    features: [...features, ...stageFeatures(shader, lanes.lanes), ...(geometry ? ["geometryShader"] : [])],
     addressTableVersion: ADDRESS_TABLE_VERSION,
     userDataWords: Math.max(0, ...shader.sgprs.map((source) => (source.kind === "userData" ? source.index + 1 : 0))),
     workgroupBufferBytes: memory.workgroupBufferBytes,
     approximations: [...approximations].sort(),
   };
-  return { spirv: words, info, instructions };
+  return { spirv: words, info, instructions, ...(geometry && { geometry }) };
+}
+
+/** What the stage needs that no capability shows. Any module may write its report. */
+function stageFeatures({ stage }: Shader, lanes: ModuleInfo["lanes"]): string[] {
+  if (stage === "compute") return lanes === "wave" ? ["computeFullSubgroups", "subgroupSizeControl"] : [];
+  return [stage === "vertex" ? "vertexPipelineStoresAndAtomics" : "fragmentStoresAndAtomics"];
 }
 
 /** Each pass also folds constants and drops dead code. The cheap ones go first, and all feed each other. */
-function simplify(stage: Stage, shader: ComputeShader): void {
+function simplify(stage: Stage, shader: Shader): void {
   for (let round = 0; round < MAX_ROUNDS; round++) {
     if (stage.run(foldPhis) || stage.run(eliminateReadLanes)) continue;
     if (stage.run(promoteScratch, shader.scratchBytes) || stage.run(convertMaskPhis)) continue;
@@ -132,7 +165,7 @@ function mapLanes(stage: Stage, shader: ComputeShader, floats: FloatContext, opt
       stage.run(lowerFloats, floats);
       return {
         lanes: "thread",
-        lanesReason: "no lane's result depends on who shares its wave",
+        lanesReason: THREAD_REASON,
         localSize: threadLocalSize(size),
         subgroupSize: null,
         assumptions: choice.writesMemory ? [THREAD_ASSUMPTION] : [],
@@ -140,7 +173,7 @@ function mapLanes(stage: Stage, shader: ComputeShader, floats: FloatContext, opt
         cutsBarriers: false,
       };
     }
-    lanesReason = `${formatPc(choice.pc)}: ${describeAt(shader.code.words, choice.pc, shader)}: ${choice.cause}`;
+    lanesReason = describeReason(choice, shader);
   }
 
   const { subgroupSize, maxWorkgroupInvocations } = target;
@@ -157,4 +190,40 @@ function mapLanes(stage: Stage, shader: ComputeShader, floats: FloatContext, opt
   stage.run(lowerFloats, floats);
   stage.run(mapToSubgroups, layout, target.cutsLoops);
   return { lanes: "wave", lanesReason, localSize, subgroupSize, assumptions: [], slots: layout.slots, cutsBarriers };
+}
+
+/** Gives up on an NGG shader that needs wave mode but was lifted with more than one vertex. */
+function mapStageLanes(
+  stage: Stage,
+  shader: VertexShader | PixelShader,
+  floats: FloatContext,
+  options: CompileOptions,
+  nggVertices: number,
+): Lanes | undefined {
+  const { target } = floats;
+  const choice = chooseLanes(stage.fn, shader.stage);
+  stage.observe?.("chooseLanes");
+  const isNgg = shader.stage === "vertex" && shader.ngg;
+  const isThread = choice.kind === "thread" && options.lanes !== "wave" && !(isNgg && nggVertices === 1);
+  if (!isThread && isNgg && nggVertices > 1) return undefined;
+  const mayLoseValues = target.losesLoopValues && !(isThread && shader.stage === "pixel");
+  if (mayLoseValues && hasVoteInLoop(stage.fn)) floats.approximate(LOST_VALUES);
+  const assumptions = shader.stage === "pixel" ? [EXPORT_ASSUMPTION] : [];
+  const common = { localSize: [1, 1, 1], subgroupSize: null, cutsBarriers: false } as const;
+  if (isThread) {
+    stage.run(mapToThreads, choice, common.localSize, target, shader.stage);
+    stage.run(lowerFloats, floats);
+    if (choice.writesMemory) assumptions.push(THREAD_ASSUMPTION);
+    return { ...common, lanes: "thread", lanesReason: THREAD_REASON, assumptions, slots: 1 };
+  }
+  const layout = stageLayout(shader.stage, shader.wave);
+  stage.run(lowerFloats, floats);
+  stage.run(mapToSubgroups, layout, target.cutsLoops);
+  let lanesReason = options.lanes === "wave" ? "it was asked for" : "the NGG shader's lanes depend on each other";
+  if (options.lanes !== "wave" && choice.kind === "wave") lanesReason = describeReason(choice, shader);
+  return { ...common, lanes: "wave", lanesReason, assumptions, slots: layout.slots };
+}
+
+function describeReason({ pc, cause }: WaveReason, shader: Shader): string {
+  return `${formatPc(pc)}: ${describeAt(shader.code.words, pc, shader)}: ${cause}`;
 }

@@ -1,6 +1,6 @@
 /** The library. It runs in Node and in a browser; `wavelift/vulkan` adds the runner. */
 
-import { compile as compileShader } from "./compile.js";
+import { compile as compileShader, linkedTo } from "./compile.js";
 import { kernelNamed, readKernels } from "./formats/codeObject.js";
 import { parseJob, prepareJob } from "./formats/job.js";
 import { validateJob, validateRegisters } from "./formats/jobSchema.js";
@@ -11,7 +11,7 @@ import { architectureNamed } from "./guest/architecture.js";
 import { assemble as assembleText } from "./isa/assemble.js";
 import { disassemble as disassembleCode } from "./isa/disassemble.js";
 import { InputError } from "./isa/errors.js";
-import { runCopy, unwrapShader, wrapJob, wrapShader } from "./library/handles.js";
+import { pixelShaderOf, runCopy, unwrapShader, wrapJob, wrapShader } from "./library/handles.js";
 import { interpretJob } from "./library/interpretJob.js";
 import { checkCompileOptions, checkKernelOptions } from "./library/options.js";
 import type {
@@ -71,9 +71,13 @@ export function loadJob(
   return wrapJob(prepareJob(file, read));
 }
 
+/** A vertex module writes just what the module of its job's pixel shader reads, given the same options. */
 export function compile(shader: Shader, options: CompileOptions = {}): CompiledShader {
-  const { spirv, info, instructions } = compileShader(unwrapShader(shader), checkCompileOptions(options));
-  return { spirv, info, instructions };
+  const guest = unwrapShader(shader);
+  const checked = checkCompileOptions(options);
+  const linked = guest.stage === "vertex" ? linkedTo(compileShader(pixelShaderOf(guest), checked).info, guest) : guest;
+  const { spirv, info, instructions, geometry } = compileShader(linked, checked);
+  return { spirv, info, instructions, ...(geometry && { geometry }) };
 }
 
 /** Runs a job on the reference interpreter, which gives up on a workgroup, or a draw's wave, after `budget` steps. */

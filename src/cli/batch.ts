@@ -56,21 +56,17 @@ export async function performSteps(
   wording: Wording,
 ): Promise<boolean> {
   const started = steps.map((step) => (isOutcome(step) ? undefined : pool?.perform(step)));
-  const notices = new Set<string>();
   let succeeded = 0;
   let failed = 0;
   for (const [index, step] of steps.entries()) {
-    const outcome: TaskResult = isOutcome(step) ? step : await (started[index] ?? perform(step));
-    if (!outcome) continue;
-    if (outcome.notice && !notices.has(outcome.notice)) {
-      notices.add(outcome.notice);
-      console.error(`wavelift: ${outcome.notice}`);
+    const result: TaskResult = isOutcome(step) ? step : await (started[index] ?? perform(step));
+    for (const outcome of [result ?? []].flat()) {
+      if (outcome.ok) succeeded++;
+      else failed++;
+      if (json) console.log(JSON.stringify(outcome));
+      else if (outcome.ok) console.log(`ok    ${wording.success(outcome)}`);
+      else console.error(`FAIL  ${outcome.error?.replaceAll("\n", "\n      ")}`);
     }
-    if (outcome.ok) succeeded++;
-    else failed++;
-    if (json) console.log(JSON.stringify(outcome));
-    else if (outcome.ok) console.log(`ok    ${wording.success(outcome)}`);
-    else console.error(`FAIL  ${outcome.error?.replaceAll("\n", "\n      ")}`);
   }
   if (succeeded + failed === 0) throw new InputError("no job is left after --only-arch and --only-tag");
   (json ? console.error : console.log)(`${succeeded} ${wording.done}, ${failed} failed`);

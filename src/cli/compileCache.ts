@@ -1,5 +1,5 @@
 import type { CompileResult } from "../compile.js";
-import type { ComputeShader } from "../guest/shader.js";
+import type { Shader } from "../guest/shader.js";
 
 const MAX_WORDS = 16 << 20;
 
@@ -17,7 +17,7 @@ export class CompileCache {
   private readonly entries = new Map<string, Entry[]>();
   private words = 0;
 
-  get(shader: ComputeShader, compile: () => CompileResult): CompileResult {
+  get(shader: Shader, compile: () => CompileResult): CompileResult {
     const code = shader.code.words;
     const key = JSON.stringify({ ...shader, code: { ...shader.code, words: code.length } });
     const alike = this.entries.get(key) ?? [];

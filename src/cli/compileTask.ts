@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { type CompileResult, compile } from "../compile.js";
+import { type CompileResult, compile, linkedTo } from "../compile.js";
 import { type Kernel, kernelNamed, readKernels } from "../formats/codeObject.js";
-import { compilable } from "../formats/job.js";
 import { KERNEL_USER_DATA_NAMES, kernelShader } from "../formats/kernelShader.js";
 import { within } from "../formats/messages.js";
-import type { ComputeShader } from "../guest/shader.js";
+import type { Draw } from "../guest/draw.js";
+import type { Shader } from "../guest/shader.js";
 import { DEFAULT_TARGET } from "../ir/target.js";
 import { InputError } from "../isa/errors.js";
 import { CompileCache } from "./compileCache.js";
@@ -38,22 +38,26 @@ export function kernelTasks({ path, name }: Input, options: CompileOptions): Tas
   }));
 }
 
-function compileToFiles(
-  { path, name }: Input,
-  shader: ComputeShader,
-  isKernel: boolean,
-  options: CompileOptions,
-): Outcome {
+interface Timed extends CompileResult {
+  readonly shader: Shader;
+  readonly micros: number;
+}
+
+function compileTimed(shader: Shader, options: CompileOptions): Timed {
   const { float, lanes, subgroupSize } = options;
   const translate = (): CompileResult => compile(shader, { float, lanes, target: { ...DEFAULT_TARGET, subgroupSize } });
   const start = performance.now();
-  const { spirv, info, instructions } = options.cache ? cache.get(shader, translate) : translate();
-  const micros = Math.round((performance.now() - start) * 1000);
+  const result = options.cache ? cache.get(shader, translate) : translate();
+  return { ...result, shader, micros: Math.round((performance.now() - start) * 1000) };
+}
 
+function writeModule({ path, name }: Input, module: Timed, isKernel: boolean, options: CompileOptions): Outcome {
+  const { shader, spirv, info, instructions, geometry, micros } = module;
   const stem = join(options.out, `${name}.${info.stage}`);
-  const { workgroupSize, ldsBytes } = shader;
-  const description = { ...info, workgroupSize, ldsBytes, ...(isKernel && { userData: KERNEL_USER_DATA_NAMES }) };
+  const sizes = shader.stage === "compute" && { workgroupSize: shader.workgroupSize, ldsBytes: shader.ldsBytes };
+  const description = { ...info, ...sizes, ...(isKernel && { userData: KERNEL_USER_DATA_NAMES }) };
   writeFile(`${stem}.spv`, spirv);
+  if (geometry) writeFile(join(options.out, `${name}.geometry.spv`), geometry);
   writeFile(`${stem}.json`, `${JSON.stringify(description, null, 2)}\n`);
   return {
     input: path,
@@ -71,10 +75,21 @@ function compileToFiles(
   };
 }
 
+function compileToFiles(input: Input, shader: Shader, isKernel: boolean, options: CompileOptions): Outcome {
+  return writeModule(input, compileTimed(shader, options), isKernel, options);
+}
+
+function compileDraw(input: Input, draw: Draw, options: CompileOptions): Outcome[] {
+  const pixel = within(draw.pixel.name, () => compileTimed(draw.pixel.shader, options));
+  const vertex = within(draw.vertex.name, () => compileTimed(linkedTo(pixel.info, draw.vertex.shader), options));
+  return [vertex, pixel].map((module) => writeModule(input, module, false, options));
+}
+
 export function compileJobFile(input: Input, options: CompileOptions): TaskResult {
   const job = loadSelectedJob(input.path, options);
   if (!job) return null;
-  const { codeFile, shader, kind } = compilable(job);
+  if (job.kind === "draw") return compileDraw(input, job.draw, options);
+  const { codeFile, shader, kind } = job;
   return within(codeFile, () => compileToFiles(input, shader, kind === "kernel", options));
 }
 

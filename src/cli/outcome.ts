@@ -7,8 +7,6 @@ export interface Outcome {
   readonly ok: boolean;
   /** Each of its lines starts with the input's path. */
   readonly error?: string;
-  /** Said once on standard error, however many inputs have it. */
-  readonly notice?: string;
   readonly [detail: string]: unknown;
 }
 

@@ -7,7 +7,7 @@ import type { RunOptions } from "./tasks.js";
 /** Why Vulkan can't be used, if it can't. The worker that finds out keeps the device for its first job. */
 async function findVulkanProblem(pool: Pool, options: RunOptions): Promise<string | undefined> {
   const outcome = await pool.perform({ kind: "openDevice", path: "Vulkan", name: "", options });
-  return outcome?.error;
+  return (outcome as Outcome).error;
 }
 
 async function runAll(paths: readonly string[], options: RunOptions, vulkanPool?: Pool): Promise<boolean> {
@@ -27,8 +27,7 @@ export async function runCommand(paths: readonly string[], options: RunOptions):
   const pool = new Pool(options.workers, options.timeout);
   // Where Vulkan is asked for by name, each job reports its absence, so that `--json` still has a line for each.
   const problem = options.backend === "vulkan" ? undefined : await findVulkanProblem(pool, options);
-  if (problem === undefined)
-    return runAll(paths, { ...options, backend: "vulkan", mayInterpretDraws: options.backend === undefined }, pool);
+  if (problem === undefined) return runAll(paths, { ...options, backend: "vulkan" }, pool);
   pool.close();
   if (options.device !== undefined || options.validate) throw new InputError(problem);
   console.error(`wavelift: ${problem}; running on the interpreter instead`);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { findMismatches } from "../formats/expectations.js";
-import { compilable, type Job } from "../formats/job.js";
+import type { Job } from "../formats/job.js";
 import type { Device } from "../vulkan/device.js";
 import { VulkanError } from "../vulkan/error.js";
 import { type Input, writeFile } from "./files.js";
@@ -23,19 +23,14 @@ export async function tryDevice(options: RunOptions): Promise<Outcome> {
 /** Returns what `--json` says about the run. */
 async function execute(job: Job, options: RunOptions): Promise<object> {
   const { backend, budget } = options;
-  const fallsBack = job.kind === "draw" && options.mayInterpretDraws;
-  if (backend === "interpreter" || fallsBack) {
+  if (backend === "interpreter") {
     (await import("../library/interpretJob.js")).interpretJob(job, { budget });
-    return {
-      backend: "interpreter",
-      ...(fallsBack && { notice: "draws can't run on Vulkan yet; running them on the interpreter" }),
-    };
+    return { backend };
   }
-  const runnable = compilable(job);
   const device = await sharedDevice(options);
   const { runJobOn } = await import("../vulkan/runJob.js");
   try {
-    const { lanes } = runJobOn(device, runnable, options);
+    const { lanes } = runJobOn(device, job, options);
     return { backend, device: device.name, lanes };
   } catch (error) {
     // The device may be lost, so the next job gets a new one.

@@ -17,8 +17,6 @@ export interface BatchOptions {
 
 export interface RunOptions extends BatchOptions {
   readonly backend?: "vulkan" | "interpreter";
-  /** Set where Vulkan is only the default back end. */
-  readonly mayInterpretDraws?: boolean;
   readonly out?: string;
   readonly budget?: number;
   readonly device?: string;
@@ -43,8 +41,8 @@ export type Task = Input &
     | { readonly kind: "compileKernel"; readonly options: CompileOptions; readonly kernel: string }
   );
 
-/** Null for a job that the options leave out. */
-export type TaskResult = Outcome | null;
+/** Null for a job that the options leave out. Compiling a draw has an outcome for each shader. */
+export type TaskResult = Outcome | readonly Outcome[] | null;
 
 async function dispatch(task: Task): Promise<TaskResult> {
   switch (task.kind) {

@@ -1,10 +1,10 @@
 /** Turns a job's `draw` into shaders, and targets in guest memory. */
 
-import { type BoundShader, type ColorTarget, type Draw, INDEX_BYTES } from "../guest/draw.js";
+import { type BoundShader, type ColorTarget, cornersOf, type Draw, INDEX_BYTES } from "../guest/draw.js";
 import type { Region } from "../guest/memory.js";
 import { pixelShader } from "../guest/pixelRegisters.js";
 import type { StageSetup } from "../guest/stageRegisters.js";
-import { DEPTH_FORMAT, targetFormat } from "../guest/targetFormats.js";
+import { channelTypeOf, DEPTH_FORMAT, targetFormat } from "../guest/targetFormats.js";
 import { vertexShader } from "../guest/vertexRegisters.js";
 import { InputError } from "../isa/errors.js";
 import { type AddressSpace, regionNamed } from "./addressSpace.js";
@@ -93,6 +93,8 @@ export function launchDraw(
   space: AddressSpace,
   readFile: ReadFile,
 ): Draw {
+  const corners = cornersOf(entry.topology);
+  const targets = entry.targets.map(({ format }) => channelTypeOf(format));
   const bind = <Shader>(
     stage: "vertex" | "pixel",
     describe: (setup: StageSetup<string>) => Shader,
@@ -100,7 +102,7 @@ export function launchDraw(
     const { file, userData, registers } = entry[stage];
     const { architecture, bytes } = readShaderCode(`draw.${stage}`, entry[stage], arch, readFile);
     const shader = within(`draw.${stage}: ${file}`, () =>
-      describe({ code: rawCode(bytes), architecture, userDataWords: userData.length, registers }),
+      describe({ code: rawCode(bytes), architecture, userDataWords: userData.length, registers, corners, targets }),
     );
     const codeAddress = placeCode(`draw.${stage}`, entry[stage], `<${stage} code>`, bytes, space);
     return { shader, userData, codeAddress, name: file };

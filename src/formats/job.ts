@@ -44,12 +44,6 @@ type Work = ComputeWork | { readonly kind: "draw"; readonly draw: Draw };
 
 export type Job = Work & JobMemory;
 
-/** The job, if it is one that can be compiled. */
-export function compilable(job: Job): ComputeWork & JobMemory {
-  if (job.kind !== "draw") return job;
-  throw new InputError("a draw can't be compiled, or run on Vulkan, yet; run it with --backend interpreter");
-}
-
 export function parseJob(source: string | Uint8Array): JobFile {
   return validateJob(parseJson(typeof source === "string" ? source : decodeText(source)));
 }

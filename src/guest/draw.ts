@@ -20,6 +20,11 @@ export type IndexFormat = (typeof INDEX_FORMATS)[number];
 
 export const INDEX_BYTES: Readonly<Record<IndexFormat, number>> = { uint16: 2, uint32: 4 };
 
+export function cornersOf(topology: Topology): number {
+  if (topology === "point-list") return 1;
+  return topology.startsWith("line") ? 2 : 3;
+}
+
 export interface BoundShader<Shader> {
   readonly shader: Shader;
   readonly userData: readonly number[];

@@ -139,5 +139,7 @@ export function pixelShader(setup: PixelSetup): PixelShader {
     exportsDepth: isSet(depth, DepthControl.ExportsDepth),
     exportsSampleMask: isSet(depth, DepthControl.ExportsMask),
     earlyDepth: isSet(depth, DepthControl.DepthBeforeShader),
+    corners: setup.corners,
+    targets: setup.targets,
   };
 }

@@ -38,6 +38,7 @@ export interface ComputeShader extends Program {
 }
 
 export type Shader = ComputeShader | VertexShader | PixelShader;
+export type Stage = Shader["stage"];
 
 /** What one launch of a shader adds. */
 export interface Dispatch {

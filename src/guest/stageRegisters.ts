@@ -15,7 +15,7 @@ import {
   vgprCounts,
 } from "./computeRegisters.js";
 import type { Program } from "./shader.js";
-import type { UserSgpr } from "./stages.js";
+import type { ChannelType, UserSgpr } from "./stages.js";
 
 const MAX_USER_SGPRS = 32;
 
@@ -26,6 +26,9 @@ export interface StageSetup<Name extends string> {
   readonly userDataWords: number;
   /** By AMD's names. One that is left out takes its default. */
   readonly registers: Readonly<Partial<Record<Name, number>>>;
+  /** The vertices of each primitive that is drawn. */
+  readonly corners: number;
+  readonly targets: readonly ChannelType[];
 }
 
 export interface StageResources {

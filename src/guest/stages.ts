@@ -1,5 +1,6 @@
 /** Vertex and pixel shaders. What their registers start with, and what their exports mean, is data. */
 import type { EntrySgpr, Program } from "./shader.js";
+import type { Varying } from "./varyings.js";
 
 export const MAX_TARGETS = 8;
 export const MAX_ATTRIBUTES = 32;
@@ -32,6 +33,10 @@ export interface VertexShader extends Program {
   readonly clipDistances: number;
   readonly cullDistances: number;
   readonly hasPointSize: boolean;
+  /** The vertices of each primitive that is drawn. */
+  readonly corners: number;
+  /** What the pixel shader's module reads. Only a compile looks at it. */
+  readonly varyings: readonly Varying[];
 }
 
 /** `primitiveMask` tells `v_interp_*`, through M0, where the attributes lie. */
@@ -78,6 +83,9 @@ export const enum ExportFormat {
   Inferred,
 }
 
+/** What a target's channels are to a shader. */
+export type ChannelType = "float" | "uint" | "sint";
+
 export interface PixelShader extends Program {
   readonly stage: "pixel";
   readonly sgprs: readonly PixelSgpr[];
@@ -94,6 +102,9 @@ export interface PixelShader extends Program {
   readonly exportsSampleMask: boolean;
   /** Whether depth is tested and written before the shader runs. */
   readonly earlyDepth: boolean;
+  /** The vertices of each primitive that is drawn. */
+  readonly corners: number;
+  readonly targets: readonly ChannelType[];
 }
 
 /** The words that a lane can export. Where a name stands for several, they follow it. */

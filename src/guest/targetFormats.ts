@@ -1,4 +1,5 @@
 /** The formats of a draw's targets, by WebGPU's names. */
+import type { ChannelType } from "./stages.js";
 import { type TexelFormat, texelFormats } from "./texelFormats.js";
 
 export interface TargetFormat extends TexelFormat {
@@ -44,4 +45,9 @@ export function targetFormat(name: string): TargetFormat {
   const amdName = name === DEPTH_FORMAT ? "32_FLOAT" : AMD_NAMES[name];
   const format = [...texelFormats().values()].find((candidate) => candidate.name === amdName) as TexelFormat;
   return { ...format, order: name.startsWith("bgra") ? BGRA : RGBA };
+}
+
+export function channelTypeOf(name: string): ChannelType {
+  if (name.endsWith("uint")) return "uint";
+  return name.endsWith("sint") ? "sint" : "float";
 }

@@ -88,5 +88,7 @@ export function vertexShader(setup: VertexSetup): VertexShader {
     clipDistances: field(uses, 7, 0),
     cullDistances: field(uses, 15, 8),
     hasPointSize: isSet(uses, Uses.PointSize),
+    corners: setup.corners,
+    varyings: [],
   };
 }

@@ -21,6 +21,22 @@ export const enum InputKind {
   HostLocalIndex,
   SubgroupId,
   SubgroupInvocation,
+
+  /** From here on the kinds are those of vertex and pixel shaders. */
+  VertexIndex,
+  InstanceIndex,
+  /** An NGG shader's, which no host has. */
+  Primitive,
+  PrimitiveIndex,
+  /** Whether the lane holds a pixel that is no helper. Helpers count as threads. */
+  Covered,
+  FrontFacing,
+  /** The pixel's centre, its depth and the reciprocal of its w. */
+  PixelPosition,
+  PointCoordinate,
+  Coverage,
+  /** The index is a `varyingWord`. */
+  Varying,
 }
 
 export function inputImmediate(kind: InputKind, index: number): number {
@@ -37,4 +53,12 @@ export function inputIndexOf(immediate: number): number {
 
 export function differsByLane(kind: InputKind): boolean {
   return kind > InputKind.WaveIndex;
+}
+
+export function isStageInput(kind: InputKind): boolean {
+  return kind >= InputKind.VertexIndex;
+}
+
+export function isBoolean(kind: InputKind): boolean {
+  return kind === InputKind.HasThread || kind === InputKind.Covered || kind === InputKind.FrontFacing;
 }

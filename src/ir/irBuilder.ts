@@ -5,7 +5,7 @@ import { Fn, isPure } from "./fn.js";
 import { fold, foldConstants } from "./fold.js";
 import { foldLaneBit, skipOtherLanes } from "./foldMasks.js";
 import { type Block, ENTRY, type Graph } from "./graph.js";
-import { InputKind, inputImmediate } from "./inputs.js";
+import { InputKind, inputImmediate, isBoolean } from "./inputs.js";
 import { NO_VALUE, Op, operation, Type, type Value } from "./operations.js";
 import type { HostBuilder, Routine } from "./routine.js";
 import { intTable } from "./sideTables.js";
@@ -76,7 +76,7 @@ export class IrBuilder extends Builder implements HostBuilder {
   }
 
   input(kind: InputKind, index: number = 0): Value {
-    return this.make(Op.Input, kind === InputKind.HasThread ? Type.Bool : Type.Word, inputImmediate(kind, index));
+    return this.make(Op.Input, isBoolean(kind) ? Type.Bool : Type.Word, inputImmediate(kind, index));
   }
 
   call(routine: Routine, x: Value, y?: Value, z?: Value, w?: Value): Value {
@@ -164,6 +164,11 @@ export class IrBuilder extends Builder implements HostBuilder {
         if (fn.op(register) === Op.WriteLane && fn.operand(register, 2) === y) return fn.operand(register, 1);
         return fn.isUniform(register) ? register : this.number(op, type, immediate, register, y, z, w);
       }
+      case Op.QuadAny:
+        if (fn.isUniform(x) || fn.op(x) === Op.QuadAny) return x;
+        // A quad is launched only if one of its pixels is covered.
+        if (isLaunchedLanes(fn, x)) return this.input(InputKind.HasThread);
+        break;
       case Op.Any:
       case Op.ReadFirstLane:
       case Op.Shuffle:
@@ -281,6 +286,16 @@ export class IrBuilder extends Builder implements HostBuilder {
     }
     this.table = table;
   }
+}
+
+function isInput(fn: Fn, value: Value, kind: InputKind): boolean {
+  return fn.op(value) === Op.Input && fn.immediate(value) === kind;
+}
+
+/** Whether the boolean holds in just the threads, or just the covered pixels. */
+function isLaunchedLanes(fn: Fn, value: Value): boolean {
+  if (fn.op(value) !== Op.Both) return isInput(fn, value, InputKind.HasThread);
+  return isInput(fn, fn.operand(value, 0), InputKind.HasThread) && isInput(fn, fn.operand(value, 1), InputKind.Covered);
 }
 
 function operandOr(fn: Fn, value: Value, index: number): Value {

@@ -76,6 +76,7 @@ export const enum Op {
   ReadLane,
   ReadFirstLane,
   WriteLane,
+  QuadAny,
   Shuffle,
   LoopMask,
 
@@ -85,9 +86,11 @@ export const enum Op {
   Barrier,
   Fence,
   Trap,
+  Export,
 
   SubgroupBallot,
   SubgroupAny,
+  QuadBroadcast,
   SubgroupShuffle,
   Invoke,
   Rendezvous,
@@ -274,6 +277,7 @@ row(Op.Any, "any", [Bool], Bool);
 row(Op.ReadLane, "readLane", [Word, Word], Word);
 row(Op.ReadFirstLane, "readFirstLane", [Word, Bool], Word);
 row(Op.WriteLane, "writeLane", [Word, Word, Word], Word);
+row(Op.QuadAny, "quadAny", [Bool], Bool);
 row(Op.Shuffle, "shuffle", [Word, Word], Word);
 // Marks EXEC at the entry and at the head of each loop, for the analysis of predicates.
 row(Op.LoopMask, "loopMask", [Bool], Void);
@@ -286,10 +290,13 @@ row(Op.Barrier, "barrier", [], Void);
 row(Op.Fence, "fence", [], Void);
 // Reports a `TrapKind` with a pc and a detail, if the first operand holds.
 row(Op.Trap, "trap", [Bool, Word, Wide], Void);
+// Hands the `Output` that the immediate names to the host, from the lanes that are enabled. Only the exit has these.
+row(Op.Export, "export", [Bool, Word], Void);
 
 // The host's own, which only the back half of the pipeline makes.
 row(Op.SubgroupBallot, "subgroupBallot", [Bool], Word);
 row(Op.SubgroupAny, "subgroupAny", [Bool], Bool);
+row(Op.QuadBroadcast, "quadBroadcast", [Word], Word);
 row(Op.SubgroupShuffle, "subgroupShuffle", [Word, Word], Word);
 // Calls a routine that has effects, if the first operand holds.
 row(Op.Invoke, "invoke");

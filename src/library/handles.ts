@@ -2,11 +2,12 @@
 
 import { findMismatches } from "../formats/expectations.js";
 import type { Job as LoadedJob } from "../formats/job.js";
-import type { ComputeShader, Shader as GuestShader } from "../guest/shader.js";
-import { InputError } from "../isa/errors.js";
+import type { Shader as GuestShader } from "../guest/shader.js";
+import type { PixelShader } from "../guest/stages.js";
 import type { Job, RunResult, Shader } from "./types.js";
 
 const shaders = new WeakMap<Shader, GuestShader>();
+const partners = new WeakMap<GuestShader, PixelShader>();
 const jobs = new WeakMap<Job, LoadedJob>();
 
 export function wrapShader(shader: GuestShader): Shader {
@@ -15,17 +16,21 @@ export function wrapShader(shader: GuestShader): Shader {
   return handle;
 }
 
-export function unwrapShader(handle: Shader): ComputeShader {
+export function unwrapShader(handle: Shader): GuestShader {
   const shader = shaders.get(handle);
   if (!shader) throw new TypeError("expected a shader from loadShader, loadKernel or a job");
-  if (shader.stage !== "compute")
-    throw new InputError(`a ${shader.stage} shader can't be compiled yet; interpret runs draws`);
   return shader;
+}
+
+/** The pixel shader that a job's vertex shader is drawn with. */
+export function pixelShaderOf(vertex: GuestShader): PixelShader {
+  return partners.get(vertex) as PixelShader;
 }
 
 export function wrapJob(job: LoadedJob): Job {
   const stages = job.kind === "draw" ? [job.draw.vertex.shader, job.draw.pixel.shader] : [job.shader];
   const handle = Object.freeze({ shaders: Object.freeze(stages.map(wrapShader)) });
+  if (job.kind === "draw") partners.set(job.draw.vertex.shader, job.draw.pixel.shader);
   jobs.set(handle, job);
   return handle;
 }

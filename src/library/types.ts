@@ -66,4 +66,6 @@ export interface CompiledShader {
   readonly info: ModuleInfo;
   /** Reachable guest instructions, each counted once. */
   readonly instructions: number;
+  /** The geometry module that comes with a vertex module whose `info.draw.geometry` is set. */
+  readonly geometry?: Uint32Array;
 }

@@ -1,4 +1,4 @@
-import type { ComputeShader } from "../guest/shader.js";
+import type { Shader } from "../guest/shader.js";
 import { TrapKind } from "../ir/access.js";
 import { deriveFacts } from "../ir/facts.js";
 import type { Fn } from "../ir/fn.js";
@@ -33,7 +33,7 @@ export interface Lifted {
  * head gets phis for the registers that the loop's instructions name. If a back edge then brings a change to any other
  * register, such as through M0, the program is lifted again with phis for that one too.
  */
-export function lift(shader: ComputeShader): Lifted {
+export function lift(shader: Shader, nggVertices: number = shader.wave): Lifted {
   const flow = findControlFlow(shader.code, shader);
   if (flow.problems.length > 0) throw refusal(shader, flow.problems, refusalsIn(shader, flow.blocks));
   const { pieces, successors } = findPieces(shader, flow);
@@ -43,7 +43,7 @@ export function lift(shader: ComputeShader): Lifted {
 
   let alsoCarried = new RegisterSet();
   for (let attempt = 0; ; attempt++) {
-    const lifter = new Lifter(shader, graph, 2 * flow.instructions, carried, alsoCarried);
+    const lifter = new Lifter(shader, graph, 2 * flow.instructions, carried, alsoCarried, nggVertices);
     for (let block = ENTRY; block < graph.size; block++) lifter.liftBlock(block, blocks[block]);
     const { b, refusals, approximations } = lifter.machine;
     if (refusals.size > 0) throw refusal(shader, [], refusals);
@@ -53,7 +53,7 @@ export function lift(shader: ComputeShader): Lifted {
   }
 }
 
-function refusal(shader: ComputeShader, problems: readonly Problem[], refusals: Map<number, string>): CodeError {
+function refusal(shader: Shader, problems: readonly Problem[], refusals: Map<number, string>): CodeError {
   const refused = [...refusals]
     .filter(([pc]) => !problems.some((problem) => problem.pc === pc))
     .map(([pc, cause]) => ({ pc, text: describeAt(shader.code.words, pc, shader), cause }));
@@ -61,7 +61,7 @@ function refusal(shader: ComputeShader, problems: readonly Problem[], refusals: 
 }
 
 /** Where there is no whole graph, the instructions are still tried one after another, so that one error lists it all. */
-function refusalsIn(shader: ComputeShader, blocks: readonly { start: number; end: number }[]): Map<number, string> {
+function refusalsIn(shader: Shader, blocks: readonly { start: number; end: number }[]): Map<number, string> {
   const lifter = new Lifter(shader, orderGraph([NO_BLOCK, NO_BLOCK]).graph, 0, [], new RegisterSet());
   lifter.machine.launch();
   for (const { start, end } of blocks) lifter.liftCode(start, end);
@@ -99,14 +99,15 @@ class Lifter {
   private readonly spare: Int32Array[] = [];
 
   constructor(
-    shader: ComputeShader,
+    shader: Shader,
     private readonly graph: Graph,
     expectedSize: number,
     private readonly carried: readonly RegisterSet[],
     private readonly alsoCarried: RegisterSet,
+    nggVertices: number = shader.wave,
   ) {
     this.b = new IrBuilder(graph, shader.wave, expectedSize);
-    this.machine = new LiftingMachine(this.b, shader);
+    this.machine = new LiftingMachine(this.b, shader, nggVertices);
   }
 
   liftBlock(block: Block, piece: Piece): void {
@@ -114,7 +115,8 @@ class Lifter {
     b.startBlock(block);
     machine.startBlock();
     if (piece.kind === PieceKind.Code) b.pc = piece.start;
-    if (piece.kind !== PieceKind.Entry && piece.kind !== PieceKind.Exit) this.enter(block);
+    const needsRegisters = piece.kind === PieceKind.Exit ? machine.stage !== undefined : piece.kind !== PieceKind.Entry;
+    if (needsRegisters) this.enter(block);
     this.liftPiece(piece);
     // A conditional branch that calls nothing is one that is never taken.
     b.endBlock(
@@ -145,6 +147,7 @@ class Lifter {
       // Every use must see the same value, for jumps to fold.
       b.input(InputKind.CodeAddress, 0);
     } else if (kind === PieceKind.Code) this.liftCode(start, end);
+    else if (kind === PieceKind.Exit) machine.stage?.finish();
     else if (kind === PieceKind.Compare) machine.branch(b.eq(target, b.constant(start)));
     else if (kind === PieceKind.UnknownTarget) {
       b.trap(TrapKind.UnknownTarget, b.truth(true), machine.readScalar(Register.JumpSource), b.zeroExtend(target));
@@ -152,7 +155,7 @@ class Lifter {
   }
 
   private snapshot(): Int32Array {
-    const copy = this.spare.pop() ?? intTable(Register.Count);
+    const copy = this.spare.pop() ?? intTable(this.machine.registers.length);
     copy.set(this.machine.registers);
     return copy;
   }
@@ -182,13 +185,13 @@ class Lifter {
   private merge(incoming: readonly Int32Array[], carried: RegisterSet | undefined): void {
     const { b, machine } = this;
     const { registers } = machine;
-    const limit = carried === undefined ? machine.registersUsed : Register.Count;
+    const limit = carried === undefined ? machine.registersUsed : registers.length;
     for (let register = 0; register < limit; register++) {
       let differs = carried !== undefined && (carried.has(register) || this.alsoCarried.has(register));
       for (let index = 1; index < incoming.length && !differs; index++)
         differs = incoming[index][register] !== registers[register];
       if (!differs || isJumpState(register)) continue;
-      const phi = b.phi(register === State.Scc ? Type.Bool : Type.Word);
+      const phi = b.phi(b.fn.type(registers[register] as Value));
       for (let index = 0; index < incoming.length; index++)
         b.fn.setOperand(phi, index, incoming[index][register] as Value);
       if (carried === undefined) deriveFacts(b.fn, phi);

@@ -1,5 +1,6 @@
-import type { ComputeShader } from "../guest/shader.js";
-import { type Access, asFurtherPiece, FenceScope, type TrapKind } from "../ir/access.js";
+import type { ComputeShader, Shader } from "../guest/shader.js";
+import type { Output, PixelShader, Term } from "../guest/stages.js";
+import { type Access, asFurtherPiece, FenceScope, Space, spaceOf, type TrapKind } from "../ir/access.js";
 import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
@@ -8,11 +9,16 @@ import { Operand } from "../isa/operand.js";
 import type { ImageRequest } from "../semantics/images/request.js";
 import { type Machine, State } from "../semantics/machine.js";
 import { Register } from "./registers.js";
+import { attributeTerm } from "./stageInputs.js";
+import { StageState } from "./stageState.js";
 
 /** The wave as SSA values: each register holds a value's number, and each action emits IR. */
 export class LiftingMachine implements Machine {
   /** Starts as all zeros, which is the constant 0: the function's first value. */
-  readonly registers: Int32Array = intTable(Register.Count);
+  readonly registers: Int32Array;
+  /** Absent in a compute shader. */
+  readonly stage: StageState | undefined;
+  readonly quadAny: Machine["quadAny"];
   /** No register from here up has been written. */
   registersUsed: number = Register.FirstVector;
   /** The condition of the block's branch. */
@@ -26,8 +32,13 @@ export class LiftingMachine implements Machine {
 
   constructor(
     readonly b: IrBuilder,
-    readonly shader: ComputeShader,
-  ) {}
+    readonly shader: Shader,
+    nggVertices: number,
+  ) {
+    this.registers = intTable(shader.stage === "compute" ? Register.FirstOutput : Register.Count);
+    this.stage = shader.stage === "compute" ? undefined : new StageState(this, shader, nggVertices);
+    this.quadAny = shader.stage === "pixel" ? (condition) => b.make(Op.QuadAny, Type.Bool, 0, condition) : undefined;
+  }
 
   startBlock(): void {
     this.execBit = NO_VALUE;
@@ -43,25 +54,31 @@ export class LiftingMachine implements Machine {
   launch(): void {
     const { b, shader } = this;
     b.constant(0);
-    const hasThread = threadsFillWaves(shader) ? b.truth(true) : b.input(InputKind.HasThread);
-    this.writeScalar(Operand.ExecLo, b.ballot(hasThread, 0));
-    if (shader.wave === 64) this.writeScalar(Operand.ExecHi, b.ballot(hasThread, 1));
-    b.make(Op.LoopMask, Type.Void, 0, hasThread);
+    const enabled = this.stage?.launch() ?? this.launchThreads(shader as ComputeShader);
+    this.writeScalar(Operand.ExecLo, b.ballot(enabled, 0));
+    if (shader.wave === 64) this.writeScalar(Operand.ExecHi, b.ballot(enabled, 1));
+    b.make(Op.LoopMask, Type.Void, 0, enabled);
     this.writeScalar(State.Scc, b.truth(false));
     this.writeScalar(State.Mode, b.constant(shader.mode));
+  }
+
+  private launchThreads(shader: ComputeShader): Value {
+    const { b } = this;
+    const hasThread = threadsFillWaves(shader) ? b.truth(true) : b.input(InputKind.HasThread);
     shader.sgprs.forEach((source, register) => {
       if (source.kind === "constant") this.writeScalar(register, b.constant(source.bits));
       else if (source.kind === "userData") this.writeScalar(register, b.input(InputKind.UserData, source.index));
       else if (source.kind === "workgroupId") this.writeScalar(register, b.input(InputKind.WorkgroupId, source.axis));
-      else this.writeScalar(register, this.workgroupInfo());
+      else this.writeScalar(register, this.workgroupInfo(shader));
     });
     for (let axis = 0; axis < shader.threadIdAxes; axis++) {
       if (shader.workgroupSize[axis] > 1) this.writeVector(axis, b.input(InputKind.ThreadId, axis), hasThread);
     }
+    return hasThread;
   }
 
-  private workgroupInfo(): Value {
-    const { b, shader } = this;
+  private workgroupInfo(shader: ComputeShader): Value {
+    const { b } = this;
     const waves = Math.ceil(shader.workgroupSize.reduce((x, y) => x * y) / shader.wave);
     const isFirst = b.select(b.eq(this.waveIndex(), b.constant(0)), b.constant(1 << 31), b.constant(0));
     return b.or(b.or(b.shl(this.waveIndex(), b.constant(6)), isFirst), b.constant(waves));
@@ -111,7 +128,7 @@ export class LiftingMachine implements Machine {
   }
 
   waveIndex(): Value {
-    return this.b.input(InputKind.WaveIndex);
+    return this.stage ? this.b.constant(0) : this.b.input(InputKind.WaveIndex);
   }
 
   ballot(condition: Value, half: 0 | 1): Value {
@@ -135,18 +152,29 @@ export class LiftingMachine implements Machine {
   }
 
   load(what: Access, enabled: Value, address: Value): Value {
-    return this.b.load(what, enabled, address);
+    return this.b.load(what, this.mayAccess(what, enabled, false), address);
   }
 
   store(what: Access, enabled: Value, address: Value, data: Value): void {
     const { b } = this;
     if (b.constantOf(enabled) === 0) return;
-    b.store(what === this.lastStore ? asFurtherPiece(what) : what, enabled, address, data);
+    b.store(what === this.lastStore ? asFurtherPiece(what) : what, this.mayAccess(what, enabled, true), address, data);
     this.lastStore = what;
   }
 
   atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value {
-    return this.b.atomic(what, enabled, address, data, extra);
+    return this.b.atomic(what, this.mayAccess(what, enabled, true), address, data, extra);
+  }
+
+  /** Those of the lanes that may write guest memory: in a draw, no helpers and no lanes without a vertex or pixel. */
+  mayWrite(enabled: Value): Value {
+    return this.stage ? this.b.both(enabled, this.stage.realLanes()) : enabled;
+  }
+
+  private mayAccess(what: Access, enabled: Value, writes: boolean): Value {
+    if (this.stage === undefined) return enabled;
+    if (spaceOf(what) === Space.Lds) this.unsupported("LDS can't be compiled in a vertex or pixel shader");
+    return writes && spaceOf(what) === Space.Global ? this.mayWrite(enabled) : enabled;
   }
 
   image(request: ImageRequest): Value {
@@ -164,7 +192,8 @@ export class LiftingMachine implements Machine {
   }
 
   barrier(): void {
-    this.b.make(Op.Barrier, Type.Void, 0);
+    // In a draw, each wave is a group of its own.
+    if (this.stage === undefined) this.b.make(Op.Barrier, Type.Void, 0);
   }
 
   fence(): void {
@@ -198,13 +227,12 @@ export class LiftingMachine implements Machine {
     b.trap(kind, b.truth(true), b.constant(b.pc), b.zero(Type.Wide));
   }
 
-  attribute(): Value {
-    this.unsupported("attributes can't be compiled yet");
-    return this.b.constant(0);
+  attribute(channel: number, term: Term): Value {
+    return attributeTerm(this.b, this.shader as PixelShader, channel, term);
   }
 
-  output(): void {
-    this.unsupported("exports can't be compiled yet");
+  output(output: Output, value: Value, enabled: Value): void {
+    this.stage?.write(output, value, enabled);
   }
 
   unsupported(cause: string): void {

@@ -1,4 +1,4 @@
-import type { ComputeShader } from "../guest/shader.js";
+import type { Shader } from "../guest/shader.js";
 import { intTable } from "../ir/sideTables.js";
 import { BlockExit } from "../isa/controlFlow.js";
 import { decode } from "../isa/decode.js";
@@ -25,7 +25,7 @@ type Body = { readonly pc: number; readonly words: string }[];
  * no longer meet there, and the skip doesn't look like one. So where a block that such a branch leads to stands again at
  * the end of another, and both go on alike, the other jumps to it instead.
  */
-export function mergeTails(copies: Copy[], shader: ComputeShader): void {
+export function mergeTails(copies: Copy[], shader: Shader): void {
   const instruction = new Instruction();
   const { words } = shader.code;
 

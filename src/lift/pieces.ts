@@ -1,6 +1,6 @@
 /** The graph that the lifter follows, in which every node has at most two successors. */
 
-import type { ComputeShader } from "../guest/shader.js";
+import type { Shader } from "../guest/shader.js";
 import { NO_BLOCK } from "../ir/graph.js";
 import { intTable } from "../ir/sideTables.js";
 import { BlockExit, type CodeBlock, type ControlFlow } from "../isa/controlFlow.js";
@@ -40,7 +40,7 @@ export interface Pieces {
 const EXIT = 1;
 
 /** Cuts a block after each barrier, which is where waves that disagree about barriers have to pause. */
-function piecesOf(block: CodeBlock, shader: ComputeShader, instruction: Instruction): Piece[] {
+function piecesOf(block: CodeBlock, shader: Shader, instruction: Instruction): Piece[] {
   const pieces: Piece[] = [];
   let written = new RegisterSet();
   let start = block.start;
@@ -56,7 +56,7 @@ function piecesOf(block: CodeBlock, shader: ComputeShader, instruction: Instruct
   return pieces;
 }
 
-export function findPieces(shader: ComputeShader, flow: ControlFlow): Pieces {
+export function findPieces(shader: Shader, flow: ControlFlow): Pieces {
   const pieces: Piece[] = [];
   const successors: number[] = [];
   const instruction = new Instruction();

@@ -1,5 +1,6 @@
-/** The lifter's numbering of all that a wave holds: scalar operands, then `State`, then these, then the VGPRs. */
+/** The lifter's numbering of all that a wave holds: scalar operands, then `State`, then these, the VGPRs and the outputs. */
 
+import { Output } from "../guest/stages.js";
 import type { Instruction } from "../isa/instruction.js";
 import { hasTrait, registerCount, Trait } from "../isa/opcode.js";
 import { OPCODES } from "../isa/opcodes.js";
@@ -12,7 +13,9 @@ export const enum Register {
   JumpTarget = 136,
   JumpSource,
   FirstVector,
-  Count = FirstVector + 256,
+  /** Only vertex and pixel shaders have the `Output`s. */
+  FirstOutput = FirstVector + 256,
+  Count = FirstOutput + Output.Count,
 }
 
 const WORDS = Math.ceil(Register.Count / 32);
@@ -33,7 +36,7 @@ export class RegisterSet {
   }
 
   add(first: number, count: number = 1): void {
-    const end = Math.min(first + count, Register.Count);
+    const end = Math.min(first + count, Register.FirstOutput);
     for (let register = first; register < end; register++) this.bits[register >> 5] |= 1 << register;
   }
 

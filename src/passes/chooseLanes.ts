@@ -1,3 +1,4 @@
+import type { Stage } from "../guest/shader.js";
 import { Space, spaceOf } from "../ir/access.js";
 import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
@@ -8,6 +9,7 @@ import { Demand } from "./analyses/demand.js";
 import { findHazards, GlobalOrder } from "./analyses/hazards.js";
 import { IdleLanes, isVisibleWrite } from "./analyses/idleLanes.js";
 import { Predicates } from "./analyses/predicates.js";
+import { readsQuad } from "./analyses/quads.js";
 import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { voteOf } from "./analyses/votes.js";
 
@@ -33,12 +35,16 @@ function because(fn: Fn, value: Value, cause: string): WaveReason {
   return { kind: "wave", pc: fn.pc(value), cause };
 }
 
-function findCrossLaneValue(fn: Fn, live: Uint8Array): WaveReason | undefined {
+function findCrossLaneValue(fn: Fn, live: Uint8Array, stage: Stage): WaveReason | undefined {
   for (let value = 0 as Value; value < fn.size; value++) {
     if (!live[value]) continue;
     const op = fn.op(value);
     if (op === Op.Ballot) return because(fn, value, "a lane mask is used as a number");
-    if (op === Op.ReadLane || op === Op.ReadFirstLane || op === Op.Shuffle) {
+    if (
+      op === Op.ReadLane ||
+      op === Op.ReadFirstLane ||
+      (op === Op.Shuffle && !(stage === "pixel" && readsQuad(fn, value)))
+    ) {
       return because(fn, value, "a lane reads another lane's register");
     }
     if (op === Op.Branch || op === Op.Invert) continue;
@@ -67,13 +73,14 @@ function findDependentVote(fn: Fn, live: Uint8Array, predicates: Predicates): Wa
 }
 
 /** Tries to prove that no lane's result depends on who shares its wave. */
-export function chooseLanes(fn: Fn): ThreadProof | WaveReason {
+export function chooseLanes(fn: Fn, stage: Stage = "compute"): ThreadProof | WaveReason {
   const live = findLiveValues(fn);
-  const crossLane = findCrossLaneValue(fn, live);
+  const crossLane = findCrossLaneValue(fn, live, stage);
   if (crossLane) return crossLane;
 
   const predicates = new Predicates(fn, live);
   const hazards = findHazards(fn, live, GlobalOrder.Announced);
+  if (stage !== "compute" && hazards.size > 0) return because(fn, [...hazards][0], "lanes may share memory");
   const split = hazards.size > 0 || fn.contains(Op.Barrier) ? findSplitBlocks(fn, live) : undefined;
   let writesMemory = false;
   for (let value = 0 as Value; value < fn.size; value++) {

@@ -1,4 +1,4 @@
-import type { ComputeShader } from "../guest/shader.js";
+import type { Shader } from "../guest/shader.js";
 import { bytesOf, Space, spaceOf } from "../ir/access.js";
 import { Copier } from "../ir/copier.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
@@ -21,13 +21,7 @@ const RESERVED_WORKGROUP_BYTES = 16;
 const MAX_PRIVATE_WORDS = 640;
 
 /** Decides where the shader's LDS and scratch go. Each of the workgroup's `invocations` carries `slots` lanes. */
-export function planHostMemory(
-  fn: Fn,
-  shader: ComputeShader,
-  target: Target,
-  invocations: number,
-  slots: number,
-): HostMemory {
+export function planHostMemory(fn: Fn, shader: Shader, target: Target, invocations: number, slots: number): HostMemory {
   let ldsWords = 0;
   let scratchWords = 0;
   let hasWideLdsAtomic = false;
@@ -40,7 +34,7 @@ export function planHostMemory(
     hasWideLdsAtomic ||= fn.op(value) === Op.Atomic && bytesOf(what) === 8;
   }
   const ldsInBuffer = hasWideLdsAtomic || 4 * ldsWords + RESERVED_WORKGROUP_BYTES > target.maxWorkgroupBytes;
-  const scratchInBuffer = scratchWords > MAX_PRIVATE_WORDS;
+  const scratchInBuffer = shader.stage === "compute" && scratchWords > MAX_PRIVATE_WORDS;
   const scratchOffset = ldsInBuffer ? bufferBytes(shader.ldsBytes) : 0;
   return {
     slots,
@@ -58,14 +52,14 @@ export function planHostMemory(
  * No check becomes a branch. An access that must not happen is steered to a place where it does no harm, because a
  * driver's compile time grows with the number of blocks.
  */
-export function lowerMemory(fn: Fn, shader: ComputeShader, memory: HostMemory, target: Target): Fn {
+export function lowerMemory(fn: Fn, shader: Shader, memory: HostMemory, target: Target): Fn {
   return new MemoryLowerer(fn, shader, memory, target).run();
 }
 
 class MemoryLowerer extends Copier {
   constructor(
     from: Fn,
-    private readonly shader: ComputeShader,
+    private readonly shader: Shader,
     private readonly memory: HostMemory,
     private readonly target: Target,
   ) {

@@ -1,18 +1,23 @@
-import type { Size3 } from "../guest/shader.js";
+import type { Size3, Stage } from "../guest/shader.js";
 import { FenceScope, Space, spaceOf } from "../ir/access.js";
+import { TRUE } from "../ir/bdd.js";
 import { Copier } from "../ir/copier.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
-import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
+import { InputKind, inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { intTable } from "../ir/sideTables.js";
 import { findHazards, GlobalOrder } from "./analyses/hazards.js";
+import { Predicates } from "./analyses/predicates.js";
+import { QUAD } from "./analyses/quads.js";
 import { findSlotLoops, type SlotLoop } from "./analyses/slotLoops.js";
+import { LANE_GROUPS, type LaneGroup } from "./laneGroups.js";
 import { bitOfLane, threadCount, threadIdOf } from "./workgroupShape.js";
 
 /** How a workgroup's waves lie on the host. */
 export interface WaveLayout {
+  readonly stage: Stage;
   readonly workgroupSize: Size3;
   readonly waves: number;
   readonly subgroupSize: number;
@@ -25,12 +30,22 @@ export interface WaveLayout {
 export function waveLayout(size: Size3, wave: number, subgroupSize: number, maxCarriers: number = wave): WaveLayout {
   const carriers = Math.min(subgroupSize, wave, maxCarriers);
   return {
+    stage: "compute",
     workgroupSize: size,
     waves: Math.ceil(threadCount(size) / wave),
     subgroupSize,
     carriers,
     slots: wave / carriers,
   };
+}
+
+/**
+ * In a draw the host chooses who shares a subgroup, and may leave holes. So each vertex, and each quad of pixels, is a
+ * wave of its own that fills the first slot. The other slots are the lanes without a thread, which makes reading them exact.
+ */
+export function stageLayout(stage: "vertex" | "pixel", wave: number): WaveLayout {
+  const threads = stage === "pixel" ? QUAD : 1;
+  return { ...waveLayout([threads, 1, 1], wave, threads), stage };
 }
 
 /**
@@ -51,6 +66,9 @@ class SubgroupMapper extends Copier {
   private copiedUpTo: Value = NO_VALUE;
   /** Inside a slot loop: its counter, and what each vector is on the current trip. */
   private trip: { readonly slot: Value; readonly values: Map<Value, Value> } | undefined;
+  private readonly group: LaneGroup;
+  /** In a draw, shows which booleans are false in all slots but the first. */
+  private readonly predicates: Predicates | undefined;
   private slot = 0;
   private invocation: Value = NO_VALUE;
   private isCarrier: Value = NO_VALUE;
@@ -64,7 +82,10 @@ class SubgroupMapper extends Copier {
     super(from, 1, live);
     this.copies = intTable(from.size * layout.slots);
     this.hazards = findHazards(from, live, GlobalOrder.All);
-    this.slotLoops = findSlotLoops(from, live, this.hazards, layout.slots, cutsLoops);
+    this.group = LANE_GROUPS[layout.stage];
+    const isCompute = layout.stage === "compute";
+    this.slotLoops = isCompute ? findSlotLoops(from, live, this.hazards, layout.slots, cutsLoops) : new Map();
+    this.predicates = isCompute ? undefined : new Predicates(from, live);
   }
 
   protected override enter(): void {
@@ -72,8 +93,8 @@ class SubgroupMapper extends Copier {
     if (this.block !== ENTRY) return;
     const { b } = this;
     const { carriers, subgroupSize } = this.layout;
-    const invocation = b.input(InputKind.SubgroupInvocation);
-    b.fn.setFacts(invocation, false, subgroupSize - 1);
+    const invocation = this.group.position(b);
+    if (this.layout.stage === "compute") b.fn.setFacts(invocation, false, subgroupSize - 1);
     this.invocation = b.and(invocation, b.constant(carriers - 1));
     this.isCarrier = b.ltU(invocation, b.constant(carriers));
   }
@@ -107,7 +128,8 @@ class SubgroupMapper extends Copier {
 
   protected override rewrite(value: Value): Value {
     if (value < this.copiedUpTo) return NO_VALUE;
-    if (this.hazards.has(value)) this.b.make(Op.Fence, Type.Void, FenceScope.Wave);
+    const scope = this.layout.stage === "compute" ? FenceScope.Wave : FenceScope.Device;
+    if (this.hazards.has(value)) this.b.make(Op.Fence, Type.Void, scope);
     const loop = this.slotLoops.get(value);
     if (loop === undefined) this.unroll(value);
     else this.roll(value, loop);
@@ -168,7 +190,14 @@ class SubgroupMapper extends Copier {
 
   private inLane(value: Value, slot: number): Value {
     if (this.from.isConstant(value)) return super.map(value);
+    if (slot > 0 && this.holdsOnlyInThreads(value)) return this.b.truth(false);
     return this.copies[value * this.layout.slots + (this.from.isUniform(value) ? 0 : slot)] as Value;
+  }
+
+  private holdsOnlyInThreads(value: Value): boolean {
+    const { from, predicates } = this;
+    if (predicates === undefined || from.type(value) !== Type.Bool || from.isUniform(value)) return false;
+    return predicates.threads !== TRUE && predicates.bdd.implies(predicates.of(value), predicates.threads);
   }
 
   private forSlot(value: Value): Value {
@@ -180,6 +209,10 @@ class SubgroupMapper extends Copier {
         return this.ballot(from.operand(value, 0), from.immediate(value));
       case Op.Any:
         return this.any(from.operand(value, 0));
+      case Op.QuadAny:
+        return this.group.any(b, this.operand(value, 0));
+      case Op.Export:
+        return this.slot === 0 ? this.copy(value) : NO_VALUE;
       case Op.LaneBit:
         return this.laneBit(this.operand(value, 0), this.operand(value, 1));
       case Op.ReadLane:
@@ -247,6 +280,7 @@ class SubgroupMapper extends Copier {
     const { waves, workgroupSize, carriers } = this.layout;
     const kind = inputKindOf(from.immediate(value));
     if (kind < InputKind.WaveIndex) return this.copy(value);
+    if (isStageInput(kind)) return this.slot === 0 ? this.copy(value) : b.zero(from.type(value));
     if (kind === InputKind.LaneId) return this.lane();
     const wave =
       waves > 1 ? b.and(b.input(InputKind.SubgroupId), b.constant(-1 >>> Math.clz32(waves - 1))) : b.constant(0);
@@ -260,11 +294,11 @@ class SubgroupMapper extends Copier {
   private ballot(condition: Value, half: number): Value {
     const { b } = this;
     const { carriers } = this.layout;
-    if (carriers > 32) return b.make(Op.SubgroupBallot, Type.Word, half, this.inLane(condition, 0));
+    if (carriers > 32) return this.group.ballot(b, this.inLane(condition, 0), half);
     let mask = b.constant(0);
     for (let lane = 0; lane < 32; lane += carriers) {
       const holds = b.both(this.inLane(condition, (32 * half + lane) / carriers), this.isCarrier);
-      mask = b.or(mask, b.shl(b.make(Op.SubgroupBallot, Type.Word, 0, holds), b.constant(lane)));
+      mask = b.or(mask, b.shl(this.group.ballot(b, holds, 0), b.constant(lane)));
     }
     return mask;
   }
@@ -273,7 +307,7 @@ class SubgroupMapper extends Copier {
     const { b } = this;
     let holds = b.truth(false);
     for (let slot = 0; slot < this.layout.slots; slot++) holds = b.either(holds, this.inLane(condition, slot));
-    return b.make(Op.SubgroupAny, Type.Bool, 0, b.both(holds, this.isCarrier));
+    return this.group.any(b, b.both(holds, this.isCarrier));
   }
 
   private firstLane(enabled: Value): Value {
@@ -284,7 +318,7 @@ class SubgroupMapper extends Copier {
   }
 
   private readLane(register: Value, lane: Value): Value {
-    return this.b.make(Op.SubgroupShuffle, Type.Word, 0, this.pick(register, this.slotOf(lane)), this.carrierOf(lane));
+    return this.group.shuffle(this.b, this.pick(register, this.slotOf(lane)), this.carrierOf(lane));
   }
 
   /** Lanes ask for different slots, so each slot that the span covers is shuffled, and the asker picks. */
@@ -294,7 +328,7 @@ class SubgroupMapper extends Copier {
     const first = this.slot & -count;
     let word = NO_VALUE;
     for (let slot = first; slot < first + count; slot++) {
-      const fetched = b.make(Op.SubgroupShuffle, Type.Word, 0, this.inLane(register, slot), this.carrierOf(lane));
+      const fetched = this.group.shuffle(b, this.inLane(register, slot), this.carrierOf(lane));
       word = slot === first ? fetched : b.select(b.eq(this.slotOf(lane), b.constant(slot)), fetched, word);
     }
     return word;

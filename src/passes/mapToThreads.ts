@@ -1,4 +1,4 @@
-import type { Size3 } from "../guest/shader.js";
+import type { Size3, Stage } from "../guest/shader.js";
 import { FALSE, type Formula } from "../ir/bdd.js";
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
@@ -7,8 +7,11 @@ import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
 import { Loops } from "../ir/loops.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import type { Target } from "../ir/target.js";
+import { readsQuad } from "./analyses/quads.js";
+import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { voteOf } from "./analyses/votes.js";
 import type { ThreadProof } from "./chooseLanes.js";
+import { LANE_GROUPS } from "./laneGroups.js";
 import { bitOfLane, threadCount, threadIdOf } from "./workgroupShape.js";
 
 /** The least that every Vulkan device allows along z. */
@@ -26,13 +29,34 @@ export function threadLocalSize(size: Size3): Size3 {
  * an `if` or a loop its mask is true and the masking goes.
  *
  * On a host that can't be trusted with divergent loops, the subgroup votes instead and the masks stay. The same proof
- * covers that, since it holds whoever shares the wave.
+ * covers that, since it holds whoever shares the wave. Likewise each quad of pixels votes, if it must stay together
+ * for an operation on quads that comes after a branch.
  */
-export function mapToThreads(fn: Fn, proof: ThreadProof, size: Size3, target: Target): Fn {
-  return new ThreadMapper(fn, proof, size, target.losesLoopValues && hasVoteInLoop(fn)).run();
+export function mapToThreads(fn: Fn, proof: ThreadProof, size: Size3, target: Target, stage: Stage = "compute"): Fn {
+  let voters = Voters.Lane;
+  if (stage === "pixel" && readsQuadAfterBranch(fn, proof.live)) voters = Voters.Quad;
+  if (stage !== "vertex" && target.losesLoopValues && hasVoteInLoop(fn)) voters = Voters.Subgroup;
+  return new ThreadMapper(fn, proof, size, stage, voters).run();
 }
 
-function hasVoteInLoop(fn: Fn): boolean {
+/** Who takes a branch together. */
+const enum Voters {
+  Lane,
+  Quad,
+  Subgroup,
+}
+
+function readsQuadAfterBranch(fn: Fn, live: Uint8Array): boolean {
+  let split: Uint8Array | undefined;
+  for (let value = fn.terminator(ENTRY); value < fn.size; value++) {
+    if (!live[value] || !readsQuad(fn, value)) continue;
+    split ??= findSplitBlocks(fn, live);
+    if (split[fn.block(value)]) return true;
+  }
+  return false;
+}
+
+export function hasVoteInLoop(fn: Fn): boolean {
   const loops = new Loops(fn.graph);
   for (let block = ENTRY; block < fn.graph.size; block++) {
     if (loops.of(block) !== NO_BLOCK && voteOf(fn, block) !== NO_VALUE) return true;
@@ -45,7 +69,8 @@ class ThreadMapper extends Copier {
     from: Fn,
     private readonly proof: ThreadProof,
     private readonly size: Size3,
-    private readonly votes: boolean,
+    private readonly stage: Stage,
+    private readonly voters: Voters,
   ) {
     super(from, 1, proof.live);
   }
@@ -66,7 +91,11 @@ class ThreadMapper extends Copier {
       case Op.Input:
         return this.input(value);
       case Op.Any:
-        return this.votes ? b.make(Op.SubgroupAny, Type.Bool, 0, this.operand(value, 0)) : this.operand(value, 0);
+        return this.vote(this.operand(value, 0));
+      case Op.QuadAny:
+        return LANE_GROUPS.pixel.any(b, this.operand(value, 0));
+      case Op.Shuffle:
+        return LANE_GROUPS.pixel.shuffle(b, this.operand(value, 0), this.operand(value, 1));
       case Op.LoopMask:
         return NO_VALUE;
       case Op.LaneBit:
@@ -82,9 +111,17 @@ class ThreadMapper extends Copier {
     return isMasked ? this.refold(value) : this.copy(value);
   }
 
+  private vote(condition: Value): Value {
+    const { b, voters } = this;
+    if (voters === Voters.Lane) return condition;
+    // Helpers may have no say in a subgroup's vote, so the rest of their quad speaks for them.
+    const cast = this.stage === "pixel" ? LANE_GROUPS.pixel.any(b, condition) : condition;
+    return voters === Voters.Quad ? cast : LANE_GROUPS.compute.any(b, cast);
+  }
+
   private given(met: Formula, value: Value): Value {
     const { predicates } = this.proof;
-    if (this.from.type(value) === Type.Bool && !this.votes) {
+    if (this.from.type(value) === Type.Bool && this.voters === Voters.Lane) {
       const both = predicates.bdd.and(met, predicates.of(value));
       if (both === met || both === FALSE) return this.b.truth(both === met);
     }
@@ -92,6 +129,7 @@ class ThreadMapper extends Copier {
   }
 
   private lane(): Value {
+    if (this.stage !== "compute") return LANE_GROUPS[this.stage].position(this.b);
     return this.b.and(this.b.input(InputKind.HostLocalIndex), this.b.constant(this.from.wave - 1));
   }
 

@@ -42,6 +42,8 @@ export interface Machine {
   ballot(condition: Value, half: 0 | 1): Value;
   /** This lane's bit of a scalar mask. Wave32 ignores `high`. */
   laneBit(low: Value, high: Value): Value;
+  /** Whether `condition` holds in any of the four lanes of this one's quad. Only a pixel shader's lifter has it. */
+  readonly quadAny?: (condition: Value) => Value;
   /** `lane` is a scalar below the wave's size. */
   readLane(value: Value, lane: Value): Value;
   /** The value in the first lane of EXEC, or in lane 0 if there is none. */

@@ -116,6 +116,17 @@ export class Arithmetic {
       case Op.SubgroupAny:
         m.require(Capability.GroupNonUniformVote);
         return m.op(SpvOp.GroupNonUniformAny, type, m.constant(Scope.Subgroup), this.plain(value, 0));
+      case Op.QuadBroadcast: {
+        m.require(Capability.GroupNonUniformQuad);
+        const position = m.constant(fn.immediate(value));
+        return m.op(
+          SpvOp.GroupNonUniformQuadBroadcast,
+          type,
+          m.constant(Scope.Subgroup),
+          this.plain(value, 0),
+          position,
+        );
+      }
       case Op.SubgroupShuffle:
         m.require(Capability.GroupNonUniformShuffle);
         return m.op(

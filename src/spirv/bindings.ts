@@ -1,8 +1,12 @@
 /** The contract between a module and its host. `docs/hosting.md` describes it for a host's author. */
 
-import type { Size3 } from "../guest/shader.js";
+import type { Size3, Stage } from "../guest/shader.js";
+import type { DrawInfo } from "../guest/varyings.js";
 
-/** In descriptor set 0. A module declares all three. */
+/** The set that holds all of a module's bindings. */
+export const DESCRIPTOR_SETS: Readonly<Record<Stage, number>> = { compute: 0, vertex: 0, pixel: 1 };
+
+/** A module declares all three. */
 export const enum Binding {
   /** A uniform buffer of `LaunchWord`s. */
   Launch,
@@ -59,7 +63,10 @@ export const MODULE_FORMAT_VERSION = 1;
 /** All that a host needs to bind and launch a module: the `.json` beside it. */
 export interface ModuleInfo {
   readonly version: number;
-  readonly stage: "compute";
+  readonly stage: Stage;
+  readonly descriptorSet: number;
+  /** Absent for a compute shader. */
+  readonly draw?: DrawInfo;
   readonly entryPoint: string;
   /** The host's workgroup size, which the module declares. One host workgroup runs one guest workgroup. */
   readonly localSize: Size3;

@@ -11,7 +11,7 @@
 import type { Size3 } from "../guest/shader.js";
 import { type Fn, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
-import { inputIndexOf, inputKindOf } from "../ir/inputs.js";
+import { inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { Op, Type, type Value } from "../ir/operations.js";
 import { type Routine, routineWithId } from "../ir/routine.js";
@@ -27,6 +27,7 @@ import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
 import { Kind, Module } from "./module.js";
 import { Rendezvous } from "./rendezvous.js";
 import { Reports } from "./reports.js";
+import { type LinkedShader, StageInterface } from "./stageInterface.js";
 import { Values } from "./values.js";
 import type { Id } from "./words.js";
 
@@ -35,9 +36,10 @@ export interface Emitted {
   readonly features: string[];
 }
 
-export function emit(fn: Fn, localSize: Size3, memory: HostMemory, target: Target): Emitted {
-  const shared = new Shared(new Module(6 * fn.size + 1024), memory, target);
+export function emit(fn: Fn, localSize: Size3, memory: HostMemory, target: Target, linked?: LinkedShader): Emitted {
+  const shared = new Shared(new Module(6 * fn.size + 1024, linked?.stage), memory, target);
   const { m, functions } = shared;
+  shared.stage = linked && new StageInterface(m, functions, linked);
   const entryPoint = functions.declare("entry point", Kind.Void, [], () => new FunctionEmitter(shared, fn).run());
   functions.writeAll();
   fn.release();
@@ -50,6 +52,7 @@ class Shared {
   readonly globals: Globals;
   readonly memory: Memory;
   readonly reports: Reports;
+  stage: StageInterface | undefined;
   private readonly routines: Id[] = [];
 
   constructor(
@@ -190,6 +193,7 @@ class FunctionEmitter {
     if (routine === undefined) {
       if (shared.target.cutsLoops) shared.reports.checkForCutLoops();
       shared.reports.handIn();
+      shared.stage?.finish();
     }
     if (routine === undefined || routine.result === Type.Void) m.code.add(SpvOp.Return);
     else m.code.add(SpvOp.ReturnValue, this.values.operand(end, 0, plainKind(routine.result, routine.tupleWords)));
@@ -216,8 +220,13 @@ class FunctionEmitter {
     const immediate = fn.immediate(value);
     const what = fn.access(value);
     switch (fn.op(value)) {
-      case Op.Input:
-        return shared.globals.input(inputKindOf(immediate), inputIndexOf(immediate));
+      case Op.Input: {
+        const source = isStageInput(inputKindOf(immediate)) ? (shared.stage as StageInterface) : shared.globals;
+        return source.input(inputKindOf(immediate), inputIndexOf(immediate));
+      }
+      case Op.Export:
+        shared.stage?.output(immediate, values.operand(value, 0, Kind.Bool), values.operand(value, 1, Kind.U32));
+        return 0;
       case Op.Parameter:
         return this.parameters[immediate];
       case Op.Call:

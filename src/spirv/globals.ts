@@ -116,7 +116,7 @@ export class Globals {
     m.decorate(array, Decoration.ArrayStride, stride);
     m.decorate(block, Decoration.Block);
     m.decorateMember(block, 0, Decoration.Offset, 0);
-    m.decorate(variable, Decoration.DescriptorSet, 0);
+    m.decorate(variable, Decoration.DescriptorSet, m.descriptorSet);
     m.decorate(variable, Decoration.Binding, binding);
     return variable;
   }
@@ -126,6 +126,7 @@ export class Globals {
     const variable = m.once(`built-in ${builtIn}`, () => {
       const id = m.variable(StorageClass.Input, m.type(kind));
       m.decorate(id, Decoration.BuiltIn, builtIn);
+      if (m.stage === "pixel") m.decorate(id, Decoration.Flat);
       return id;
     });
     return m.op(SpvOp.Load, m.type(kind), variable);

@@ -1,5 +1,6 @@
-import type { Size3 } from "../guest/shader.js";
+import type { Size3, Stage } from "../guest/shader.js";
 import type { Target } from "../ir/target.js";
+import { DESCRIPTOR_SETS } from "./bindings.js";
 import {
   AddressingModel,
   Capability,
@@ -45,7 +46,18 @@ const FEATURES: ReadonlyMap<Capability, string> = new Map([
   [Capability.VulkanMemoryModel, "vulkanMemoryModel"],
   [Capability.VulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"],
   [Capability.PhysicalStorageBufferAddresses, "bufferDeviceAddress"],
+  [Capability.ClipDistance, "shaderClipDistance"],
+  [Capability.CullDistance, "shaderCullDistance"],
+  [Capability.SampleRateShading, "sampleRateShading"],
+  [Capability.DemoteToHelperInvocation, "shaderDemoteToHelperInvocation"],
 ]);
+
+const EXECUTION_MODELS: Readonly<Record<Stage | "geometry", ExecutionModel>> = {
+  compute: ExecutionModel.GLCompute,
+  vertex: ExecutionModel.Vertex,
+  geometry: ExecutionModel.Geometry,
+  pixel: ExecutionModel.Fragment,
+};
 
 /** A module under construction: its ids, its sections, and each type and constant once. */
 export class Module {
@@ -63,11 +75,23 @@ export class Module {
   private readonly constants: Map<number, Id>[] = [];
   private readonly pointers: Map<number, Id> = new Map();
   private readonly composites: Map<string, Id> = new Map();
+  private readonly executionModes: number[][] = [];
   private nextId: Id = 1;
   readonly glsl: Id = this.newId();
 
-  constructor(expectedWords: number) {
+  constructor(
+    expectedWords: number,
+    readonly stage: Stage | "geometry" = "compute",
+  ) {
     this.code = new Words(expectedWords);
+  }
+
+  get descriptorSet(): number {
+    return this.stage === "geometry" ? 0 : DESCRIPTOR_SETS[this.stage];
+  }
+
+  addExecutionMode(mode: ExecutionMode, ...literals: number[]): void {
+    this.executionModes.push([mode, ...literals]);
   }
 
   newId(): Id {
@@ -165,12 +189,13 @@ export class Module {
     head.list(SpvOp.ExtInstImport, [this.glsl, ...stringLiteral("GLSL.std.450")]);
     head.add(SpvOp.MemoryModel, AddressingModel.PhysicalStorageBuffer64, MemoryModel.Vulkan);
     head.list(SpvOp.EntryPoint, [
-      ExecutionModel.GLCompute,
+      EXECUTION_MODELS[this.stage],
       entryPoint,
       ...stringLiteral(ENTRY_POINT),
       ...this.variables,
     ]);
-    head.add(SpvOp.ExecutionMode, entryPoint, ExecutionMode.LocalSize, ...localSize);
+    if (this.stage === "compute") this.addExecutionMode(ExecutionMode.LocalSize, ...localSize);
+    for (const mode of this.executionModes) head.list(SpvOp.ExecutionMode, [entryPoint, ...mode]);
     for (const width of strictWidths)
       head.add(SpvOp.ExecutionMode, entryPoint, ExecutionMode.SignedZeroInfNanPreserve, width);
 

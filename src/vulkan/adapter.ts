@@ -38,6 +38,8 @@ export interface Limits {
   readonly maxComputeWorkGroupCount: Size3;
   readonly maxComputeWorkGroupInvocations: number;
   readonly maxComputeWorkGroupSize: Size3;
+  readonly maxFramebufferWidth: number;
+  readonly maxFramebufferHeight: number;
 }
 
 export interface Subgroups {
@@ -57,6 +59,7 @@ export interface Adapter {
   readonly subgroups: Subgroups;
   readonly specialValues: Pick<Target, "specialValues32" | "specialValues64">;
   readonly queueFamily: number;
+  readonly canDraw: boolean;
   /** By their member names. */
   readonly features: ReadonlySet<string>;
   /** The `pNext` chain that enables all of `features`. */
@@ -105,12 +108,12 @@ function readSpecialValues(vk: Commands, handle: Handle): Adapter["specialValues
   };
 }
 
-function findComputeQueue(vk: Commands, handle: Handle): number {
+function findQueue(vk: Commands, handle: Handle, flags: number): number {
   const families = enumerate(sizeOf("VkQueueFamilyProperties"), (count, items) =>
     vk.vkGetPhysicalDeviceQueueFamilyProperties(handle, count, items),
   );
   return families.findIndex(
-    (family) => ((decode("VkQueueFamilyProperties", family).queueFlags as number) & Vk.QUEUE_COMPUTE_BIT) !== 0,
+    (family) => ((decode("VkQueueFamilyProperties", family).queueFlags as number) & flags) === flags,
   );
 }
 
@@ -124,7 +127,8 @@ function examine(vk: Commands, handle: Handle): Adapter | Unusable {
   const properties = query("VkPhysicalDeviceProperties", (into) => vk.vkGetPhysicalDeviceProperties(handle, into));
   const name = properties.deviceName as string;
   if ((properties.apiVersion as number) < VULKAN_1_3) return { name, lacks: "Vulkan 1.3" };
-  const queueFamily = findComputeQueue(vk, handle);
+  const drawing = findQueue(vk, handle, Vk.QUEUE_COMPUTE_BIT | Vk.QUEUE_GRAPHICS_BIT);
+  const queueFamily = drawing >= 0 ? drawing : findQueue(vk, handle, Vk.QUEUE_COMPUTE_BIT);
   if (queueFamily < 0) return { name, lacks: "a compute queue" };
   const { features, featureChain } = readFeatures(vk, handle);
   const missing = REQUIRED_FEATURES.filter((feature) => !features.has(feature));
@@ -137,6 +141,7 @@ function examine(vk: Commands, handle: Handle): Adapter | Unusable {
     subgroups: readSubgroups(vk, handle),
     specialValues: readSpecialValues(vk, handle),
     queueFamily,
+    canDraw: drawing >= 0,
     features,
     featureChain,
   };

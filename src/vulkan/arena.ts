@@ -17,7 +17,7 @@ interface Allocation {
 }
 
 /** The first memory type that the buffer allows and that has one of the sets of properties, the best set first. */
-function chooseMemoryType({ vk, adapter }: Gpu, allowed: number, choices: readonly number[]): number {
+export function chooseMemoryType({ vk, adapter }: Gpu, allowed: number, choices: readonly number[]): number {
   const { memoryTypes } = query("VkPhysicalDeviceMemoryProperties", (into) =>
     vk.vkGetPhysicalDeviceMemoryProperties(adapter.handle, into),
   );
@@ -70,7 +70,10 @@ export class Arena {
   ) {
     const { vk, handle } = gpu;
     const size = alignUp(leastSize, GROWTH_STEP);
-    this.device = allocate(gpu, size, COPIES | SHADERS, [Vk.MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0]);
+    this.device = allocate(gpu, size, COPIES | SHADERS | Vk.BUFFER_USAGE_INDEX_BUFFER_BIT, [
+      Vk.MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+      0,
+    ]);
     try {
       // Reading back from uncached memory is many times slower.
       this.staging = allocate(gpu, size, COPIES, [MAPPABLE | Vk.MEMORY_PROPERTY_HOST_CACHED_BIT, MAPPABLE]);

@@ -1,14 +1,17 @@
 import { hex } from "../guest/addresses.js";
+import type { Draw } from "../guest/draw.js";
 import type { Region } from "../guest/memory.js";
-import type { Dispatch } from "../guest/shader.js";
+import type { Dispatch, Stage } from "../guest/shader.js";
 import { TrapKind } from "../ir/access.js";
 import type { Target } from "../ir/target.js";
 import { formatPc, InputError } from "../isa/errors.js";
 import { ReportWord } from "../spirv/bindings.js";
 import { type Adapter, chooseAdapter } from "./adapter.js";
 import type { DeviceOptions } from "./deviceOptions.js";
+import { DRAW_STAGES, DrawLaunch } from "./drawLauncher.js";
 import { VulkanError } from "./error.js";
 import { Gpu } from "./gpu.js";
+import type { DrawModules } from "./graphicsPipeline.js";
 import { createInstance } from "./instance.js";
 import { Launcher } from "./launcher.js";
 import type { Module } from "./pipeline.js";
@@ -24,6 +27,8 @@ export interface Device {
   readonly target: Target;
   /** Changes the regions in place. Throws `TrapError` if the module reports a trap. */
   run(module: Module, dispatch: Dispatch, regions: readonly Region[]): void;
+  /** The same for a draw. Of its shaders, only the user data and code addresses are read. */
+  draw(modules: DrawModules, draw: Draw, regions: readonly Region[]): void;
   close(): void;
 }
 
@@ -34,6 +39,7 @@ export class TrapError extends InputError {
   constructor(
     readonly pc: number,
     readonly reason: string,
+    readonly stage: Stage = "compute",
   ) {
     super(`${formatPc(pc)}: ${reason}`);
   }
@@ -121,6 +127,16 @@ export function openDevice(options: DeviceOptions = {}): Device {
     run(module: Module, dispatch: Dispatch, regions: readonly Region[]): void {
       const report = validated(() => launcher.launch(module, dispatch, regions));
       if (report[ReportWord.Kind] !== 0) throw new TrapError(report[ReportWord.Pc], trapReason(report, adapter.name));
+    },
+    draw(modules: DrawModules, draw: Draw, regions: readonly Region[]): void {
+      const reports = validated(() => {
+        const launch = new DrawLaunch(gpu, draw, regions);
+        return launch.run(modules, launcher.arenaOf(launch.size));
+      });
+      for (const [n, report] of reports.entries()) {
+        if (report[ReportWord.Kind] === 0) continue;
+        throw new TrapError(report[ReportWord.Pc], trapReason(report, adapter.name), DRAW_STAGES[n]);
+      }
     },
     close(): void {
       if (!isOpen) return;

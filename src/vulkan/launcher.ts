@@ -14,12 +14,12 @@ import { gridParts, largestPart } from "./gridParts.js";
 import { Bindings, createPipeline, type Module } from "./pipeline.js";
 
 /** The most that any device asks of a descriptor's offset. */
-const ALIGNMENT = 256;
+export const ALIGNMENT = 256;
 const MAX_WORKGROUP_BUFFER_BYTES = 64 << 20;
 const MAX_USER_DATA = LaunchWord.Count - LaunchWord.UserData;
 
 /** The arena's fixed places. The spans follow the address table, and the workgroup buffer follows them. */
-const enum Offset {
+export const enum Offset {
   Report = 0,
   Launch = 0x100,
   ZeroPage = 0x200,
@@ -27,14 +27,14 @@ const enum Offset {
   AddressTable = 0x400,
 }
 
-interface Layout {
+export interface Layout {
   readonly map: AddressMap;
   readonly spanOffsets: ReadonlyMap<Span, number>;
   readonly spansStart: number;
   readonly spansEnd: number;
 }
 
-function layOut(regions: readonly Region[]): Layout {
+export function layOut(regions: readonly Region[]): Layout {
   const map = mapAddresses(regions);
   const spansStart = alignUp(Offset.AddressTable + map.tableWords * 4, ALIGNMENT);
   const spanOffsets = new Map<Span, number>();
@@ -47,7 +47,7 @@ function layOut(regions: readonly Region[]): Layout {
   return { map, spanOffsets, spansStart, spansEnd };
 }
 
-function* copiesOf({ spanOffsets }: Layout, arena: Arena): Generator<[region: Region, copy: Uint8Array]> {
+export function* copiesOf({ spanOffsets }: Layout, arena: Arena): Generator<[region: Region, copy: Uint8Array]> {
   for (const [span, spanOffset] of spanOffsets) {
     for (const region of span.regions) {
       const offset = spanOffset + region.address - span.start;
@@ -56,8 +56,16 @@ function* copiesOf({ spanOffsets }: Layout, arena: Arena): Generator<[region: Re
   }
 }
 
-function writeLaunchBlock(arena: Arena, { codeAddress, userData }: Dispatch, bufferOffset: number): void {
-  const block = arena.words(Offset.Launch, LaunchWord.Count);
+export function writeLaunchBlock(
+  arena: Arena,
+  at: number,
+  { codeAddress, userData }: Omit<Dispatch, "workgroups">,
+  bufferOffset: number,
+): void {
+  if (userData.length > MAX_USER_DATA) {
+    throw new InputError(`a launch has at most ${MAX_USER_DATA} words of user data, not ${userData.length}`);
+  }
+  const block = arena.words(at, LaunchWord.Count);
   const point = (word: LaunchWord, offset: number): void => {
     const address = arena.deviceAddress + BigInt(offset);
     block.set([Number(address & 0xffff_ffffn), Number(address >> 32n)], word);
@@ -70,11 +78,10 @@ function writeLaunchBlock(arena: Arena, { codeAddress, userData }: Dispatch, buf
   block.set(userData, LaunchWord.UserData);
 }
 
-function stage(arena: Arena, layout: Layout, dispatch: Dispatch): void {
+export function stageMemory(arena: Arena, layout: Layout): void {
   const { map, spanOffsets, spansStart, spansEnd } = layout;
   arena.bytes.fill(0, 0, Offset.AddressTable);
   arena.bytes.fill(0, spansStart, spansEnd);
-  writeLaunchBlock(arena, dispatch, spansEnd);
   const deviceAddressOf = (span: Span): bigint => arena.deviceAddress + BigInt(spanOffsets.get(span) as number);
   writeAddressTable(map, deviceAddressOf, arena.words(Offset.AddressTable, map.tableWords));
   for (const [region, copy] of copiesOf(layout, arena)) copy.set(region.bytes);
@@ -95,10 +102,7 @@ export class Launcher {
     const { gpu, bindings } = this;
     const { vk } = gpu;
     const { workgroupBufferBytes } = module.info;
-    const { workgroups, userData } = dispatch;
-    if (userData.length > MAX_USER_DATA) {
-      throw new InputError(`a launch has at most ${MAX_USER_DATA} words of user data, not ${userData.length}`);
-    }
+    const { workgroups } = dispatch;
     const pipeline = this.pipelineFor(module);
     const layout = layOut(regions);
     const { spansStart, spansEnd } = layout;
@@ -107,7 +111,8 @@ export class Launcher {
     const bufferBytes = alignUp(threadCount(part) * workgroupBufferBytes, 4);
     const arena = this.arenaOf(spansEnd + bufferBytes);
 
-    stage(arena, layout, dispatch);
+    stageMemory(arena, layout);
+    writeLaunchBlock(arena, Offset.Launch, dispatch, spansEnd);
     bindings.point(arena.buffer, {
       [Binding.Launch]: { offset: Offset.Launch, range: LaunchWord.Count * 4 },
       [Binding.AddressTable]: { offset: Offset.AddressTable, range: layout.map.tableWords * 4 },
@@ -151,7 +156,7 @@ export class Launcher {
     this.last = undefined;
   }
 
-  private arenaOf(size: number): Arena {
+  arenaOf(size: number): Arena {
     if (this.arena && this.arena.bytes.length < size) {
       this.arena.destroy();
       this.arena = undefined;

@@ -25,18 +25,21 @@ const DESCRIPTOR_TYPES: readonly (readonly [Binding, Vk])[] = [
 /** The descriptor set that every module declares. */
 export class Bindings {
   readonly pipelineLayout: Handle;
-  private readonly setLayout: Handle;
+  readonly setLayout: Handle;
   private readonly pool: Handle;
-  private readonly set: Handle;
+  readonly set: Handle;
 
-  constructor(private readonly gpu: Gpu) {
+  constructor(
+    private readonly gpu: Gpu,
+    stageFlags: Vk = Vk.SHADER_STAGE_COMPUTE_BIT,
+  ) {
     const { vk } = gpu;
     const count = DESCRIPTOR_TYPES.length;
     const bindings = DESCRIPTOR_TYPES.map(([binding, descriptorType]) => ({
       binding,
       descriptorType,
       descriptorCount: 1,
-      stageFlags: Vk.SHADER_STAGE_COMPUTE_BIT,
+      stageFlags,
     }));
     this.setLayout = gpu.create(
       vk.vkCreateDescriptorSetLayout,
@@ -111,13 +114,17 @@ function shortcomings(info: ModuleInfo, { features, limits, subgroups }: Adapter
   return lacking;
 }
 
-export function createPipeline(gpu: Gpu, { spirv, info }: Module, layout: Handle): Handle {
-  const { vk, adapter } = gpu;
+export function checkModule(info: ModuleInfo, adapter: Adapter): void {
   if (info.version !== MODULE_FORMAT_VERSION || info.addressTableVersion !== ADDRESS_TABLE_VERSION) {
     throw new VulkanError("the module was compiled for another version of the host interface; compile it again");
   }
   const lacking = shortcomings(info, adapter);
   if (lacking.length > 0) throw new VulkanError(`the module needs ${lacking.join(", ")}, which ${adapter.name} lacks`);
+}
+
+export function createPipeline(gpu: Gpu, { spirv, info }: Module, layout: Handle): Handle {
+  const { vk, adapter } = gpu;
+  checkModule(info, adapter);
 
   const module = gpu.create(
     vk.vkCreateShaderModule,

@@ -38,6 +38,7 @@ const SPIRV_1_6 = 0x0001_0600;
 const INFO: ModuleInfo = {
   version: MODULE_FORMAT_VERSION,
   stage: "compute",
+  descriptorSet: 0,
   entryPoint: "main",
   localSize: [1, 1, 1],
   subgroupSize: null,

@@ -1,24 +1,45 @@
-import { type CompileOptions, compile } from "../compile.js";
-import { compilable, type Job } from "../formats/job.js";
+import { type CompileOptions, compile, linkedTo } from "../compile.js";
+import type { Job } from "../formats/job.js";
 import { within } from "../formats/messages.js";
+import type { Draw } from "../guest/draw.js";
+import type { Region } from "../guest/memory.js";
+import type { Shader } from "../guest/shader.js";
 import { CodeError } from "../isa/errors.js";
 import { describeAt } from "../isa/print.js";
 import type { ModuleInfo } from "../spirv/bindings.js";
 import { type Device, TrapError } from "./device.js";
 
-/** Compiles a job's shader for a device and runs it there, which changes the job's regions. */
+/** Compiles a job's shaders for a device and runs them there, which changes the job's regions. Describes the last one. */
 export function runJobOn(device: Device, job: Job, { float, lanes }: Omit<CompileOptions, "target">): ModuleInfo {
-  const { shader, dispatch, regions, codeFile } = compilable(job);
+  const options = { float, lanes, target: device.target };
+  if (job.kind === "draw") return drawOn(device, job.draw, job.regions, options);
+  const { shader, dispatch, regions, codeFile } = job;
   return within(codeFile, () => {
-    const module = compile(shader, { float, lanes, target: device.target });
+    const module = compile(shader, options);
     try {
       device.run(module, dispatch, regions);
     } catch (error) {
-      if (!(error instanceof TrapError)) throw error;
-      throw new CodeError([
-        { pc: error.pc, text: describeAt(shader.code.words, error.pc, shader), cause: error.reason },
-      ]);
+      throw error instanceof TrapError ? located(error, shader) : error;
     }
     return module.info;
   });
+}
+
+function drawOn(device: Device, draw: Draw, regions: readonly Region[], options: CompileOptions): ModuleInfo {
+  const pixel = within(draw.pixel.name, () => compile(draw.pixel.shader, options));
+  const vertex = within(draw.vertex.name, () => compile(linkedTo(pixel.info, draw.vertex.shader), options));
+  try {
+    device.draw({ vertex, pixel }, draw, regions);
+  } catch (error) {
+    if (!(error instanceof TrapError)) throw error;
+    const { name, shader } = error.stage === "vertex" ? draw.vertex : draw.pixel;
+    within(name, () => {
+      throw located(error, shader);
+    });
+  }
+  return pixel.info;
+}
+
+function located({ pc, reason }: TrapError, shader: Shader): CodeError {
+  return new CodeError([{ pc, text: describeAt(shader.code.words, pc, shader), cause: reason }]);
 }

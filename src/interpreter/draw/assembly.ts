@@ -1,5 +1,5 @@
 /** Primitive assembly: from a draw's vertex indices to batches that each fit one wave. */
-import { type Draw, INDEX_BYTES, type Topology } from "../../guest/draw.js";
+import { cornersOf, type Draw, INDEX_BYTES } from "../../guest/draw.js";
 import type { GuestStorage } from "../storage.js";
 
 export interface Batch {
@@ -9,11 +9,6 @@ export interface Batch {
   readonly primitives: readonly (readonly number[])[];
   /** How many of the instance's primitives came before. */
   readonly firstPrimitive: number;
-}
-
-export function cornersOf(topology: Topology): number {
-  if (topology === "point-list") return 1;
-  return topology.startsWith("line") ? 2 : 3;
 }
 
 /** The vertex indices of each primitive of one instance. Vertices that don't complete a primitive are dropped. */

@@ -3,7 +3,6 @@ import { Output, type PixelShader, type PixelVgpr } from "../../guest/stages.js"
 import { bitsOf } from "../images/texel.js";
 import type { InterpretOptions } from "../scheduler.js";
 import type { GuestStorage } from "../storage.js";
-import { cornersOf } from "./assembly.js";
 import { setUpAttributes } from "./attributes.js";
 import { blend, type Quad, quadsOf, type Shape, type Weights } from "./rasteriser.js";
 import { StageRunner } from "./stageRunner.js";
@@ -66,7 +65,7 @@ export class PixelStage {
     this.runner = new StageRunner(draw.pixel, memory, options);
     this.shader = draw.pixel.shader;
     this.targets = new Targets(draw, memory);
-    this.corners = cornersOf(draw.topology);
+    this.corners = this.shader.corners;
   }
 
   shade(shape: Shape): void {

@@ -4,6 +4,7 @@ import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { byteTable, intTable } from "../../ir/sideTables.js";
 import { type Equivalents, UNDECIDED } from "./equivalents.js";
 import type { Predicates } from "./predicates.js";
+import { readsQuad } from "./quads.js";
 
 /** After this many sweeps, a value that a back edge still asks more of is demanded everywhere. */
 const MAX_EXACT_SWEEPS = 10;
@@ -128,6 +129,7 @@ export class Demand {
         this.need(fn.operand(value, 1 - guard), bdd.and(lanes, predicates.of(fn.operand(value, guard))));
         break;
       }
+      case Op.Export:
       case Op.Load:
       case Op.Store:
       case Op.Atomic:
@@ -141,11 +143,12 @@ export class Demand {
         this.need(fn.operand(value, 1), TRUE);
         break;
       }
+      case Op.QuadAny:
       case Op.Ballot:
       case Op.Any:
       case Op.ReadLane:
       case Op.Shuffle:
-        this.need(fn.operand(value, 0), TRUE);
+        this.need(fn.operand(value, 0), readsQuad(fn, value) ? predicates.wholeQuads(lanes) : TRUE);
         this.needOperands(value, 1, lanes);
         break;
       default:

@@ -32,6 +32,8 @@ export class Predicates {
   readonly bdd: Bdd = new Bdd();
   /** The lanes that hold a thread. */
   threads: Formula = TRUE;
+  /** Whether the lanes are pixels. */
+  private readonly hasQuads: boolean;
   private readonly formulas: Int32Array;
   private readonly levels: Int32Array;
   private readonly guesses: Uint8Array;
@@ -45,6 +47,7 @@ export class Predicates {
     private readonly fn: Fn,
     private readonly live: Uint8Array,
   ) {
+    this.hasQuads = fn.contains(Op.Export) && hasInput(fn, InputKind.Covered);
     this.formulas = intTable(fn.size);
     this.levels = intTable(fn.size);
     this.guesses = byteTable(fn.size);
@@ -114,6 +117,11 @@ export class Predicates {
     return result;
   }
 
+  /** Lanes that include these, and the rest of their quads. A quad of pixels has four threads or none. */
+  wholeQuads(lanes: Formula): Formula {
+    return this.hasQuads && this.bdd.implies(lanes, this.threads) ? this.threads : TRUE;
+  }
+
   private newAtom(value: Value): Formula {
     this.atoms[this.bdd.variables] = value;
     return this.bdd.newVariable();
@@ -153,6 +161,10 @@ export class Predicates {
     if (op === Op.Input && fn.immediate(value) === InputKind.HasThread) {
       this.threads = this.newAtom(value);
       return this.threads;
+    }
+    if (op === Op.QuadAny) {
+      const own = this.of(fn.operand(value, 0));
+      return bdd.and(this.wholeQuads(own), bdd.or(own, this.newAtom(value)));
     }
     if (op < Op.Both || op > Op.Select || fn.isUniform(value)) return this.newAtom(value);
     const x = this.of(fn.operand(value, 0));
@@ -272,4 +284,11 @@ export class Predicates {
       }
     }
   }
+}
+
+function hasInput(fn: Fn, kind: InputKind): boolean {
+  for (let value = fn.first(ENTRY); value < fn.terminator(ENTRY); value++) {
+    if (fn.op(value) === Op.Input && fn.immediate(value) === kind) return true;
+  }
+  return false;
 }

@@ -67,6 +67,21 @@ function bitwise({ name, dst: type }: Opcode, meaning: Bitwise, setsScc: boolean
   };
 }
 
+/** Of a whole mask, `s_wqm` is also a question about each lane's quad. In that form, the mask needn't become a number. */
+function wholeQuadMode(opcode: Opcode): Handler {
+  const onBits = bitwise(opcode, LOGIC.wqm, true);
+  const wide = isWide(opcode.dst);
+  return (m, i) => {
+    if (m.quadAny === undefined || wide !== (m.shader.wave === 64)) return onBits(m, i);
+    const word = (index: number): Value => readWord(m, i, i.src0, opcode.dst, index);
+    const inQuad = m.quadAny(m.laneBit(word(0), word(wide ? 1 : 0)));
+    const low = m.ballot(inQuad, 0);
+    const high = wide ? m.ballot(inQuad, 1) : NO_VALUE;
+    writeWords(m, i.dst, low, high);
+    setSccIfAny(m, low, high);
+  };
+}
+
 /** Combines a source with EXEC. `saveexec` leaves the old EXEC in the destination, and `wrexec` the new one. */
 function updateExec({ dst: type }: Opcode, meaning: Bitwise, savesOld: boolean): Handler {
   const wide = isWide(type);
@@ -120,6 +135,7 @@ export function scalarAlu(opcode: Opcode): Handler | undefined {
   const { name } = opcode;
   const [, stem, variant] = name.split("_");
   if (variant === "saveexec" || variant === "wrexec") return updateExec(opcode, LOGIC[stem], variant === "saveexec");
+  if (stem === "wqm") return wholeQuadMode(opcode);
   if (stem in LOGIC) return bitwise(opcode, LOGIC[stem], true);
   if (stem in MOVES) return bitwise(opcode, MOVES[stem], false);
   if (name in KEEPING_SCC) return arithmetic(opcode, KEEPING_SCC[name]);

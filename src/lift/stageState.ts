@@ -1,0 +1,136 @@
+/**
+ * The start and the end of a vertex or pixel wave.
+ *
+ * Each output is a register of the lifter's, which an export writes under EXEC. All reach the host at the one exit, so a
+ * kill is a mere boolean until then, and helpers and killed pixels go on computing.
+ */
+
+import { MAX_DISTANCES, Output, type PixelShader, type VertexSgpr, type VertexShader } from "../guest/stages.js";
+import { WEIGHTS } from "../guest/varyings.js";
+import { InputKind } from "../ir/inputs.js";
+import type { IrBuilder } from "../ir/irBuilder.js";
+import { Op, Type, type Value } from "../ir/operations.js";
+import type { LiftingMachine } from "./liftingMachine.js";
+import { Register } from "./registers.js";
+import { FLOAT_ONE, pixelInput, vertexInput } from "./stageInputs.js";
+
+const ALPHA = 3;
+
+export class StageState {
+  private readonly b: IrBuilder;
+  private readonly exported: Set<Output> = new Set();
+
+  /** `nggVertices` is what an NGG wave is told that it holds, of vertices and of primitives. */
+  constructor(
+    private readonly m: LiftingMachine,
+    private readonly shader: VertexShader | PixelShader,
+    private readonly nggVertices: number,
+  ) {
+    this.b = m.b;
+  }
+
+  /** The lanes whose results count. */
+  realLanes(): Value {
+    const { b, shader } = this;
+    if (shader.stage === "pixel") return b.both(b.input(InputKind.HasThread), b.input(InputKind.Covered));
+    return shader.ngg && this.nggVertices === shader.wave ? b.truth(true) : b.input(InputKind.HasThread);
+  }
+
+  /** Fills the registers, and gives the lanes of the first EXEC. */
+  launch(): Value {
+    const { b, m, shader } = this;
+    const everywhere = b.truth(true);
+    shader.sgprs.forEach((source, register) => {
+      m.writeScalar(register, source.kind === "primitiveMask" ? b.constant(0) : this.scalarInput(source));
+    });
+    m.registersUsed = Register.Count;
+    if (shader.stage === "vertex") {
+      for (const [n, source] of shader.inputs.entries()) m.writeVector(n, vertexInput(b, source), everywhere);
+      this.set(Output.PointSize, b.constant(FLOAT_ONE));
+      return shader.ngg ? everywhere : this.realLanes();
+    }
+    b.input(InputKind.HasThread);
+    for (const [n, source] of shader.inputs.entries())
+      m.writeVector(n, pixelInput(b, shader.corners, source), everywhere);
+    for (const [n, type] of shader.targets.entries()) {
+      this.set(Output.Color + 4 * n + ALPHA, b.constant(type === "float" ? FLOAT_ONE : 1));
+    }
+    this.set(Output.Depth, b.input(InputKind.PixelPosition, 2));
+    this.set(Output.SampleMask, b.constant(-1));
+    this.set(Output.Killed, b.truth(false));
+    return this.realLanes();
+  }
+
+  private scalarInput(source: VertexSgpr): Value {
+    const { b, nggVertices: count } = this;
+    switch (source.kind) {
+      case "userData":
+        return b.input(InputKind.UserData, source.index);
+      case "constant":
+        return b.constant(source.bits);
+      case "groupCounts":
+        return b.constant((count << 12) | (count << 22));
+      case "waveCounts":
+        return b.constant(count | (count << 8) | (1 << 28));
+    }
+  }
+
+  write(output: Output, value: Value, enabled: Value): void {
+    const { b, m } = this;
+    if (output === Output.Primitive) {
+      if (value !== b.input(InputKind.Primitive))
+        m.unsupported("an NGG shader can only pass on the primitive that it got");
+    } else if (output === Output.PrimitiveCount) {
+      if (b.constantOf(value) !== this.nggVertices) m.unsupported("an NGG shader must keep its number of primitives");
+    } else {
+      this.exported.add(output);
+      this.set(
+        output,
+        b.select(enabled, output === Output.Killed ? b.ne(value, b.constant(0)) : value, this.get(output)),
+      );
+    }
+  }
+
+  /** Hands the outputs to the host. */
+  finish(): void {
+    const { b, shader } = this;
+    let enabled = this.realLanes();
+    if (shader.stage === "pixel" && this.exported.has(Output.Killed)) {
+      b.make(Op.Export, Type.Void, Output.Killed, b.both(enabled, this.get(Output.Killed)), b.constant(0));
+      enabled = b.both(enabled, b.invert(this.get(Output.Killed)));
+    }
+    for (const output of shader.stage === "vertex" ? vertexOutputs(shader) : this.pixelOutputs(shader)) {
+      b.make(Op.Export, Type.Void, output, enabled, this.get(output));
+    }
+  }
+
+  private pixelOutputs({ targets, earlyDepth }: PixelShader): Output[] {
+    const isExported = (output: Output): boolean => this.exported.has(output);
+    const colors = targets.map((_, n) => channelsOf(Output.Color + 4 * n)).filter((all) => all.some(isExported));
+    return [...colors.flat(), ...[Output.SampleMask, ...(earlyDepth ? [] : [Output.Depth])].filter(isExported)];
+  }
+
+  private get(output: Output): Value {
+    return this.m.registers[Register.FirstOutput + output] as Value;
+  }
+
+  private set(output: Output, value: Value): void {
+    this.m.registers[Register.FirstOutput + output] = value;
+  }
+}
+
+function channelsOf(first: Output, mask: number = 0b1111, count: number = 4): Output[] {
+  return Array.from({ length: count }, (_, n) => first + n).filter((_, n) => (mask >> n) & 1);
+}
+
+/** What the rasteriser and the pixel shader read, whether it was exported or not. */
+function vertexOutputs({ corners, clipDistances, cullDistances, varyings }: VertexShader): Set<Output> {
+  return new Set([
+    ...channelsOf(Output.Position),
+    ...(corners === 1 ? [Output.PointSize] : []),
+    ...channelsOf(Output.Distance, clipDistances | cullDistances, MAX_DISTANCES),
+    ...varyings.flatMap(({ parameter, channels }) =>
+      parameter === WEIGHTS ? [] : channelsOf(Output.Parameter + 4 * parameter, channels),
+    ),
+  ]);
+}

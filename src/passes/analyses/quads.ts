@@ -1,0 +1,12 @@
+/** Operations within each 2×2 quad of pixels. A host has them in every mode, if the quad's pixels run them together. */
+
+import type { Fn } from "../../ir/fn.js";
+import { Op, type Value } from "../../ir/operations.js";
+
+export const QUAD = 4;
+
+/** Whether a lane's result depends on its quad's other lanes, and on no more. */
+export function readsQuad(fn: Fn, value: Value): boolean {
+  const op = fn.op(value);
+  return op === Op.QuadAny || (op === Op.Shuffle && fn.immediate(value) === QUAD);
+}

@@ -1,0 +1,206 @@
+/** The input and output variables of vertex and pixel modules. */
+
+import { type ChannelType, MAX_DISTANCES, Output, type PixelShader, type VertexShader } from "../guest/stages.js";
+import { channelOf, readingNumber, readingOf, type Varying } from "../guest/varyings.js";
+import { InputKind } from "../ir/inputs.js";
+import { BuiltIn, Capability, Decoration, ExecutionMode, Glsl, SpvOp, StorageClass } from "./constants.js";
+import type { Functions } from "./functions.js";
+import { Kind, type Module } from "./module.js";
+import type { Id } from "./words.js";
+
+const FLOAT_ONE = 0x3f80_0000;
+
+/** A shader, with the varyings that it reads or writes. */
+export type LinkedShader = VertexShader | (PixelShader & { readonly varyings: readonly Varying[] });
+
+export function countBits(mask: number, below: number = MAX_DISTANCES): number {
+  let count = 0;
+  for (let bit = 0; bit < below; bit++) count += (mask >> bit) & 1;
+  return count;
+}
+
+export function scalarType(m: Module, type: ChannelType): Id {
+  if (type === "sint") return m.sharedType(SpvOp.TypeInt, 32, 1);
+  return m.type(type === "float" ? Kind.F32 : Kind.U32);
+}
+
+export function vectorType(m: Module, type: ChannelType): Id {
+  return type === "uint" ? m.type(Kind.U32x4) : m.sharedType(SpvOp.TypeVector, scalarType(m, type), 4);
+}
+
+/** Flat values are integers, so that their bits arrive as they are. */
+export function channelTypeOf(varying: Varying): ChannelType {
+  return varying.interpolation === "flat" ? "uint" : "float";
+}
+
+/** The built-in arrays for the enabled distances. Each holds those of its mask, without gaps. */
+export function distanceArrays(m: Module, shader: VertexShader): { builtIn: BuiltIn; mask: number; type: Id }[] {
+  const both: [BuiltIn, Capability, number][] = [
+    [BuiltIn.ClipDistance, Capability.ClipDistance, shader.clipDistances],
+    [BuiltIn.CullDistance, Capability.CullDistance, shader.cullDistances],
+  ];
+  return both.flatMap(([builtIn, capability, mask]) => {
+    if (mask === 0) return [];
+    m.require(capability);
+    return { builtIn, mask, type: m.sharedType(SpvOp.TypeArray, m.type(Kind.F32), m.constant(countBits(mask))) };
+  });
+}
+
+export class StageInterface {
+  private killed: Id | undefined;
+
+  constructor(
+    private readonly m: Module,
+    private readonly functions: Functions,
+    private readonly shader: LinkedShader,
+  ) {
+    if (shader.stage !== "pixel") return;
+    m.addExecutionMode(ExecutionMode.OriginUpperLeft);
+    if (shader.earlyDepth) m.addExecutionMode(ExecutionMode.EarlyFragmentTests);
+  }
+
+  input(kind: InputKind, index: number): Id {
+    const { m } = this;
+    const whole = (builtIn: BuiltIn, of: Kind): Id =>
+      m.op(SpvOp.Load, m.type(of), this.builtIn(StorageClass.Input, builtIn, m.type(of)));
+    const part = (builtIn: BuiltIn, type: Id, of: ChannelType): Id =>
+      this.load(this.builtIn(StorageClass.Input, builtIn, type), of, index);
+    switch (kind) {
+      case InputKind.VertexIndex:
+        return whole(BuiltIn.VertexIndex, Kind.U32);
+      case InputKind.InstanceIndex:
+        return whole(BuiltIn.InstanceIndex, Kind.U32);
+      case InputKind.Covered:
+        // Unlike the built-in, this instruction needs no volatile load in a module that demotes.
+        m.require(Capability.DemoteToHelperInvocation);
+        return m.op(SpvOp.LogicalNot, m.type(Kind.Bool), m.op(SpvOp.IsHelperInvocationEXT, m.type(Kind.Bool)));
+      case InputKind.FrontFacing:
+        return whole(BuiltIn.FrontFacing, Kind.Bool);
+      case InputKind.PixelPosition:
+        return part(BuiltIn.FragCoord, vectorType(m, "float"), "float");
+      case InputKind.PointCoordinate:
+        return part(BuiltIn.PointCoord, m.sharedType(SpvOp.TypeVector, m.type(Kind.F32), 2), "float");
+      case InputKind.Coverage:
+        return part(BuiltIn.SampleMask, this.sampleMaskType(), "uint");
+      case InputKind.Varying: {
+        const isRead = (varying: Varying): boolean =>
+          varying.parameter === channelOf(index) >> 2 && readingNumber(varying) === readingOf(index);
+        const varying = this.shader.varyings.find(isRead) as Varying;
+        return this.load(this.varying(StorageClass.Input, varying), channelTypeOf(varying), index & 3);
+      }
+      default:
+        throw new Error(`the host has no input ${kind}`);
+    }
+  }
+
+  /** Lanes that aren't enabled are helpers or killed, so only a kill looks at `enabled`. */
+  output(output: Output, enabled: Id, word: Id): void {
+    const { shader } = this;
+    if (shader.stage === "vertex") this.vertexOutput(shader, output, word);
+    else if (output === Output.Killed) this.killed = enabled;
+    else this.pixelOutput(shader, output, word);
+  }
+
+  /** Runs just before the return, where no construct is open and the report has been handed in. */
+  finish(): void {
+    const { m, killed } = this;
+    if (killed === undefined) return;
+    m.require(Capability.DemoteToHelperInvocation);
+    this.functions.when(killed, () => m.code.add(SpvOp.DemoteToHelperInvocation));
+  }
+
+  private vertexOutput(shader: VertexShader, output: Output, word: Id): void {
+    const { m } = this;
+    const builtIn = (which: BuiltIn, type: Id): Id => this.builtIn(StorageClass.Output, which, type);
+    if (output < Output.PointSize) this.store(builtIn(BuiltIn.Position, vectorType(m, "float")), "float", word, output);
+    else if (output === Output.PointSize) this.store(builtIn(BuiltIn.PointSize, m.type(Kind.F32)), "float", word);
+    else if (output < Output.Parameter) {
+      const n = output - Output.Distance;
+      for (const { builtIn: which, mask, type } of distanceArrays(m, shader)) {
+        if ((mask >> n) & 1) this.store(builtIn(which, type), "float", word, countBits(mask, n));
+      }
+    } else {
+      const channel = output - Output.Parameter;
+      for (const varying of shader.varyings) {
+        if (varying.parameter !== channel >> 2) continue;
+        this.store(this.varying(StorageClass.Output, varying), channelTypeOf(varying), word, channel & 3);
+      }
+    }
+  }
+
+  private pixelOutput({ targets }: PixelShader, output: Output, word: Id): void {
+    const { m } = this;
+    if (output === Output.SampleMask) {
+      this.store(this.builtIn(StorageClass.Output, BuiltIn.SampleMask, this.sampleMaskType()), "uint", word, 0);
+    } else if (output === Output.Depth) {
+      const float = m.type(Kind.F32);
+      const [least, most] = [0, FLOAT_ONE].map((bits) => m.constant(bits, Kind.F32));
+      const depth = m.op(SpvOp.ExtInst, float, m.glsl, Glsl.NClamp, m.op(SpvOp.Bitcast, float, word), least, most);
+      m.addExecutionMode(ExecutionMode.DepthReplacing);
+      m.code.add(SpvOp.Store, this.builtIn(StorageClass.Output, BuiltIn.FragDepth, float), depth);
+    } else {
+      const target = (output - Output.Color) >> 2;
+      const variable = m.once(`target ${target}`, () => this.located(StorageClass.Output, targets[target], target));
+      this.store(variable, targets[target], word, (output - Output.Color) & 3);
+    }
+  }
+
+  private sampleMaskType(): Id {
+    const { m } = this;
+    return m.sharedType(SpvOp.TypeArray, m.type(Kind.U32), m.constant(1));
+  }
+
+  private builtIn(storage: StorageClass, builtIn: BuiltIn, type: Id): Id {
+    const { m } = this;
+    return m.once(`built-in ${builtIn} in ${storage}`, () => {
+      const variable = m.variable(storage, type);
+      m.decorate(variable, Decoration.BuiltIn, builtIn);
+      if (builtIn === BuiltIn.SampleMask && storage === StorageClass.Input) m.decorate(variable, Decoration.Flat);
+      return variable;
+    });
+  }
+
+  private located(storage: StorageClass, type: ChannelType, location: number): Id {
+    const variable = this.m.variable(storage, vectorType(this.m, type));
+    this.m.decorate(variable, Decoration.Location, location);
+    return variable;
+  }
+
+  private varying(storage: StorageClass, varying: Varying): Id {
+    const { m } = this;
+    return m.once(`varying ${varying.location}`, () => {
+      const variable = this.located(storage, channelTypeOf(varying), varying.location);
+      if (storage === StorageClass.Input) decorateReading(m, variable, varying);
+      return variable;
+    });
+  }
+
+  private element(storage: StorageClass, variable: Id, type: ChannelType, index: number): Id {
+    const { m } = this;
+    return m.op(SpvOp.AccessChain, m.pointerTo(storage, scalarType(m, type)), variable, m.constant(index));
+  }
+
+  private load(variable: Id, type: ChannelType, index: number): Id {
+    const { m } = this;
+    const loaded = m.op(SpvOp.Load, scalarType(m, type), this.element(StorageClass.Input, variable, type, index));
+    return type === "uint" ? loaded : m.op(SpvOp.Bitcast, m.type(Kind.U32), loaded);
+  }
+
+  private store(variable: Id, type: ChannelType, word: Id, index?: number): void {
+    const { m } = this;
+    const pointer = index === undefined ? variable : this.element(StorageClass.Output, variable, type, index);
+    m.code.add(SpvOp.Store, pointer, type === "uint" ? word : m.op(SpvOp.Bitcast, scalarType(m, type), word));
+  }
+}
+
+function decorateReading(m: Module, variable: Id, varying: Varying): void {
+  if (varying.interpolation === "flat") {
+    m.decorate(variable, Decoration.Flat);
+    return;
+  }
+  if (varying.interpolation === "linear") m.decorate(variable, Decoration.NoPerspective);
+  if (varying.at === "centroid") m.decorate(variable, Decoration.Centroid);
+  if (varying.at !== "sample") return;
+  m.require(Capability.SampleRateShading);
+  m.decorate(variable, Decoration.Sample);
+}
