@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { XMLParser } from "fast-xml-parser";
 
 const folder = new URL("../src/vulkan/", import.meta.url);
-const sources = readdirSync(folder)
+const sources = readdirSync(folder, { recursive: true })
   .filter((name) => name.endsWith(".ts") && name !== "registry.ts")
   .map((name) => readFileSync(new URL(name, folder), "utf8"))
   .join("\n");

@@ -1,11 +1,11 @@
 /** The pipeline. `docs/pipeline.md` gives each pass a paragraph. */
 
 import type { ComputeShader, Shader, Size3 } from "./guest/shader.js";
-import type { PixelShader, VertexShader } from "./guest/stages.js";
+import { MAX_ATTRIBUTES, type PixelShader, type VertexShader } from "./guest/stages.js";
 import type { Fn } from "./ir/fn.js";
 import { withSideTables } from "./ir/sideTables.js";
 import { DEFAULT_TARGET, type FloatLevel, type Target } from "./ir/target.js";
-import { formatPc, InputError } from "./isa/errors.js";
+import { CodeError, formatPc, InputError } from "./isa/errors.js";
 import { describeAt } from "./isa/print.js";
 import { lift } from "./lift/lift.js";
 import { chooseLanes, type WaveReason } from "./passes/chooseLanes.js";
@@ -15,7 +15,7 @@ import { eliminateMaskedSelects } from "./passes/eliminateMaskedSelects.js";
 import { eliminateReadLanes } from "./passes/eliminateReadLanes.js";
 import type { FloatContext } from "./passes/floats/lowerFloat.js";
 import { foldPhis } from "./passes/foldPhis.js";
-import { linkStage } from "./passes/linkStage.js";
+import { exportsPosition, findPrimitiveUses, linkStage } from "./passes/linkStage.js";
 import { lowerFloats } from "./passes/lowerFloats.js";
 import { lowerMemory, planHostMemory } from "./passes/lowerMemory.js";
 import { makeReducible } from "./passes/makeReducible.js";
@@ -26,6 +26,11 @@ import { propagateUniformity } from "./passes/propagateUniformity.js";
 import { structurize } from "./passes/structurize.js";
 import { traceInterpolation } from "./passes/traceInterpolation.js";
 import { threadCount } from "./passes/workgroupShape.js";
+import { BindingList, IMAGE_SETS, type ResourceInfo } from "./resources/bindings.js";
+import { bindResources } from "./resources/bindResources.js";
+import type { Plan, PlanInputs } from "./resources/plan.js";
+import { trackResources } from "./resources/track.js";
+import { evaluatePlan, keyOfVariant, type Variant } from "./resources/variant.js";
 import { ADDRESS_TABLE_VERSION, DESCRIPTOR_SETS, MODULE_FORMAT_VERSION, type ModuleInfo } from "./spirv/bindings.js";
 import { emit } from "./spirv/emit.js";
 import { emitGeometryStage } from "./spirv/geometryStage.js";
@@ -35,6 +40,8 @@ export interface CompileOptions {
   readonly target?: Target;
   readonly float?: FloatLevel;
   readonly lanes?: "auto" | "wave";
+  /** The launch whose descriptors choose the variant. A shader with images needs one. */
+  readonly inputs?: PlanInputs;
   /** Uses at most this many invocations of a subgroup, as wave32 does on subgroups of 64. */
   readonly maxCarriers?: number;
   /** Told of each step as it ends, with the IR if the step made any. */
@@ -58,8 +65,16 @@ const MAX_ROUNDS = 48;
 
 const THREAD_ASSUMPTION = "lanes of a wave pass data through guest memory only with a barrier, a fence, glc or atomics";
 
+const PLAN_ASSUMPTION = "a launch doesn't write the memory from which it loads descriptors";
+const IMAGE_ASSUMPTION =
+  "what a launch writes reaches it again only the same way: through addresses, or by image loads";
+
+/** Without a launch, buffers are read at run time. */
+const NO_VARIANT: Variant = { imageSlots: 0, sites: [], buffers: [] };
+
 const THREAD_REASON = "no lane's result depends on who shares its wave";
 const EXPORT_ASSUMPTION = "a pixel that survives exports to every target that the shader exports to";
+const NGG_ASSUMPTION = "the primitive and its index, in v0 and v2, are only passed on; a vertex reads them as zero";
 const LOST_VALUES = "the host may lose values where lanes leave a loop apart, and the stage can't keep them together";
 
 /** A function on its way through the passes. */
@@ -88,6 +103,17 @@ export function compile(shader: Shader, options: CompileOptions = {}): CompileRe
   return withSideTables(() => runPipeline(shader, options));
 }
 
+/** Runs the pipeline only as far as the plan, which is `null` if the shader uses no descriptor. */
+export function planOf(shader: Shader): Plan | null {
+  return withSideTables(() => {
+    const stage = new Stage(lift(shader, shader.wave).fn);
+    simplify(stage, shader);
+    const tracked = trackResources(stage.fn);
+    stage.fn.release();
+    return tracked?.plan ?? null;
+  });
+}
+
 export function linkedTo(pixel: ModuleInfo, vertex: VertexShader): VertexShader {
   return { ...vertex, varyings: pixel.draw?.varyings ?? [] };
 }
@@ -102,6 +128,7 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
   const floats = { level: float, target, approximate: (what: string): void => void approximations.add(what) };
 
   simplify(stage, shader);
+  const resources = bindDescriptors(stage, shader, floats, options);
   if (shader.stage === "pixel") stage.run(traceInterpolation, shader.corners);
   const mapped =
     shader.stage === "compute"
@@ -116,6 +143,9 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
   stage.run(makeReducible);
   stage.run(structurize);
   const draw = shader.stage === "compute" ? undefined : linkStage(stage.fn, shader);
+  if (draw && draw.varyings.length > MAX_ATTRIBUTES) {
+    throw new InputError(`the attributes need ${draw.varyings.length} locations, but hosts have ${MAX_ATTRIBUTES}`);
+  }
   const linked = shader.stage === "compute" ? undefined : { ...shader, varyings: draw?.varyings ?? [] };
   const { words, features } = emit(stage.fn, lanes.localSize, memory, target, linked);
   const geometry = shader.stage === "vertex" && draw?.geometry ? emitGeometryStage(shader, target) : undefined;
@@ -132,6 +162,8 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
     addressTableVersion: ADDRESS_TABLE_VERSION,
     userDataWords: Math.max(0, ...shader.sgprs.map((source) => (source.kind === "userData" ? source.index + 1 : 0))),
     workgroupBufferBytes: memory.workgroupBufferBytes,
+    resources,
+    assumptions: [...lanes.assumptions, ...assumptionsOf(resources)],
     approximations: [...approximations].sort(),
   };
   return { spirv: words, info, instructions, ...(geometry && { geometry }) };
@@ -150,6 +182,37 @@ function simplify(stage: Stage, shader: Shader): void {
     if (stage.run(promoteScratch, shader.scratchBytes) || stage.run(convertMaskPhis)) continue;
     if (!stage.run(eliminateMaskedSelects) && !stage.run(propagateUniformity)) return;
   }
+}
+
+function bindDescriptors(
+  stage: Stage,
+  shader: Shader,
+  { approximate }: FloatContext,
+  { inputs }: CompileOptions,
+): ResourceInfo | null {
+  const tracked = trackResources(stage.fn);
+  stage.observe?.("trackResources");
+  if (tracked === undefined) return null;
+  const { plan } = tracked;
+  if (inputs === undefined && plan.sites.length > 0) {
+    throw new InputError(
+      `${formatPc(plan.sites[0].pc)}: a shader that uses images is compiled for the descriptors of a launch, and none was given`,
+    );
+  }
+  const variant = inputs ? evaluatePlan(plan, inputs).variant : NO_VARIANT;
+  const bindings = new BindingList();
+  stage.run(bindResources, { ...tracked, stage: shader.stage, variant, bindings, approximate });
+  return {
+    set: IMAGE_SETS[shader.stage],
+    plan,
+    variant: inputs ? keyOfVariant(variant) : null,
+    bindings: bindings.all,
+  };
+}
+
+function assumptionsOf(resources: ResourceInfo | null): string[] {
+  if (resources === null || resources.variant === null) return [];
+  return resources.plan.sites.length > 0 ? [PLAN_ASSUMPTION, IMAGE_ASSUMPTION] : [PLAN_ASSUMPTION];
 }
 
 function mapLanes(stage: Stage, shader: ComputeShader, floats: FloatContext, options: CompileOptions): Lanes {
@@ -204,11 +267,15 @@ function mapStageLanes(
   const choice = chooseLanes(stage.fn, shader.stage);
   stage.observe?.("chooseLanes");
   const isNgg = shader.stage === "vertex" && shader.ngg;
-  const isThread = choice.kind === "thread" && options.lanes !== "wave" && !(isNgg && nggVertices === 1);
+  if (isNgg) refusePrimitiveUses(stage.fn, shader);
+  // A write could depend on how full the wave claims to be, as one atomic for all of its lanes does.
+  const mayClaimFull = choice.kind === "thread" && !choice.writesMemory && nggVertices > 1 && exportsPosition(stage.fn);
+  const isThread = choice.kind === "thread" && options.lanes !== "wave" && (!isNgg || mayClaimFull);
   if (!isThread && isNgg && nggVertices > 1) return undefined;
   const mayLoseValues = target.losesLoopValues && !(isThread && shader.stage === "pixel");
   if (mayLoseValues && hasVoteInLoop(stage.fn)) floats.approximate(LOST_VALUES);
   const assumptions = shader.stage === "pixel" ? [EXPORT_ASSUMPTION] : [];
+  if (isNgg) assumptions.push(NGG_ASSUMPTION);
   const common = { localSize: [1, 1, 1], subgroupSize: null, cutsBarriers: false } as const;
   if (isThread) {
     stage.run(mapToThreads, choice, common.localSize, target, shader.stage);
@@ -219,9 +286,15 @@ function mapStageLanes(
   const layout = stageLayout(shader.stage, shader.wave);
   stage.run(lowerFloats, floats);
   stage.run(mapToSubgroups, layout, target.cutsLoops);
-  let lanesReason = options.lanes === "wave" ? "it was asked for" : "the NGG shader's lanes depend on each other";
+  let lanesReason = options.lanes === "wave" ? "it was asked for" : "the NGG shader needs the true count of its vertices";
   if (options.lanes !== "wave" && choice.kind === "wave") lanesReason = describeReason(choice, shader);
   return { ...common, lanes: "wave", lanesReason, assumptions, slots: layout.slots };
+}
+
+function refusePrimitiveUses(fn: Fn, shader: Shader): void {
+  const cause = "this uses the primitive or its index, from v0 or v2, which a host's vertex stage lacks";
+  const problems = findPrimitiveUses(fn).map((pc) => ({ pc, text: describeAt(shader.code.words, pc, shader), cause }));
+  if (problems.length > 0) throw new CodeError(problems);
 }
 
 function describeReason({ pc, cause }: WaveReason, shader: Shader): string {

@@ -1,5 +1,7 @@
 import type { CompileResult } from "../compile.js";
 import type { Shader } from "../guest/shader.js";
+import type { PlanInputs } from "../resources/plan.js";
+import { suits } from "../resources/variant.js";
 
 const MAX_WORDS = 16 << 20;
 
@@ -17,11 +19,13 @@ export class CompileCache {
   private readonly entries = new Map<string, Entry[]>();
   private words = 0;
 
-  get(shader: Shader, compile: () => CompileResult): CompileResult {
+  get(shader: Shader, inputs: PlanInputs | undefined, compile: () => CompileResult): CompileResult {
     const code = shader.code.words;
     const key = JSON.stringify({ ...shader, code: { ...shader.code, words: code.length } });
     const alike = this.entries.get(key) ?? [];
-    const found = alike.find((entry) => Buffer.compare(bytesOf(entry.code), bytesOf(code)) === 0);
+    const found = alike.find(
+      (entry) => Buffer.compare(bytesOf(entry.code), bytesOf(code)) === 0 && suits(entry.result.info.resources, inputs),
+    );
     if (found) return found.result;
     const result = compile();
     this.entries.set(key, [...alike, { code, result }]);

@@ -7,6 +7,9 @@ import type { Draw } from "../guest/draw.js";
 import type { Shader } from "../guest/shader.js";
 import { DEFAULT_TARGET } from "../ir/target.js";
 import { InputError } from "../isa/errors.js";
+import { type Counts, checkCounts, countPlanned } from "../resources/counts.js";
+import { memoryInputs } from "../resources/inputs.js";
+import type { PlanInputs } from "../resources/plan.js";
 import { CompileCache } from "./compileCache.js";
 import { type Input, readFile, writeFile } from "./files.js";
 import { loadSelectedJob } from "./jobFile.js";
@@ -40,15 +43,18 @@ export function kernelTasks({ path, name }: Input, options: CompileOptions): Tas
 
 interface Timed extends CompileResult {
   readonly shader: Shader;
+  readonly counts: Counts;
   readonly micros: number;
 }
 
-function compileTimed(shader: Shader, options: CompileOptions): Timed {
+function compileTimed(shader: Shader, options: CompileOptions, inputs?: PlanInputs): Timed {
   const { float, lanes, subgroupSize } = options;
-  const translate = (): CompileResult => compile(shader, { float, lanes, target: { ...DEFAULT_TARGET, subgroupSize } });
+  const translate = (): CompileResult =>
+    compile(shader, { float, lanes, inputs, target: { ...DEFAULT_TARGET, subgroupSize } });
   const start = performance.now();
-  const result = options.cache ? cache.get(shader, translate) : translate();
-  return { ...result, shader, micros: Math.round((performance.now() - start) * 1000) };
+  const result = options.cache ? cache.get(shader, inputs, translate) : translate();
+  const micros = Math.round((performance.now() - start) * 1000);
+  return { ...result, shader, micros, counts: countPlanned(result.info.resources, inputs) };
 }
 
 function writeModule({ path, name }: Input, module: Timed, isKernel: boolean, options: CompileOptions): Outcome {
@@ -67,10 +73,7 @@ function writeModule({ path, name }: Input, module: Timed, isKernel: boolean, op
     instructions,
     spirvWords: spirv.length,
     lanes: info.lanes,
-    // A module reaches all its memory through the address table, so it binds none of these.
-    samplers: 0,
-    images: 0,
-    buffers: 0,
+    ...module.counts,
     micros,
   };
 }
@@ -89,8 +92,12 @@ export function compileJobFile(input: Input, options: CompileOptions): TaskResul
   const job = loadSelectedJob(input.path, options);
   if (!job) return null;
   if (job.kind === "draw") return compileDraw(input, job.draw, options);
-  const { codeFile, shader, kind } = job;
-  return within(codeFile, () => compileToFiles(input, shader, kind === "kernel", options));
+  const { codeFile, shader, kind, dispatch, regions } = job;
+  return within(codeFile, () => {
+    const module = compileTimed(shader, options, memoryInputs(dispatch, regions));
+    checkCounts(job.plan, [module.counts]);
+    return writeModule(input, module, kind === "kernel", options);
+  });
 }
 
 export function compileKernel(input: Input, name: string, options: CompileOptions): Outcome {

@@ -32,6 +32,8 @@ interface JobMemory {
   readonly memory: readonly Region[];
   readonly expectations: readonly Expectation[];
   readonly pictures: readonly Picture[];
+  /** How many distinct descriptors its shaders must plan. */
+  readonly plan?: JobFile["plan"];
 }
 
 interface ComputeWork extends Launch {
@@ -65,6 +67,7 @@ export function prepareJob(file: JobFile, readFile: ReadFile): Job {
       within(`expect[${index}]`, () => readExpectation(entry, memory, readFile)),
     ),
     pictures: picturesIn(file),
+    plan: file.plan,
   };
 }
 

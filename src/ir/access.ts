@@ -16,6 +16,8 @@ export const enum Space {
   Private,
   /** After lowering: the address table, by row. */
   Table,
+  /** An image, by a bundle: the guest's request until resources are bound, and then a `HostImageAccess`. */
+  Image,
 }
 
 /** `atomicUpdate` says what each one leaves in memory. */
@@ -47,6 +49,8 @@ export const enum AtomicKind {
 }
 
 const COHERENT = 1 << 8;
+/** Only for a load, which has no `AtomicKind` here. */
+const ACROSS_QUAD = 1 << 9;
 const FURTHER_PIECE = 1 << 14;
 
 /**
@@ -84,6 +88,15 @@ export function asFurtherPiece(what: Access): Access {
 
 export function isFurtherPiece(what: Access): boolean {
   return (what & FURTHER_PIECE) !== 0;
+}
+
+/** Marks a load from an image that reads its coordinates in all lanes of a quad, enabled or not. */
+export function acrossQuad(what: Access): Access {
+  return (what | ACROSS_QUAD) as Access;
+}
+
+export function isAcrossQuad(what: Access): boolean {
+  return (what & ACROSS_QUAD) !== 0;
 }
 
 export function inSpace(what: Access, space: Space): Access {

@@ -154,6 +154,10 @@ export class IrBuilder extends Builder implements HostBuilder {
       case Op.Element:
         if (fn.op(x) === Op.Tuple) return fn.operand(x, immediate);
         break;
+      case Op.BufferWord:
+        // Such a V# is the shader's own work, and folds as it is.
+        if (fn.isConstant(w)) return [x, y, z, w][immediate & 3];
+        break;
       case Op.Ballot:
         if (fn.isUniform(x)) return this.select(x, this.constant(-1), this.constant(0));
         break;

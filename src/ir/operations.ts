@@ -69,6 +69,7 @@ export const enum Op {
   Tuple,
   Element,
   Call,
+  BufferWord,
 
   Ballot,
   LaneBit,
@@ -105,6 +106,14 @@ export const enum Op {
 
   /** Numbers from here on are handed out by `defineOperation`. */
   FirstDefined,
+}
+
+/** The immediate of `Op.BufferWord`: the word in its low two bits, and what of it a variant may build in. */
+export const enum BufferWord {
+  Base = 0,
+  Swizzle = 1,
+  Addressing = 3,
+  Format = 7,
 }
 
 /**
@@ -269,6 +278,8 @@ row(Op.Select, "select", undefined, undefined, (x, y, z, _w, _xHigh, yHigh, zHig
 row(Op.Tuple, "tuple", undefined, Tuple);
 row(Op.Element, "element", [Tuple], Word);
 row(Op.Call, "call");
+// One of a V#'s four words, marked so that resource tracking finds the V#.
+row(Op.BufferWord, "bufferWord", [Word, Word, Word, Word], Word);
 
 // Across the lanes of a guest wave. The lane mappings replace all of these.
 row(Op.Ballot, "ballot", [Bool], Word);

@@ -14,7 +14,6 @@ import { CodeError, type Problem } from "../isa/errors.js";
 import { Instruction } from "../isa/instruction.js";
 import { describeAt } from "../isa/print.js";
 import { execute } from "../semantics/execute.js";
-import { State } from "../semantics/machine.js";
 import { LiftingMachine } from "./liftingMachine.js";
 import { findPieces, type Piece, PieceKind } from "./pieces.js";
 import { Register, RegisterSet } from "./registers.js";

@@ -1,14 +1,15 @@
 import type { ComputeShader, Shader } from "../guest/shader.js";
 import type { Output, PixelShader, Term } from "../guest/stages.js";
-import { type Access, asFurtherPiece, FenceScope, Space, spaceOf, type TrapKind } from "../ir/access.js";
+import { type Access, asFurtherPiece, bytesOf, FenceScope, Space, spaceOf, type TrapKind } from "../ir/access.js";
 import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
-import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { type BufferWord, NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { intTable } from "../ir/sideTables.js";
 import { Operand } from "../isa/operand.js";
 import type { ImageRequest } from "../semantics/images/request.js";
 import { type Machine, State } from "../semantics/machine.js";
-import { Register } from "./registers.js";
+import { liftImageAccess } from "./imageAccess.js";
+import { REGISTER_COUNT, Register } from "./registers.js";
 import { attributeTerm } from "./stageInputs.js";
 import { StageState } from "./stageState.js";
 
@@ -35,7 +36,7 @@ export class LiftingMachine implements Machine {
     readonly shader: Shader,
     nggVertices: number,
   ) {
-    this.registers = intTable(shader.stage === "compute" ? Register.FirstOutput : Register.Count);
+    this.registers = intTable(shader.stage === "compute" ? Register.FirstOutput : REGISTER_COUNT);
     this.stage = shader.stage === "compute" ? undefined : new StageState(this, shader, nggVertices);
     this.quadAny = shader.stage === "pixel" ? (condition) => b.make(Op.QuadAny, Type.Bool, 0, condition) : undefined;
   }
@@ -177,10 +178,16 @@ export class LiftingMachine implements Machine {
     return writes && spaceOf(what) === Space.Global ? this.mayWrite(enabled) : enabled;
   }
 
+  bufferWord(which: BufferWord, words: readonly Value[]): Value {
+    return this.b.make(Op.BufferWord, Type.Word, which, words[0], words[1], words[2], words[3]);
+  }
+
   image(request: ImageRequest): Value {
-    this.unsupported("images can't be compiled yet; run the job with --backend interpreter");
-    const zero = this.b.constant(0);
-    return request.kind === "atomic" ? request.data : this.tuple(zero, zero, zero, zero);
+    const { kind, enabled } = request;
+    if (kind === "atomic" && bytesOf(request.what) === 8)
+      this.unsupported("only the interpreter has 64-bit image atomics");
+    const writes = kind === "store" || kind === "atomic";
+    return liftImageAccess(this.b, writes ? { ...request, enabled: this.mayWrite(enabled) } : request);
   }
 
   tuple(x: Value, y: Value, z?: Value, w?: Value): Value {

@@ -15,10 +15,11 @@ export const enum Register {
   FirstVector,
   /** Only vertex and pixel shaders have the `Output`s. */
   FirstOutput = FirstVector + 256,
-  Count = FirstOutput + Output.Count,
 }
 
-const WORDS = Math.ceil(Register.Count / 32);
+export const REGISTER_COUNT: number = Register.FirstOutput + Output.Count;
+
+const WORDS = Math.ceil(REGISTER_COUNT / 32);
 
 let writesExec: boolean[] | undefined;
 

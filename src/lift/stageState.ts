@@ -11,7 +11,7 @@ import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
 import { Op, Type, type Value } from "../ir/operations.js";
 import type { LiftingMachine } from "./liftingMachine.js";
-import { Register } from "./registers.js";
+import { REGISTER_COUNT, Register } from "./registers.js";
 import { FLOAT_ONE, pixelInput, vertexInput } from "./stageInputs.js";
 
 const ALPHA = 3;
@@ -43,7 +43,7 @@ export class StageState {
     shader.sgprs.forEach((source, register) => {
       m.writeScalar(register, source.kind === "primitiveMask" ? b.constant(0) : this.scalarInput(source));
     });
-    m.registersUsed = Register.Count;
+    m.registersUsed = REGISTER_COUNT;
     if (shader.stage === "vertex") {
       for (const [n, source] of shader.inputs.entries()) m.writeVector(n, vertexInput(b, source), everywhere);
       this.set(Output.PointSize, b.constant(FLOAT_ONE));

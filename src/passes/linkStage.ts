@@ -1,34 +1,44 @@
-import type { Shader } from "../guest/shader.js";
-import { MAX_ATTRIBUTES, Output } from "../guest/stages.js";
+import { Output, type PixelShader, type VertexShader } from "../guest/stages.js";
 import { type DrawInfo, needsGeometry } from "../guest/varyings.js";
 import type { Fn } from "../ir/fn.js";
 import { InputKind } from "../ir/inputs.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { Op, type Value } from "../ir/operations.js";
-import { InputError } from "../isa/errors.js";
-
 import { findVaryings } from "./traceInterpolation.js";
 
 /** Says how a vertex or pixel module meets the rest of its pipeline. */
-export function linkStage(fn: Fn, shader: Exclude<Shader, { stage: "compute" }>): DrawInfo {
-  const { corners } = shader;
-  const live = findLiveValues(fn);
+export function linkStage(fn: Fn, shader: VertexShader | PixelShader): DrawInfo {
+  const varyings = shader.stage === "vertex" ? shader.varyings : findVaryings(fn);
+  const info = { corners: shader.corners, varyings, geometry: varyings.some(needsGeometry) };
+  if (shader.stage === "vertex") return info;
   const exported = new Set<Output>();
+  for (let value = 0 as Value; value < fn.size; value++) if (fn.op(value) === Op.Export) exported.add(fn.immediate(value));
+  return { ...info, targets: shader.targets.map((type, n) => (exported.has(Output.Color + 4 * n) ? type : null)) };
+}
+
+/**
+ * The pcs at which an NGG shader computes with its primitive, which a host's vertex stage lacks. A select or a phi
+ * doesn't count: a load that the hardware may ignore keeps a register's old value in that way.
+ */
+export function findPrimitiveUses(fn: Fn): number[] {
+  const live = findLiveValues(fn);
+  const pcs = new Set<number>();
   for (let value = 0 as Value; value < fn.size; value++) {
-    const immediate = fn.immediate(value);
-    if (fn.op(value) === Op.Export) exported.add(immediate);
-    if (fn.op(value) !== Op.Input || !live[value]) continue;
-    if (immediate === InputKind.Primitive || immediate === InputKind.PrimitiveIndex) {
-      throw new InputError(
-        "the NGG shader computes with its primitive, in v0 or v2, which a host's vertex stage lacks",
-      );
+    if (!live[value] || fn.op(value) === Op.Select || fn.op(value) === Op.Phi) continue;
+    for (let index = 0; index < fn.operandCount(value); index++) {
+      const operand = fn.operand(value, index);
+      const kind = fn.op(operand) === Op.Input ? fn.immediate(operand) : undefined;
+      if (kind === InputKind.Primitive || kind === InputKind.PrimitiveIndex) pcs.add(fn.pc(value));
     }
   }
-  const varyings = shader.stage === "vertex" ? shader.varyings : findVaryings(fn);
-  if (varyings.length > MAX_ATTRIBUTES) {
-    throw new InputError(`the attributes need ${varyings.length} locations, but hosts have ${MAX_ATTRIBUTES}`);
+  return [...pcs];
+}
+
+/** Whether w may be other than zero. It isn't where a shader's mask wraps around to nothing for a full wave. */
+export function exportsPosition(fn: Fn): boolean {
+  for (let value = 0 as Value; value < fn.size; value++) {
+    if (fn.op(value) !== Op.Export || fn.immediate(value) !== Output.Position + 3) continue;
+    return fn.possibleOnes(fn.operand(value, 1)) !== 0;
   }
-  const info = { corners, varyings, geometry: varyings.some(needsGeometry) };
-  if (shader.stage === "vertex") return info;
-  return { ...info, targets: shader.targets.map((type, n) => (exported.has(Output.Color + 4 * n) ? type : null)) };
+  return false;
 }

@@ -71,6 +71,7 @@ class MemoryLowerer extends Copier {
     const op = from.op(value);
     if (!isMemoryAccess(op) || b.constantOf(this.operand(value, 0)) === 0) return this.copy(value);
     const what = from.access(value);
+    if (spaceOf(what) === Space.Image) return this.copy(value);
     const enabled = this.operand(value, 0);
     const address = this.operand(value, 1);
     const data = this.operand(value, 2);

@@ -2,7 +2,7 @@ import type { Shader } from "../guest/shader.js";
 import type { Output, Term } from "../guest/stages.js";
 import type { Access, TrapKind } from "../ir/access.js";
 import type { Builder } from "../ir/builder.js";
-import type { Value } from "../ir/operations.js";
+import type { BufferWord, Value } from "../ir/operations.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { ImageRequest } from "./images/request.js";
 
@@ -57,6 +57,8 @@ export interface Machine {
   store(what: Access, enabled: Value, address: Value, data: Value): void;
   /** Gives the old value, or zero where not enabled. Eight-byte atomics take and give wide values. */
   atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value;
+  /** A word of a V#, for a machine that keeps track of those. */
+  bufferWord?(which: BufferWord, descriptor: readonly Value[]): Value;
   /** A sample or a load gives a tuple of four words, and an atomic what `atomic` gives. Other lanes get zeros. */
   image(request: ImageRequest): Value;
   tuple(x: Value, y: Value, z?: Value, w?: Value): Value;

@@ -2,6 +2,7 @@
 
 import type { Size3, Stage } from "../guest/shader.js";
 import type { DrawInfo } from "../guest/varyings.js";
+import type { ResourceInfo } from "../resources/bindings.js";
 
 /** The set that holds all of a module's bindings. */
 export const DESCRIPTOR_SETS: Readonly<Record<Stage, number>> = { compute: 0, vertex: 0, pixel: 1 };
@@ -80,6 +81,8 @@ export interface ModuleInfo {
   readonly userDataWords: number;
   /** Not zero where LDS or scratch lives in device memory. */
   readonly workgroupBufferBytes: number;
+  /** `null` if the shader uses no descriptor. */
+  readonly resources: ResourceInfo | null;
   /** What the module takes for granted about the program, and what it only approximates. */
   readonly assumptions: readonly string[];
   readonly approximations: readonly string[];

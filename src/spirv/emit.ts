@@ -9,7 +9,9 @@
  */
 
 import type { Size3 } from "../guest/shader.js";
-import { type Fn, UNREACHABLE } from "../ir/fn.js";
+import { Space, spaceOf } from "../ir/access.js";
+import { isBundle } from "../ir/bundles.js";
+import { type Fn, isMemoryAccess, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
 import { findLiveValues } from "../ir/liveness.js";
@@ -22,6 +24,7 @@ import { Arithmetic } from "./arithmetic.js";
 import { SpvOp, StorageClass } from "./constants.js";
 import { Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
 import { Globals } from "./globals.js";
+import { Images } from "./images.js";
 import { chooseKinds, plainKind } from "./kinds.js";
 import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
 import { Kind, Module } from "./module.js";
@@ -39,7 +42,7 @@ export interface Emitted {
 export function emit(fn: Fn, localSize: Size3, memory: HostMemory, target: Target, linked?: LinkedShader): Emitted {
   const shared = new Shared(new Module(6 * fn.size + 1024, linked?.stage), memory, target);
   const { m, functions } = shared;
-  shared.stage = linked && new StageInterface(m, functions, linked);
+  shared.stage = linked && new StageInterface(m, functions, linked, target);
   const entryPoint = functions.declare("entry point", Kind.Void, [], () => new FunctionEmitter(shared, fn).run());
   functions.writeAll();
   fn.release();
@@ -93,6 +96,7 @@ class FunctionEmitter {
   private readonly phiOperands: Int32Array;
   private variables: Id[] = [];
   private rendezvous: Rendezvous | undefined;
+  private images: Images | undefined;
   private slotLoop: OpenLoop | undefined;
 
   /** Without a routine, this is the entry point. */
@@ -219,7 +223,13 @@ class FunctionEmitter {
     const { fn, m, shared, values } = this;
     const immediate = fn.immediate(value);
     const what = fn.access(value);
+    if (isMemoryAccess(fn.op(value)) && spaceOf(what) === Space.Image) {
+      this.images ??= new Images(m, shared.functions, shared.memory, (id) => shared.routine(id), fn, values);
+      return this.images.emit(value);
+    }
     switch (fn.op(value)) {
+      case Op.Tuple:
+        return isBundle(fn, value) ? 0 : this.arithmetic.emit(value);
       case Op.Input: {
         const source = isStageInput(inputKindOf(immediate)) ? (shared.stage as StageInterface) : shared.globals;
         return source.input(inputKindOf(immediate), inputIndexOf(immediate));

@@ -17,7 +17,7 @@ import type { Globals } from "./globals.js";
 import { Kind, type Module, vectorOf } from "./module.js";
 import type { Id } from "./words.js";
 
-const ATOMICS: Readonly<Partial<Record<AtomicKind, SpvOp>>> = {
+export const ATOMICS: Readonly<Partial<Record<AtomicKind, SpvOp>>> = {
   [AtomicKind.Swap]: SpvOp.AtomicExchange,
   [AtomicKind.Add]: SpvOp.AtomicIAdd,
   [AtomicKind.Sub]: SpvOp.AtomicISub,
@@ -34,6 +34,7 @@ const ALL_MEMORY =
   MemorySemantics.AcquireRelease |
   MemorySemantics.UniformMemory |
   MemorySemantics.WorkgroupMemory |
+  MemorySemantics.ImageMemory |
   MemorySemantics.MakeAvailable |
   MemorySemantics.MakeVisible;
 

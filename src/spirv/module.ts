@@ -46,6 +46,7 @@ const FEATURES: ReadonlyMap<Capability, string> = new Map([
   [Capability.VulkanMemoryModel, "vulkanMemoryModel"],
   [Capability.VulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"],
   [Capability.PhysicalStorageBufferAddresses, "bufferDeviceAddress"],
+  [Capability.SampledCubeArray, "imageCubeArray"],
   [Capability.ClipDistance, "shaderClipDistance"],
   [Capability.CullDistance, "shaderCullDistance"],
   [Capability.SampleRateShading, "sampleRateShading"],
@@ -211,7 +212,8 @@ export class Module {
     return new Uint32Array(words.buffer);
   }
 
-  private global(opcode: SpvOp, type: Id, ...operands: number[]): Id {
+  /** A constant of any type. */
+  global(opcode: SpvOp, type: Id, ...operands: number[]): Id {
     return this.once(`${opcode} ${type} ${operands}`, () => {
       const id = this.newId();
       this.globals.list(opcode, [type, id, ...operands]);

@@ -3,6 +3,7 @@
 import { type ChannelType, MAX_DISTANCES, Output, type PixelShader, type VertexShader } from "../guest/stages.js";
 import { channelOf, readingNumber, readingOf, type Varying } from "../guest/varyings.js";
 import { InputKind } from "../ir/inputs.js";
+import type { Target } from "../ir/target.js";
 import { BuiltIn, Capability, Decoration, ExecutionMode, Glsl, SpvOp, StorageClass } from "./constants.js";
 import type { Functions } from "./functions.js";
 import { Kind, type Module } from "./module.js";
@@ -33,6 +34,11 @@ export function channelTypeOf(varying: Varying): ChannelType {
   return varying.interpolation === "flat" ? "uint" : "float";
 }
 
+/** Whether the varying travels multiplied by w, which perspective interpolation turns into linear interpolation. */
+export function isScaledByW(varying: Varying, target: Target): boolean {
+  return varying.interpolation === "linear" && target.losesLinearVaryings;
+}
+
 /** The built-in arrays for the enabled distances. Each holds those of its mask, without gaps. */
 export function distanceArrays(m: Module, shader: VertexShader): { builtIn: BuiltIn; mask: number; type: Id }[] {
   const both: [BuiltIn, Capability, number][] = [
@@ -48,11 +54,14 @@ export function distanceArrays(m: Module, shader: VertexShader): { builtIn: Buil
 
 export class StageInterface {
   private killed: Id | undefined;
+  /** A vertex's w, which is exported before its parameters. */
+  private w: Id = 0;
 
   constructor(
     private readonly m: Module,
     private readonly functions: Functions,
     private readonly shader: LinkedShader,
+    private readonly target: Target,
   ) {
     if (shader.stage !== "pixel") return;
     m.addExecutionMode(ExecutionMode.OriginUpperLeft);
@@ -70,6 +79,9 @@ export class StageInterface {
         return whole(BuiltIn.VertexIndex, Kind.U32);
       case InputKind.InstanceIndex:
         return whole(BuiltIn.InstanceIndex, Kind.U32);
+      case InputKind.Primitive:
+      case InputKind.PrimitiveIndex:
+        return m.constant(0);
       case InputKind.Covered:
         // Unlike the built-in, this instruction needs no volatile load in a module that demotes.
         m.require(Capability.DemoteToHelperInvocation);
@@ -86,7 +98,8 @@ export class StageInterface {
         const isRead = (varying: Varying): boolean =>
           varying.parameter === channelOf(index) >> 2 && readingNumber(varying) === readingOf(index);
         const varying = this.shader.varyings.find(isRead) as Varying;
-        return this.load(this.varying(StorageClass.Input, varying), channelTypeOf(varying), index & 3);
+        const word = this.load(this.varying(StorageClass.Input, varying), channelTypeOf(varying), index & 3);
+        return isScaledByW(varying, this.target) ? this.product(word, this.input(InputKind.PixelPosition, 3)) : word;
       }
       default:
         throw new Error(`the host has no input ${kind}`);
@@ -112,6 +125,7 @@ export class StageInterface {
   private vertexOutput(shader: VertexShader, output: Output, word: Id): void {
     const { m } = this;
     const builtIn = (which: BuiltIn, type: Id): Id => this.builtIn(StorageClass.Output, which, type);
+    if (output === Output.Position + 3) this.w = word;
     if (output < Output.PointSize) this.store(builtIn(BuiltIn.Position, vectorType(m, "float")), "float", word, output);
     else if (output === Output.PointSize) this.store(builtIn(BuiltIn.PointSize, m.type(Kind.F32)), "float", word);
     else if (output < Output.Parameter) {
@@ -123,7 +137,8 @@ export class StageInterface {
       const channel = output - Output.Parameter;
       for (const varying of shader.varyings) {
         if (varying.parameter !== channel >> 2) continue;
-        this.store(this.varying(StorageClass.Output, varying), channelTypeOf(varying), word, channel & 3);
+        const sent = isScaledByW(varying, this.target) ? this.product(word, this.w) : word;
+        this.store(this.varying(StorageClass.Output, varying), channelTypeOf(varying), sent, channel & 3);
       }
     }
   }
@@ -143,6 +158,12 @@ export class StageInterface {
       const variable = m.once(`target ${target}`, () => this.located(StorageClass.Output, targets[target], target));
       this.store(variable, targets[target], word, (output - Output.Color) & 3);
     }
+  }
+
+  private product(first: Id, second: Id): Id {
+    const { m } = this;
+    const [x, y] = [first, second].map((word) => m.op(SpvOp.Bitcast, m.type(Kind.F32), word));
+    return m.op(SpvOp.Bitcast, m.type(Kind.U32), m.op(SpvOp.FMul, m.type(Kind.F32), x, y));
   }
 
   private sampleMaskType(): Id {
@@ -170,7 +191,7 @@ export class StageInterface {
     const { m } = this;
     return m.once(`varying ${varying.location}`, () => {
       const variable = this.located(storage, channelTypeOf(varying), varying.location);
-      if (storage === StorageClass.Input) decorateReading(m, variable, varying);
+      if (storage === StorageClass.Input) decorateReading(m, variable, varying, this.target);
       return variable;
     });
   }
@@ -193,12 +214,12 @@ export class StageInterface {
   }
 }
 
-function decorateReading(m: Module, variable: Id, varying: Varying): void {
+function decorateReading(m: Module, variable: Id, varying: Varying, target: Target): void {
   if (varying.interpolation === "flat") {
     m.decorate(variable, Decoration.Flat);
     return;
   }
-  if (varying.interpolation === "linear") m.decorate(variable, Decoration.NoPerspective);
+  if (varying.interpolation === "linear" && !isScaledByW(varying, target)) m.decorate(variable, Decoration.NoPerspective);
   if (varying.at === "centroid") m.decorate(variable, Decoration.Centroid);
   if (varying.at !== "sample") return;
   m.require(Capability.SampleRateShading);

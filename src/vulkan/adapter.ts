@@ -34,6 +34,11 @@ const TYPES_BEST_FIRST = [
 ];
 
 export interface Limits {
+  readonly maxPerStageDescriptorSamplers: number;
+  readonly maxPerStageDescriptorSampledImages: number;
+  readonly maxPerStageDescriptorStorageImages: number;
+  readonly maxSamplerAnisotropy: number;
+  readonly maxSamplerLodBias: number;
   readonly maxComputeSharedMemorySize: number;
   readonly maxComputeWorkGroupCount: Size3;
   readonly maxComputeWorkGroupInvocations: number;

@@ -1,15 +1,16 @@
 import { hex } from "../guest/addresses.js";
 import type { Draw } from "../guest/draw.js";
 import type { Region } from "../guest/memory.js";
-import type { Dispatch, Stage } from "../guest/shader.js";
+import type { Dispatch } from "../guest/shader.js";
 import { TrapKind } from "../ir/access.js";
 import type { Target } from "../ir/target.js";
-import { formatPc, InputError } from "../isa/errors.js";
+import { formatPc } from "../isa/errors.js";
+import type { Miss } from "../resources/plan.js";
 import { ReportWord } from "../spirv/bindings.js";
 import { type Adapter, chooseAdapter } from "./adapter.js";
 import type { DeviceOptions } from "./deviceOptions.js";
 import { DRAW_STAGES, DrawLaunch } from "./drawLauncher.js";
-import { VulkanError } from "./error.js";
+import { TrapError, VulkanError } from "./error.js";
 import { Gpu } from "./gpu.js";
 import type { DrawModules } from "./graphicsPipeline.js";
 import { createInstance } from "./instance.js";
@@ -25,24 +26,11 @@ export interface Device {
   readonly name: string;
   /** Probed when it is first read. */
   readonly target: Target;
-  /** Changes the regions in place. Throws `TrapError` if the module reports a trap. */
-  run(module: Module, dispatch: Dispatch, regions: readonly Region[]): void;
+  /** Changes the regions in place. Throws `TrapError` if the module reports a trap, and `MissError` on a miss. */
+  run(module: Module, dispatch: Dispatch, regions: readonly Region[], misses?: readonly Miss[]): void;
   /** The same for a draw. Of its shaders, only the user data and code addresses are read. */
   draw(modules: DrawModules, draw: Draw, regions: readonly Region[]): void;
   close(): void;
-}
-
-/** A module has stopped at, or skipped, something that the guest program must not do. */
-export class TrapError extends InputError {
-  override readonly name: string = "TrapError";
-
-  constructor(
-    readonly pc: number,
-    readonly reason: string,
-    readonly stage: Stage = "compute",
-  ) {
-    super(`${formatPc(pc)}: ${reason}`);
-  }
 }
 
 function trapReason(report: Uint32Array, deviceName: string): string {
@@ -83,6 +71,7 @@ function findTarget({ features, limits, subgroups, specialValues, type }: Adapte
     cutsLoops: !found(Finding.WholeLoops),
     // Whether this shows depends on the driver's optimiser, so the other mark of an old lavapipe stands in for a probe.
     losesLoopValues: !found(Finding.WholeLoops),
+    losesLinearVaryings: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
     // Seen in lavapipe 26. A crash can't be probed for.
     shiftsToPack: type === Vk.PHYSICAL_DEVICE_TYPE_CPU && subgroups.least >= 16,
   };
@@ -124,8 +113,8 @@ export function openDevice(options: DeviceOptions = {}): Device {
       target ??= validated(() => findTarget(adapter, launcher));
       return target;
     },
-    run(module: Module, dispatch: Dispatch, regions: readonly Region[]): void {
-      const report = validated(() => launcher.launch(module, dispatch, regions));
+    run(module: Module, dispatch: Dispatch, regions: readonly Region[], misses?: readonly Miss[]): void {
+      const report = validated(() => launcher.launch(module, dispatch, regions, misses));
       if (report[ReportWord.Kind] !== 0) throw new TrapError(report[ReportWord.Pc], trapReason(report, adapter.name));
     },
     draw(modules: DrawModules, draw: Draw, regions: readonly Region[]): void {

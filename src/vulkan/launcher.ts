@@ -5,13 +5,17 @@ import { threadCount } from "../guest/computeRegisters.js";
 import type { Region } from "../guest/memory.js";
 import type { Dispatch } from "../guest/shader.js";
 import { InputError } from "../isa/errors.js";
+import type { Miss } from "../resources/plan.js";
 import { ADDRESS_TABLE_VERSION, Binding, LaunchWord, ReportWord } from "../spirv/bindings.js";
 import { type AddressMap, mapAddresses, type Span, writeAddressTable } from "./addressTable.js";
-import type { Handle } from "./api.js";
+import { type Handle, handles, pointerTo } from "./api.js";
 import { Arena } from "./arena.js";
 import type { Gpu } from "./gpu.js";
 import { gridParts, largestPart } from "./gridParts.js";
 import { Bindings, createPipeline, type Module } from "./pipeline.js";
+import { Vk } from "./registry.js";
+import { inputsOf } from "./resources/misses.js";
+import { ResourceSet } from "./resources/resourceSet.js";
 
 /** The most that any device asks of a descriptor's offset. */
 export const ALIGNMENT = 256;
@@ -98,12 +102,35 @@ export class Launcher {
   }
 
   /** Changes the regions in place, and returns the report. */
-  launch(module: Module, dispatch: Dispatch, regions: readonly Region[]): Uint32Array {
+  launch(module: Module, dispatch: Dispatch, regions: readonly Region[], misses?: readonly Miss[]): Uint32Array {
+    const { gpu } = this;
+    const resources = new ResourceSet(gpu, module.info.resources, inputsOf(dispatch, regions, misses), regions);
+    let layout: Handle | undefined;
+    try {
+      const pSetLayouts = handles(this.bindings.setLayout, resources.layout);
+      layout = gpu.create(
+        gpu.vk.vkCreatePipelineLayout,
+        pointerTo("VkPipelineLayoutCreateInfo", { setLayoutCount: 2, pSetLayouts }),
+      );
+      return this.dispatch(module, dispatch, regions, resources, layout);
+    } finally {
+      if (layout !== undefined) gpu.vk.vkDestroyPipelineLayout(gpu.handle, layout, null);
+      resources.destroy();
+    }
+  }
+
+  private dispatch(
+    module: Module,
+    dispatch: Dispatch,
+    regions: readonly Region[],
+    resources: ResourceSet,
+    pipelineLayout: Handle,
+  ): Uint32Array {
     const { gpu, bindings } = this;
     const { vk } = gpu;
     const { workgroupBufferBytes } = module.info;
     const { workgroups } = dispatch;
-    const pipeline = this.pipelineFor(module);
+    const pipeline = this.pipelineFor(module, pipelineLayout);
     const layout = layOut(regions);
     const { spansStart, spansEnd } = layout;
     const limits = gpu.adapter.limits.maxComputeWorkGroupCount;
@@ -120,7 +147,19 @@ export class Launcher {
     });
     gpu.submit((commands) => {
       arena.upload(commands, 0, spansEnd);
-      bindings.bind(commands, pipeline);
+      resources.upload(commands);
+      const point = Vk.PIPELINE_BIND_POINT_COMPUTE;
+      vk.vkCmdBindPipeline(commands, point, pipeline);
+      vk.vkCmdBindDescriptorSets(
+        commands,
+        point,
+        pipelineLayout,
+        0,
+        2,
+        handles(bindings.set, resources.handle),
+        0,
+        null,
+      );
       for (const { first, size } of gridParts(workgroups, part)) {
         gpu.barrier();
         const firstOffset = Offset.Launch + LaunchWord.FirstWorkgroup * 4;
@@ -132,8 +171,11 @@ export class Launcher {
       gpu.barrier();
       arena.download(commands, Offset.Report, Offset.Report + ReportWord.Count * 4);
       if (spansEnd > spansStart) arena.download(commands, spansStart, spansEnd);
+      resources.download(commands);
     });
+    resources.throwMiss();
     for (const [region, copy] of copiesOf(layout, arena)) region.bytes.set(copy);
+    resources.writeBack();
     return arena.words(Offset.Report, ReportWord.Count).slice();
   }
 
@@ -143,10 +185,10 @@ export class Launcher {
     this.bindings.destroy();
   }
 
-  private pipelineFor(module: Module): Handle {
+  private pipelineFor(module: Module, layout: Handle): Handle {
     if (this.last?.spirv !== module.spirv) {
       this.dropPipeline();
-      this.last = { spirv: module.spirv, pipeline: createPipeline(this.gpu, module, this.bindings.pipelineLayout) };
+      this.last = { spirv: module.spirv, pipeline: createPipeline(this.gpu, module, layout) };
     }
     return this.last.pipeline;
   }

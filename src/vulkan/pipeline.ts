@@ -24,7 +24,6 @@ const DESCRIPTOR_TYPES: readonly (readonly [Binding, Vk])[] = [
 
 /** The descriptor set that every module declares. */
 export class Bindings {
-  readonly pipelineLayout: Handle;
   readonly setLayout: Handle;
   private readonly pool: Handle;
   readonly set: Handle;
@@ -49,10 +48,6 @@ export class Bindings {
       }),
     );
     const pSetLayouts = handles(this.setLayout);
-    this.pipelineLayout = gpu.create(
-      vk.vkCreatePipelineLayout,
-      pointerTo("VkPipelineLayoutCreateInfo", { setLayoutCount: 1, pSetLayouts }),
-    );
     const sizes = DESCRIPTOR_TYPES.map(([, type]) => ({ type, descriptorCount: 1 }));
     this.pool = gpu.create(
       vk.vkCreateDescriptorPool,
@@ -82,17 +77,9 @@ export class Bindings {
     vk.vkUpdateDescriptorSets(handle, writes.length, pointerTo("VkWriteDescriptorSet", ...writes), 0, null);
   }
 
-  bind(commands: Handle, pipeline: Handle): void {
-    const { vk } = this.gpu;
-    const point = Vk.PIPELINE_BIND_POINT_COMPUTE;
-    vk.vkCmdBindPipeline(commands, point, pipeline);
-    vk.vkCmdBindDescriptorSets(commands, point, this.pipelineLayout, 0, 1, handles(this.set), 0, null);
-  }
-
   destroy(): void {
     const { vk, handle } = this.gpu;
     vk.vkDestroyDescriptorPool(handle, this.pool, null);
-    vk.vkDestroyPipelineLayout(handle, this.pipelineLayout, null);
     vk.vkDestroyDescriptorSetLayout(handle, this.setLayout, null);
   }
 }

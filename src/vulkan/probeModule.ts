@@ -48,6 +48,7 @@ const INFO: ModuleInfo = {
   addressTableVersion: ADDRESS_TABLE_VERSION,
   userDataWords: LaunchWord.Count - LaunchWord.UserData,
   workgroupBufferBytes: 0,
+  resources: null,
   assumptions: [],
   approximations: [],
 };

@@ -3,11 +3,14 @@ import type { Job } from "../formats/job.js";
 import { within } from "../formats/messages.js";
 import type { Draw } from "../guest/draw.js";
 import type { Region } from "../guest/memory.js";
-import type { Shader } from "../guest/shader.js";
+import type { ComputeShader, Dispatch, Shader } from "../guest/shader.js";
 import { CodeError } from "../isa/errors.js";
 import { describeAt } from "../isa/print.js";
+import { checkCounts, countPlanned } from "../resources/counts.js";
 import type { ModuleInfo } from "../spirv/bindings.js";
-import { type Device, TrapError } from "./device.js";
+import type { Device } from "./device.js";
+import { TrapError } from "./error.js";
+import { inputsOf, retryingMisses } from "./resources/misses.js";
 
 /** Compiles a job's shaders for a device and runs them there, which changes the job's regions. Describes the last one. */
 export function runJobOn(device: Device, job: Job, { float, lanes }: Omit<CompileOptions, "target">): ModuleInfo {
@@ -15,9 +18,25 @@ export function runJobOn(device: Device, job: Job, { float, lanes }: Omit<Compil
   if (job.kind === "draw") return drawOn(device, job.draw, job.regions, options);
   const { shader, dispatch, regions, codeFile } = job;
   return within(codeFile, () => {
-    const module = compile(shader, options);
+    const before = job.plan && inputsOf(dispatch, structuredClone(regions));
+    const info = dispatchOn(device, shader, dispatch, regions, options);
+    if (before) checkCounts(job.plan, [countPlanned(info.resources, before)]);
+    return info;
+  });
+}
+
+/** A descriptor that the plan didn't foresee costs one more compile and launch. */
+export function dispatchOn(
+  device: Device,
+  shader: ComputeShader,
+  dispatch: Dispatch,
+  regions: readonly Region[],
+  options: CompileOptions,
+): ModuleInfo {
+  return retryingMisses((misses) => {
+    const module = compile(shader, { ...options, inputs: inputsOf(dispatch, regions, misses) });
     try {
-      device.run(module, dispatch, regions);
+      device.run(module, dispatch, regions, misses);
     } catch (error) {
       throw error instanceof TrapError ? located(error, shader) : error;
     }

@@ -1,3 +1,4 @@
+import { Space, spaceOf } from "../../ir/access.js";
 import { type Bdd, FALSE, type Formula, TRUE } from "../../ir/bdd.js";
 import { type Fn, hasEffect, isMemoryAccess } from "../../ir/fn.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
@@ -113,6 +114,10 @@ export class Demand {
       else this.needAtoms(equivalents.decision(value));
       return;
     }
+    if (isMemoryAccess(fn.op(value)) && spaceOf(fn.access(value)) === Space.Image) {
+      this.propagateImage(value, lanes);
+      return;
+    }
     switch (fn.op(value)) {
       case Op.Phi:
         for (let index = 0; index < fn.operandCount(value); index++) {
@@ -154,6 +159,17 @@ export class Demand {
       default:
         this.needOperands(value, 0, lanes);
     }
+  }
+
+  private propagateImage(value: Value, lanes: Formula): void {
+    const { fn, predicates } = this;
+    const mask = fn.operand(value, 0);
+    // The host samples in all lanes, but only those that use the result need to be right.
+    const enabled = fn.op(value) === Op.Load && fn.isUniform(mask) ? lanes : predicates.of(mask);
+    const reading = readsQuad(fn, value) ? predicates.wholeQuads(enabled) : enabled;
+    this.need(mask, TRUE);
+    // A bundle says what the access is, so it must outlast it.
+    this.needOperands(value, 1, reading === FALSE ? TRUE : reading);
   }
 
   private propagateSelect(select: Value, lanes: Formula): void {

@@ -41,7 +41,10 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder):
     const op = fn.op(value);
     const what = fn.access(value);
     if (spaceOf(what) === Space.Scratch) return 0;
-    if (spaceOf(what) === Space.Global) return op === Op.Load ? Since.GlobalRead : Since.GlobalWrite;
+    // Of the accesses to images, the atomics and the coherent ones are to storage images.
+    if (spaceOf(what) === Space.Image && op !== Op.Atomic && !isCoherent(what)) return 0;
+    if (spaceOf(what) === Space.Global || spaceOf(what) === Space.Image)
+      return op === Op.Load ? Since.GlobalRead : Since.GlobalWrite;
     if (op === Op.Load) return Since.LdsRead;
     return op === Op.Atomic && !isUsed[value] && atomicKindOf(what) === AtomicKind.Add
       ? Since.LdsCount

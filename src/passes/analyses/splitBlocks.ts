@@ -1,4 +1,4 @@
-import { isCoherent, Space, spaceOf } from "../../ir/access.js";
+import { type Access, isCoherent, Space, spaceOf } from "../../ir/access.js";
 import type { Fn } from "../../ir/fn.js";
 import { type Block, NO_BLOCK } from "../../ir/graph.js";
 import { InputKind } from "../../ir/inputs.js";
@@ -19,7 +19,7 @@ export function findSplitBlocks(fn: Fn, live: Uint8Array): Uint8Array {
     if (!fn.isUniform(value) || (op >= Op.Ballot && op <= Op.ReadFirstLane)) return true;
     if (op === Op.Input) return fn.immediate(value) === InputKind.WaveIndex;
     // Waves don't read memory at the same moment, and these are the loads through which they talk.
-    if (op === Op.Load && (spaceOf(fn.access(value)) !== Space.Global || isCoherent(fn.access(value)))) return true;
+    if (op === Op.Load && (isLocal(fn.access(value)) || isCoherent(fn.access(value)))) return true;
     for (let index = 0; index < fn.operandCount(value); index++) {
       const operand = fn.operand(value, index);
       if (differs[operand] || split[fn.block(operand)]) return true;
@@ -53,4 +53,8 @@ export function findSplitBlocks(fn: Fn, live: Uint8Array): Uint8Array {
     }
   }
   return split;
+}
+
+function isLocal(what: Access): boolean {
+  return spaceOf(what) === Space.Lds || spaceOf(what) === Space.Scratch;
 }

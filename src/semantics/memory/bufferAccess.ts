@@ -15,7 +15,7 @@ import {
 import type { DescriptorField } from "../../guest/descriptorField.js";
 import { access, bytesOf, isCoherent, Space } from "../../ir/access.js";
 import type { Builder } from "../../ir/builder.js";
-import { NO_VALUE, type Value } from "../../ir/operations.js";
+import { BufferWord, NO_VALUE, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { isNonzero, isZero, lowOnes, masked, never, plus, shiftedLeft, shiftedRight } from "../bits.js";
 import type { Machine } from "../machine.js";
@@ -38,11 +38,18 @@ export function readDescriptor(m: Machine, operand: number): Descriptor {
   return [readSgpr(m, operand, 0), readSgpr(m, operand, 1), readSgpr(m, operand, 2), readSgpr(m, operand, 3)];
 }
 
-export function placeOf(m: Machine, i: Instruction): BufferPlace {
+function readBufferDescriptor(m: Machine, operand: number, flags: BufferWord): Descriptor {
+  const words = readDescriptor(m, operand);
+  return m.bufferWord
+    ? [words[0], m.bufferWord(BufferWord.Swizzle, words), words[2], m.bufferWord(flags, words)]
+    : words;
+}
+
+export function placeOf(m: Machine, i: Instruction, flags: BufferWord = BufferWord.Addressing): BufferPlace {
   const { b } = m;
   const indexed = i.has(Flag.Idxen);
   return {
-    descriptor: readDescriptor(m, i.base),
+    descriptor: readBufferDescriptor(m, i.base, flags),
     index: indexed ? readVgpr(m, i.address) : b.constant(0),
     offset: i.has(Flag.Offen) ? plus(b, readVgpr(m, i.address + (indexed ? 1 : 0)), i.offset) : b.constant(i.offset),
     soffset: readWord(m, i, i.soffset),

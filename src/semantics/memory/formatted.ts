@@ -3,7 +3,7 @@ import { FORMAT } from "../../guest/bufferDescriptor.js";
 import { DST_SEL, Selector } from "../../guest/descriptorField.js";
 import { access, Space } from "../../ir/access.js";
 import type { Builder } from "../../ir/builder.js";
-import type { Value } from "../../ir/operations.js";
+import { BufferWord, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { Encoding, type Opcode } from "../../isa/opcode.js";
 import { isNonzero, isZero, masked, never, shiftedRight } from "../bits.js";
@@ -44,9 +44,9 @@ function ownSelector(b: Builder, layout: TexelLayout, channel: number): Value {
 
 function texelOf(m: Machine, i: Instruction, components: number): Texel {
   const { b } = m;
-  const place = placeOf(m, i);
-  const { descriptor } = place;
   const typed = i.opcode.encoding === Encoding.Mtbuf;
+  const place = placeOf(m, i, typed ? BufferWord.Addressing : BufferWord.Format);
+  const { descriptor } = place;
   const layout = layoutOf(b, typed ? b.constant(i.format) : fieldOf(b, descriptor, FORMAT));
   const bytes = texelBytes(b, layout);
   const selectors = DST_SEL.slice(0, components).map((field, channel) =>

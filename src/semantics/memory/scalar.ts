@@ -2,7 +2,7 @@
 import { BASE_HIGH, RECORDS, STRIDE } from "../../guest/bufferDescriptor.js";
 import { access, Space } from "../../ir/access.js";
 import type { Builder } from "../../ir/builder.js";
-import { NO_VALUE, type Value } from "../../ir/operations.js";
+import { BufferWord, NO_VALUE, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
@@ -48,7 +48,8 @@ const throughDescriptor: Locator = (m, i) => {
   const { b } = m;
   const descriptor = readDescriptor(m, i.base);
   const offset = aligned(b, plus(b, readSgpr(m, i.soffset), i.offset));
-  const base = b.pack(aligned(b, descriptor[0]), fieldOf(b, descriptor, BASE_HIGH));
+  const low = m.bufferWord?.(BufferWord.Base, descriptor) ?? descriptor[0];
+  const base = b.pack(aligned(b, low), fieldOf(b, descriptor, BASE_HIGH));
   return { address: b.add64(base, b.zeroExtend(offset)), offset, size: sizeOf(b, descriptor) };
 };
 

@@ -1,0 +1,298 @@
+/** Samples, gathers and the query of the level of detail, for one image and one sampler. */
+
+import { Selector } from "../../guest/descriptorField.js";
+import { ImageType } from "../../guest/imageDescriptor.js";
+import { Filter, SAMPLER_FIELDS } from "../../guest/samplerDescriptor.js";
+import { type HostImageAccess, ImageAction } from "../../ir/hostImages.js";
+import { InputKind } from "../../ir/inputs.js";
+import type { IrBuilder } from "../../ir/irBuilder.js";
+import { Op, Type, type Value } from "../../ir/operations.js";
+import { masked, plus, shiftedRight } from "../../semantics/bits.js";
+import type { SampleRequest } from "../../semantics/images/request.js";
+import { fieldOf } from "../../semantics/memory/bufferAccess.js";
+import type { ImageShape, SamplerShape } from "../variant.js";
+import { COMPONENTS, type ImageContext, ImageFields } from "./context.js";
+import { Floats } from "./floats.js";
+
+/** In texels, and below what a filter's weights tell apart. It keeps a division from landing just short of a texel. */
+const NUDGE = 1 / 1024;
+const LOWEST_LOD = -128;
+
+/** The texels of a gather, from the upper left one of a linear filter. */
+const GATHERED = {
+  gather: [
+    [0, 1],
+    [1, 1],
+    [1, 0],
+    [0, 0],
+  ],
+  gatherRow: [[-1], [0], [1], [2]],
+};
+
+type Vector = readonly Value[];
+
+export class Sampling {
+  private readonly b: IrBuilder;
+  private readonly f: Floats;
+  private readonly image: ImageFields;
+  /** Whether the host sees a cube, and takes a direction. With seams, it sees the faces as layers. */
+  private readonly isCube: boolean;
+  /** Along the image. On a cube, from 0 to 1 across the face. */
+  private readonly position: Vector;
+  private readonly face: Value;
+  /** Empty for a type without layers. */
+  private readonly layer: Vector;
+
+  constructor(
+    private readonly context: ImageContext,
+    private readonly request: SampleRequest,
+    private readonly shape: ImageShape,
+    private readonly sampler: SamplerShape,
+    private readonly guard: Value,
+  ) {
+    const { b } = context;
+    const f = new Floats(b);
+    this.b = b;
+    this.f = f;
+    this.image = new ImageFields(b, shape.type, request.image);
+    this.isCube = shape.type === ImageType.Cube && !sampler.cubeSeams;
+    const { axes, isLayered } = this.image;
+    const given = COMPONENTS.map((index) => request.coordinates[index] ?? b.constant(0));
+    this.position = given.slice(0, axes);
+    this.face = b.constant(0);
+    this.layer = isLayered ? [given[axes]] : [];
+    if (shape.type !== ImageType.Cube) return;
+
+    const index = f.toIndex(given[axes]);
+    const lastCube = plus(b, b.divU(plus(b, this.image.lastLayer(), 1), b.constant(6)), -1);
+    const cube = b.minU(shiftedRight(b, index, 3), lastCube);
+    this.position = this.position.map((place) => f.sub(place, f.of(1)));
+    this.face = b.minU(masked(b, index, 7), b.constant(5));
+    this.layer = [f.fromInteger(this.isCube ? cube : b.add(b.mul(cube, b.constant(6)), this.face))];
+  }
+
+  lower(): Value[] {
+    const { b, request, shape } = this;
+    if (request.kind === "lod")
+      return [this.level(), this.f.max(this.biasedLod(), this.f.of(LOWEST_LOD)), b.constant(0), b.constant(0)];
+    this.context.approximate(
+      "the precision of filters and levels of detail, anisotropy, Z_FILTER and half borders are the host's",
+    );
+    const zeros = COMPONENTS.map(() => b.constant(0));
+    if (request.kind !== "sample") return shape.texels === "zeros" ? zeros : this.gather(request.kind);
+    const texel = shape.texels === "zeros" ? zeros : this.sample();
+    if (request.reference === undefined) return texel;
+    return COMPONENTS.map((component) => {
+      const selector = this.image.selector(component);
+      const constant = b.select(b.eq(selector, b.constant(Selector.One)), this.f.of(1), b.constant(0));
+      return b.select(b.ltU(selector, b.constant(Selector.X)), constant, texel[0]);
+    });
+  }
+
+  private get isUnnormalised(): boolean {
+    return this.request.unnormalised || this.sampler.unnormalised;
+  }
+
+  private sample(): Value[] {
+    const { f, request } = this;
+    const { level, bias, minLod } = request;
+    const place = this.place();
+    const clamps = minLod !== undefined || this.shape.hasMinLod;
+    if (clamps) {
+      this.context.approximate("a sample with a least level of detail isn't anisotropic");
+      const lod = f.sub(f.max(this.biasedLod(), this.leastLod()), this.samplerBias());
+      return this.read({ ...place, action: ImageAction.SampleLod, operands: [lod] });
+    }
+    if (level.kind === "given") return this.read({ ...place, action: ImageAction.SampleLod, operands: [level.lod] });
+    if (level.kind === "quad" && this.context.hasQuads && !this.movesPosition()) {
+      return this.read({ ...place, action: ImageAction.SampleImplicit, operands: bias === undefined ? [] : [bias] });
+    }
+    const gradients = this.gradients().flat();
+    const operands = bias === undefined ? gradients : gradients.map((x) => f.mul(x, f.exp2(bias)));
+    return this.read({ ...place, action: ImageAction.SampleGrad, operands });
+  }
+
+  /** The host gathers only from the first level of a plane or a cube. Any other gather is four samples of one texel. */
+  private gather(kind: keyof typeof GATHERED): Value[] {
+    const { b, f, image, request } = this;
+    const { level, component, reference } = request;
+    const isFirstLevel = level.kind === "given" && b.constantOf(level.lod) === 0 && !this.shape.hasMinLod;
+    if (kind === "gather" && isFirstLevel && image.axes === 2) {
+      this.context.approximate("a gather at level 0 ignores the S#'s limits and bias of the level of detail");
+      return this.read({ ...this.place(), action: ImageAction.Gather, operands: [b.constant(component)] });
+    }
+    const mip = f.toIndex(this.level());
+    const lod = f.sub(f.fromInteger(mip), this.samplerBias());
+    const sizes = this.sizes(mip);
+    const texels = this.inTexels(sizes);
+    return GATHERED[kind].map((steps) => {
+      const position = texels.map((place, axis) => {
+        const first = f.floor(axis < steps.length ? f.sub(place, f.of(0.5)) : place);
+        return f.div(f.add(first, f.of((steps[axis] ?? 0) + 0.5)), sizes[axis]);
+      });
+      const texel = this.read(
+        { action: ImageAction.SampleLod, coordinates: this.coordinates(position), operands: [lod] },
+        true,
+      );
+      return texel[reference === undefined ? component : 0];
+    });
+  }
+
+  private read(what: Omit<HostImageAccess, "set">, nearest: boolean = false): Value[] {
+    const { context, request, shape, sampler } = this;
+    const texels = shape.texels as "float" | "uint" | "sint" | "depth";
+    const view = this.isCube ? "cubeArray" : this.image.view;
+    const srgb = texels === "float" ? sampler.srgb : undefined;
+    const binding = context.bindings.bind({ type: "sampledImage", slot: shape.slot, view, texels, srgb });
+    const isInteger = texels === "uint" || texels === "sint";
+    const compare = texels === "depth";
+    return context.read(this.guard, {
+      ...what,
+      image: { binding, view, texels },
+      sampler: context.bindings.bind({
+        type: "sampler",
+        slot: sampler.slot,
+        compare,
+        nearest: nearest || isInteger,
+        integerBorder: isInteger,
+      }),
+      reference: request.reference === undefined ? [] : [request.reference],
+    });
+  }
+
+  /** The offsets, if every host takes them as they are. */
+  private constantOffsets(): Vector | undefined {
+    const offsets = this.request.offsets?.slice(0, this.image.axes) ?? [];
+    const fits = (offset: Value): boolean => ((this.b.constantOf(offset) ?? 8) + 8) >>> 0 < 16;
+    return offsets.length === 0 || (!this.isCube && offsets.every(fits)) ? offsets : undefined;
+  }
+
+  private movesPosition(): boolean {
+    return this.isUnnormalised || this.constantOffsets() === undefined;
+  }
+
+  private place(): Pick<HostImageAccess, "coordinates" | "offsets"> {
+    const { f } = this;
+    if (!this.movesPosition()) return { coordinates: this.coordinates(this.position), offsets: this.constantOffsets() };
+    this.context.approximate(
+      "between two levels, run-time offsets and unnormalised coordinates count the nearer one's texels",
+    );
+    const sizes = this.sizes(f.toIndex(this.level()));
+    const position = this.inTexels(sizes).map((place, axis) => f.div(f.add(place, f.of(NUDGE)), sizes[axis]));
+    return { coordinates: this.coordinates(position) };
+  }
+
+  private sizes(level: Value): Vector {
+    return this.position.map((_, axis) => this.f.fromInteger(this.image.extent(axis, level)));
+  }
+
+  /** With the offsets added. */
+  private inTexels(sizes: Vector): Vector {
+    const { f } = this;
+    const { offsets } = this.request;
+    return this.position.map((place, axis) => {
+      const texels = this.isUnnormalised ? place : f.mul(place, sizes[axis]);
+      return offsets ? f.add(texels, f.fromInteger(offsets[axis])) : texels;
+    });
+  }
+
+  private coordinates(position: Vector): Vector {
+    return [...this.onHost(position), ...this.layer];
+  }
+
+  private onHost(position: Vector): Vector {
+    const { f } = this;
+    if (!this.isCube) return position;
+    const [s, t] = position.map((place) => f.sub(f.add(place, place), f.of(1)));
+    return this.direction(s, t, f.of(1));
+  }
+
+  /** From along this lane's face, and out of it, to x, y and z. */
+  private direction(s: Value, t: Value, out: Value): Vector {
+    const { b, f, face } = this;
+    const isNegative = b.eq(masked(b, face, 1), b.constant(1));
+    const signed = (x: Value): Value => b.select(isNegative, f.negate(x), x);
+    const byAxis = (x: Value, y: Value, z: Value): Value =>
+      b.select(b.ltU(face, b.constant(2)), x, b.select(b.ltU(face, b.constant(4)), y, z));
+    return [
+      byAxis(signed(out), s, signed(s)),
+      byAxis(f.negate(t), signed(out), f.negate(t)),
+      byAxis(f.negate(signed(s)), signed(t), signed(out)),
+    ];
+  }
+
+  /** How the host's coordinates change along x and along y. */
+  private gradients(): Vector[] {
+    const { b, f, position } = this;
+    const { level } = this.request;
+    const sizes = this.isUnnormalised ? this.sizes(b.constant(0)) : undefined;
+    const normalised = (vector: Vector): Vector => (sizes ? vector.map((x, axis) => f.div(x, sizes[axis])) : vector);
+    if (level.kind !== "derivatives") return this.acrossQuad(this.onHost(normalised(position)));
+    return [level.alongX, level.alongY].map((along) => {
+      const steps = normalised(position.map((_, axis) => along[axis] ?? b.constant(0)));
+      return this.isCube ? this.direction(f.add(steps[0], steps[0]), f.add(steps[1], steps[1]), b.constant(0)) : steps;
+    });
+  }
+
+  private acrossQuad(coordinates: Vector): Vector[] {
+    const { b, context, f } = this;
+    if (context.hasQuads) {
+      const along = (action: ImageAction): Vector =>
+        context.read(b.truth(true), { action, coordinates }).slice(0, coordinates.length);
+      return [along(ImageAction.AlongX), along(ImageAction.AlongY)];
+    }
+    const first = masked(b, b.input(InputKind.LaneId), ~3);
+    const from = (x: Value, lane: number): Value => b.make(Op.Shuffle, Type.Word, 4, x, plus(b, first, lane));
+    return [1, 2].map((lane) => coordinates.map((x) => f.sub(from(x, lane), from(x, 0))));
+  }
+
+  private samplerField(name: keyof typeof SAMPLER_FIELDS): Value {
+    return fieldOf(this.b, this.request.sampler, SAMPLER_FIELDS[name]);
+  }
+
+  private samplerBias(): Value {
+    return this.f.fromFixed(this.b.signedField(this.samplerField("lodBias"), 0, SAMPLER_FIELDS.lodBias.width));
+  }
+
+  /** The level of detail before any limit. */
+  private biasedLod(): Value {
+    const { f } = this;
+    const { level, bias } = this.request;
+    const lod = f.add(level.kind === "given" ? level.lod : this.footprintLod(), this.samplerBias());
+    return bias === undefined ? lod : f.add(lod, bias);
+  }
+
+  private footprintLod(): Value {
+    const { b, f } = this;
+    const sizes = this.sizes(b.constant(0));
+    const [alongX, alongY] = this.gradients().map((gradient) =>
+      gradient
+        .map((step, axis) => f.mul(step, this.isCube ? f.mul(sizes[0], f.of(0.5)) : sizes[axis]))
+        .map((texels) => f.mul(texels, texels))
+        .reduce((sum, square) => f.add(sum, square)),
+    );
+    return f.mul(f.log2(f.max(alongX, alongY)), f.of(0.5));
+  }
+
+  /** The limits that the host's sampler doesn't know of. */
+  private leastLod(): Value {
+    const { b, f, image } = this;
+    const least = this.request.minLod ?? f.of(LOWEST_LOD);
+    if (!this.shape.hasMinLod) return least;
+    return f.max(least, f.fromFixed(b.sub(image.field("minLod"), b.shl(image.field("baseLevel"), b.constant(8)))));
+  }
+
+  /** Where among the visible levels the sample falls. */
+  private level(): Value {
+    const { b, f } = this;
+    const [least, most] = (["minLod", "maxLod"] as const).map((name) => f.fromFixed(this.samplerField(name)));
+    const filterIs = (filter: Filter): Value => b.eq(this.samplerField("mipFilter"), b.constant(filter));
+    const lod = b.select(
+      filterIs(Filter.None),
+      b.constant(0),
+      f.min(f.max(f.max(this.biasedLod(), this.leastLod()), least), most),
+    );
+    const level = f.min(lod, f.fromInteger(this.image.lastLevel()));
+    return b.select(filterIs(Filter.Linear), level, f.floor(f.add(level, f.of(0.5))));
+  }
+}

@@ -1,0 +1,236 @@
+/** Follows a descriptor's words back to user data and memory, and writes what it finds as steps of a plan. */
+
+import { bytesOf, isCoherent, Space, spaceOf } from "../ir/access.js";
+import type { Fn } from "../ir/fn.js";
+import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
+import { NO_VALUE, Op, operation, type Value } from "../ir/operations.js";
+import { byteTable } from "../ir/sideTables.js";
+import type { PlannedDescriptor, Step } from "./plan.js";
+
+/** Candidates only save the host a second run, so a search that grows past these is given up. */
+const MAX_TUPLES = 4096;
+const MAX_FORKS = 32;
+const MAX_DEPTH = 32;
+const MAX_TABLE = 256;
+/** The longest chain of operations that a plan repeats. */
+const MAX_HEIGHT = 200;
+
+const NO_STEP = -1;
+
+/** One way through the joins that a descriptor's expression passes. */
+interface Path {
+  /** Which operand is taken, by a phi's block or by the complement of a select's condition. */
+  readonly choices: ReadonlyMap<number, number>;
+  readonly steps: Map<Value, number>;
+  /** The first join that the path has no choice for. */
+  fork?: { readonly key: number; readonly ways: number };
+  /** What indexes a table. */
+  index: Value;
+}
+
+export interface Traced {
+  readonly candidates: readonly PlannedDescriptor[];
+  /** Whether the descriptor is the one candidate on every path. */
+  readonly isKnown: boolean;
+}
+
+export class Tracer {
+  /** Each once, so equal descriptors have equal words however often they are loaded. */
+  readonly steps: Step[] = [];
+  private readonly numbers: Map<string, number> = new Map();
+  private readonly fixedSteps: Map<Value, number> = new Map();
+  /** Not zero for a value that is fixed before the launch: the height of its expression. */
+  private readonly heights: Uint8Array;
+
+  constructor(private readonly fn: Fn) {
+    this.heights = byteTable(fn.size);
+    for (let value = 0 as Value; value < fn.size; value++) this.heights[value] = this.heightOf(value);
+  }
+
+  trace(words: readonly Value[]): Traced {
+    const { sources, isComplete } = this.sourcesOf(words);
+    const candidates = new Map(sources.flatMap((source) => this.expressionsOf(source)).map((d) => [keyOf(d), d]));
+    const areFixed = sources.every((source) => source.every((word) => this.heights[word] > 0));
+    return { candidates: [...candidates.values()], isKnown: isComplete && areFixed && candidates.size === 1 };
+  }
+
+  private heightOf(value: Value): number {
+    const { fn } = this;
+    const op = fn.op(value);
+    if (fn.isConstant(value)) return 1;
+    if (op === Op.Input) {
+      const kind = inputKindOf(fn.immediate(value));
+      return Number(kind === InputKind.UserData || kind === InputKind.CodeAddress);
+    }
+    if (!fn.isUniform(value) || !this.isRepeatable(value)) return 0;
+    let height = 0;
+    for (let index = 0; index < fn.operandCount(value); index++) {
+      const below = this.heights[fn.operand(value, index)];
+      if (below === 0 || below === MAX_HEIGHT) return 0;
+      height = Math.max(height, below);
+    }
+    return height + 1;
+  }
+
+  /** Whether a plan can do what the value does. A coherent load expects memory to change. */
+  private isRepeatable(value: Value): boolean {
+    const op = this.fn.op(value);
+    if (op !== Op.Load) return op === Op.Element || op === Op.BufferWord || operation(op).evaluate !== undefined;
+    const what = this.fn.access(value);
+    return spaceOf(what) === Space.Global && bytesOf(what) >= 4 && !isCoherent(what);
+  }
+
+  /**
+   * The tuples that reach `words` through phis and selects. A join's words are followed together, so that no candidate
+   * mixes two descriptors, and each tuple once, so that nests and cycles of copies add nothing.
+   */
+  private sourcesOf(words: readonly Value[]): { sources: (readonly Value[])[]; isComplete: boolean } {
+    const tuples = new Map([[words.join(), words]]);
+    const sources: (readonly Value[])[] = [];
+    for (const tuple of tuples.values()) {
+      if (tuples.size > MAX_TUPLES) return { sources, isComplete: false };
+      const join = Math.max(...tuple.map((word) => (this.isJoin(word) ? word : NO_VALUE))) as Value;
+      if (join === NO_VALUE) sources.push(tuple);
+      for (let way = 0; join !== NO_VALUE && way < this.waysOf(join); way++) {
+        const isAlike = (word: Value): boolean => this.isJoin(word) && this.joinKey(word) === this.joinKey(join);
+        const next = tuple.map((word) => (isAlike(word) ? this.taken(word, way) : word));
+        tuples.set(next.join(), next);
+      }
+    }
+    return { sources, isComplete: true };
+  }
+
+  private isJoin(value: Value): boolean {
+    const op = this.fn.op(value);
+    return op === Op.Phi || (op === Op.Select && this.heights[value] === 0);
+  }
+
+  private joinKey(join: Value): number {
+    return this.fn.op(join) === Op.Phi ? this.fn.block(join) : ~this.fn.operand(join, 0);
+  }
+
+  private waysOf(join: Value): number {
+    return this.fn.op(join) === Op.Phi ? this.fn.operandCount(join) : 2;
+  }
+
+  private taken(join: Value, way: number): Value {
+    return this.fn.operand(join, this.fn.op(join) === Op.Phi ? way : way + 1);
+  }
+
+  /** One for each way through the joins inside the words' expressions, such as that of a table's address. */
+  private expressionsOf(source: readonly Value[]): PlannedDescriptor[] {
+    const found: PlannedDescriptor[] = [];
+    const work: ReadonlyMap<number, number>[] = [new Map()];
+    for (const choices of work) {
+      const path: Path = { choices, steps: new Map(), index: NO_VALUE };
+      const words = source.map((word) => this.stepOf(word, path, 0));
+      if (!words.includes(NO_STEP)) found.push({ words, count: this.rangeOf(path.index) });
+      for (let way = 0; path.fork && way < path.fork.ways && work.length < MAX_FORKS; way++) {
+        work.push(new Map(choices).set(path.fork.key, way));
+      }
+    }
+    return found;
+  }
+
+  private rangeOf(index: Value): number {
+    if (index === NO_VALUE) return 1;
+    const { fn } = this;
+    const lane = fn.op(index) === Op.ReadFirstLane ? fn.operand(index, 0) : index;
+    const limit = fn.op(lane) === Op.MinU ? fn.possibleOnes(fn.operand(lane, 1)) >>> 0 : MAX_TABLE;
+    return Math.min(fn.possibleOnes(index) >>> 0, limit, MAX_TABLE - 1) + 1;
+  }
+
+  private stepOf(value: Value, path: Path, depth: number): number {
+    const isFixed = this.heights[value] > 0;
+    if (!isFixed && depth > MAX_DEPTH) return NO_STEP;
+    const known = isFixed ? this.fixedSteps : path.steps;
+    if (!known.has(value)) known.set(value, this.translate(value, path, depth + 1));
+    return known.get(value) as number;
+  }
+
+  private translate(value: Value, path: Path, depth: number): number {
+    const { fn } = this;
+    const immediate = fn.immediate(value);
+    if (fn.isConstant(value)) return this.add("constant", immediate);
+    if (this.isJoin(value)) return this.throughJoin(value, path, depth);
+    switch (fn.op(value)) {
+      case Op.Input:
+        if (this.heights[value] === 0) return NO_STEP;
+        return this.add(
+          inputKindOf(immediate) === InputKind.UserData ? "userData" : "codeAddress",
+          inputIndexOf(immediate),
+        );
+      case Op.ReadFirstLane:
+      case Op.ReadLane:
+        return this.stepOf(fn.operand(value, 0), path, depth);
+      case Op.BufferWord:
+        return this.stepOf(fn.operand(value, immediate & 3), path, depth);
+      case Op.Load:
+        return this.load(value, 0, path, depth);
+      case Op.Element:
+        return this.load(fn.operand(value, 0), 4 * immediate, path, depth);
+      default:
+        return this.arithmetic(value, path, depth);
+    }
+  }
+
+  private throughJoin(join: Value, path: Path, depth: number): number {
+    const { fn } = this;
+    if (fn.op(join) === Op.Phi && fn.graph.closesCycle(fn.block(join))) return NO_STEP;
+    const way = path.choices.get(this.joinKey(join));
+    if (way !== undefined) return this.stepOf(this.taken(join, way), path, depth);
+    path.fork ??= { key: this.joinKey(join), ways: this.waysOf(join) };
+    return NO_STEP;
+  }
+
+  /** What is scaled by a constant, and isn't fixed, is taken for a table's index. */
+  private arithmetic(value: Value, path: Path, depth: number): number {
+    const { fn } = this;
+    if (!this.isRepeatable(value)) return NO_STEP;
+    const op = fn.op(value);
+    const operands = Array.from({ length: fn.operandCount(value) }, (_, index) => fn.operand(value, index));
+    const scales = (op === Op.Shl || op === Op.Mul) && this.heights[value] === 0 && fn.isConstant(operands[1]);
+    if (scales && path.index === NO_VALUE) path.index = operands[0];
+    const steps = operands.map((operand) =>
+      operand === path.index ? this.add("index") : this.stepOf(operand, path, depth),
+    );
+    return steps.includes(NO_STEP) ? NO_STEP : this.add(operation(op).name, ...steps);
+  }
+
+  /** Constant offsets are gathered, so that a dword is one step whichever load it is part of. */
+  private load(load: Value, start: number, path: Path, depth: number): number {
+    const { fn } = this;
+    if (fn.op(load) !== Op.Load || !this.isRepeatable(load)) return NO_STEP;
+    let base = fn.operand(load, 1);
+    let offset = start;
+    while (fn.op(base) === Op.Add64) {
+      const side = [0, 1].find((index) => this.wideConstant(fn.operand(base, index)) !== undefined);
+      if (side === undefined) break;
+      offset += this.wideConstant(fn.operand(base, side)) as number;
+      base = fn.operand(base, 1 - side);
+    }
+    const address = this.stepOf(base, path, depth);
+    if (address === NO_STEP) return NO_STEP;
+    // A candidate's load may be guarded by EXEC, which a plan can't know.
+    const guard = this.stepOf(fn.operand(load, 0), { ...path, steps: new Map() }, depth);
+    return this.add("load", guard === NO_STEP ? this.add("constant", 1) : guard, address, offset);
+  }
+
+  private wideConstant(value: Value): number | undefined {
+    const { fn } = this;
+    if (fn.op(value) !== Op.Pack) return undefined;
+    const [low, high] = [fn.operand(value, 0), fn.operand(value, 1)];
+    const isSmall = fn.isConstant(low) && fn.isConstant(high) && fn.immediate(high) === fn.immediate(low) >> 31;
+    return isSmall ? fn.immediate(low) : undefined;
+  }
+
+  private add(...step: Step): number {
+    const key = step.join();
+    if (!this.numbers.has(key)) this.numbers.set(key, this.steps.push(step) - 1);
+    return this.numbers.get(key) as number;
+  }
+}
+
+export function keyOf({ words, count }: PlannedDescriptor): string {
+  return `${words} ${count}`;
+}

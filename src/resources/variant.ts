@@ -1,0 +1,190 @@
+/** From a plan and one launch to the descriptors to bind, and to all that a compile may read of them. */
+
+import { ADD_LANE_ID, FORMAT, INDEX_STRIDE, RANGE_MODE, SWIZZLE_ENABLE, TYPE } from "../guest/bufferDescriptor.js";
+import { type DescriptorField, DST_SEL, fieldIn, type Selector } from "../guest/descriptorField.js";
+import { type ImageDescriptor, ImageType } from "../guest/imageDescriptor.js";
+import { levelsOf } from "../guest/imageLayout.js";
+import type { SamplerDescriptor } from "../guest/samplerDescriptor.js";
+import { NumberKind } from "../guest/texelFormats.js";
+import type { ResourceInfo } from "./bindings.js";
+import { type ImageUse, type Plan, type PlanInputs, type PlannedBuffer, PlanRun, type Site } from "./plan.js";
+import { convertsInModule, usableImage, usableSampler } from "./usable.js";
+
+/** An image that is reached as raw texels, which the module converts. */
+export interface StorageShape {
+  readonly bytes: number;
+  /** Each has a binding of its own. */
+  readonly levels: number;
+  /** Absent where the instruction converts nothing. */
+  readonly format?: number;
+  readonly selectors?: readonly Selector[];
+}
+
+export interface ImageShape {
+  readonly slot: number;
+  readonly type: ImageType;
+  /** Of a sampled image. A compare of a format without depth gives `zeros`. */
+  readonly texels?: "float" | "uint" | "sint" | "depth" | "zeros";
+  readonly hasMinLod?: boolean;
+  readonly storage?: StorageShape;
+}
+
+export interface SamplerShape {
+  readonly slot: number;
+  readonly unnormalised: boolean;
+  /** Only said where the site may sample a cube. */
+  readonly cubeSeams: boolean;
+  /** Where it overrides the T#'s format. */
+  readonly srgb?: boolean;
+}
+
+export interface SiteShapes {
+  readonly images: readonly ImageShape[];
+  readonly samplers: readonly SamplerShape[];
+}
+
+/** The bits of a V#'s words 1 and 3 that the module has built in. */
+export type BufferShape = readonly [swizzle: number, flags: number];
+
+/** Two launches with equal variants share a module. It holds no address and no size. */
+export interface Variant {
+  readonly imageSlots: number;
+  readonly sites: readonly SiteShapes[];
+  readonly buffers: readonly (BufferShape | null)[];
+}
+
+export interface Resources {
+  /** The words in each slot. */
+  readonly images: readonly (readonly number[])[];
+  readonly samplers: readonly (readonly number[])[];
+  readonly buffers: readonly (readonly number[])[];
+  readonly variant: Variant;
+}
+
+type Words = readonly number[];
+
+/** A host has few bindings, so the later entries of a table get a slot only once they are missed. */
+const MAX_FROM_TABLE = 32;
+
+function maskOf(...fields: DescriptorField[]): number {
+  return fields.reduce((mask, { offset, width }) => mask | (((1 << width) - 1) << offset), 0);
+}
+
+function bufferShape(words: Words, { reads }: PlannedBuffer): BufferShape | null {
+  if (reads === "nothing") return null;
+  const swizzle = words[1] & maskOf(SWIZZLE_ENABLE);
+  const addressing = words[3] & maskOf(ADD_LANE_ID, RANGE_MODE, TYPE, ...(swizzle ? [INDEX_STRIDE] : []));
+  const isBound = Math.min(fieldIn(words, FORMAT), 1) << FORMAT.offset;
+  return [swizzle, addressing | (reads === "format" ? words[3] & maskOf(FORMAT, ...DST_SEL) : isBound)];
+}
+
+function texelsOf({ format }: ImageDescriptor, use: ImageUse): ImageShape["texels"] {
+  if (use === "compare") return format.holdsDepth ? "depth" : "zeros";
+  return format.kind === NumberKind.Uint ? "uint" : format.kind === NumberKind.Sint ? "sint" : "float";
+}
+
+function imageShape(slot: number, image: ImageDescriptor, { use, mip }: Site, isWritten: boolean): ImageShape {
+  const { type, format, selectors, baseLevel, lastLevel, minLod } = image;
+  if (use === "sample" || use === "compare")
+    return { slot, type, texels: texelsOf(image, use), hasMinLod: minLod > baseLevel };
+  if (use === "load" && !(isWritten && convertsInModule(format))) return { slot, type, texels: texelsOf(image, use) };
+  const conversion = use === "load" || use === "store" ? { format: format.id, selectors } : {};
+  return { slot, type, storage: { bytes: format.bytes, levels: mip ? lastLevel - baseLevel + 1 : 1, ...conversion } };
+}
+
+function samplerShape(slot: number, sampler: SamplerDescriptor, hasCube: boolean): SamplerShape {
+  const { unnormalised, seamlessCubes, forceDegamma, skipDegamma } = sampler;
+  const srgb = skipDegamma ? false : forceDegamma || undefined;
+  return { slot, unnormalised, cubeSeams: hasCube && !seamlessCubes, srgb };
+}
+
+function overlap(one: ImageDescriptor, other: ImageDescriptor): boolean {
+  const endOf = (image: ImageDescriptor): number =>
+    levelsOf(image).reduce((end, { bytes }) => end + bytes, image.address);
+  return one.address < endOf(other) && other.address < endOf(one);
+}
+
+/** Hands out slots. What the plan tells apart has its own, so that a variant doesn't depend on which addresses are equal. */
+class Slots<Descriptor> {
+  readonly words: Words[] = [];
+  private readonly byName: Map<string, number> = new Map();
+
+  /** The slots of those of the candidates that are usable, each with its descriptor. */
+  take(
+    planned: readonly (readonly [place: number, found: Words[]])[],
+    missed: Words[],
+    parse: (words: Words) => Descriptor | undefined,
+  ): Map<number, Descriptor> {
+    const taken = new Map<number, Descriptor>();
+    const add = (name: string, words: Words): void => {
+      const descriptor = parse(words);
+      if (descriptor === undefined) return;
+      if (!this.byName.has(name)) this.byName.set(name, this.words.push(words) - 1);
+      taken.set(this.byName.get(name) as number, descriptor);
+    };
+    for (const [place, found] of planned) {
+      if (found.length === 1) add(`#${place}`, found[0]);
+      else for (const words of found) if (taken.size < MAX_FROM_TABLE) add(words.join(), words);
+    }
+    for (const words of missed) {
+      if (![...taken.keys()].some((slot) => this.words[slot].join() === words.join())) add(words.join(), words);
+    }
+    return taken;
+  }
+}
+
+/** A descriptor that is malformed, or that can't be read, gets no slot. That is an error only if the module then misses it. */
+export function evaluatePlan(plan: Plan, inputs: PlanInputs): Resources {
+  const run = new PlanRun(plan, inputs);
+  const [imageWords, samplerWords, bufferWords] = [plan.images, plan.samplers, plan.buffers].map((list) =>
+    list.map((descriptor) => run.descriptors(descriptor)),
+  );
+  const imageSlots = new Slots<ImageDescriptor>();
+  const samplerSlots = new Slots<SamplerDescriptor>();
+  const taken = plan.sites.map((site) => {
+    const misses = inputs.misses?.filter(({ pc }) => pc === site.pc) ?? [];
+    const samples = site.use === "sample" || site.use === "compare";
+    const images = imageSlots.take(
+      site.images.map((place) => [place, imageWords[place]]),
+      site.imageIsKnown ? [] : misses.map(({ image }) => image),
+      (words) => accepted(usableImage(words, site.use, inputs)),
+    );
+    const samplers = samplerSlots.take(
+      site.samplers.map((place) => [place, samplerWords[place]]),
+      site.samplerIsKnown || !samples ? [] : misses.map(({ sampler }) => sampler),
+      (words) => accepted(usableSampler(words)),
+    );
+    return { site, images, samplers };
+  });
+
+  const written = taken.flatMap(({ site, images }) => (/store|atomic/.test(site.use) ? [...images.values()] : []));
+  const sites = taken.map(({ site, images, samplers }) => {
+    const hasCube = [...images.values()].some(({ type }) => type === ImageType.Cube);
+    const isWritten = (image: ImageDescriptor): boolean => written.some((other) => overlap(image, other));
+    return {
+      images: [...images].map(([slot, image]) => imageShape(slot, image, site, isWritten(image))),
+      samplers: [...samplers].map(([slot, sampler]) => samplerShape(slot, sampler, hasCube)),
+    };
+  });
+  const buffers = bufferWords.map(([words], place) => (words ? bufferShape(words, plan.buffers[place]) : null));
+  return {
+    images: imageSlots.words,
+    samplers: samplerSlots.words,
+    buffers: bufferWords.flat(),
+    variant: { imageSlots: imageSlots.words.length, sites, buffers },
+  };
+}
+
+function accepted<Descriptor>(outcome: Descriptor | string): Descriptor | undefined {
+  return typeof outcome === "string" ? undefined : outcome;
+}
+
+export function keyOfVariant(variant: Variant): string {
+  return JSON.stringify(variant);
+}
+
+/** Whether a module is the one that a launch needs. */
+export function suits(resources: ResourceInfo | null, inputs: PlanInputs | undefined): boolean {
+  if (resources === null) return true;
+  return resources.variant === (inputs ? keyOfVariant(evaluatePlan(resources.plan, inputs).variant) : null);
+}

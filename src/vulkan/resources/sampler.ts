@@ -1,0 +1,63 @@
+import { Border, Filter, Reduction, type SamplerDescriptor } from "../../guest/samplerDescriptor.js";
+import type { SamplerBinding } from "../../resources/bindings.js";
+import { type Handle, pointerTo } from "../api.js";
+import { VulkanError } from "../error.js";
+import type { Gpu } from "../gpu.js";
+import { Vk } from "../registry.js";
+
+/** By `Wrap`. Vulkan has no half border, and mirrors once only to the edge. */
+const ADDRESS_MODES: readonly Vk[] = [
+  Vk.SAMPLER_ADDRESS_MODE_REPEAT,
+  Vk.SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+  Vk.SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
+  Vk.SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE,
+  Vk.SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
+  Vk.SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE,
+  Vk.SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+  Vk.SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE,
+];
+
+/** It keeps to the first level, and still tells magnifying from minifying. */
+const FIRST_LEVEL_ONLY = 0.25;
+
+export function createSampler(
+  gpu: Gpu,
+  sampler: SamplerDescriptor,
+  { compare, nearest, integerBorder }: SamplerBinding,
+): Handle {
+  const { features, limits, name } = gpu.adapter;
+  const isLinear = (filter: Filter): number => Number(filter === Filter.Linear && !nearest);
+  const [addressModeU, addressModeV, addressModeW] = sampler.wraps.map((wrap) => ADDRESS_MODES[wrap]);
+  const reductionMode = compare || nearest ? Reduction.Average : sampler.reduction;
+  const mirrorsOnce = [addressModeU, addressModeV, addressModeW].includes(Vk.SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE);
+  for (const [feature, isNeeded] of Object.entries({
+    samplerMirrorClampToEdge: mirrorsOnce,
+    samplerFilterMinmax: reductionMode !== Reduction.Average,
+  })) {
+    if (isNeeded && !features.has(feature)) throw new VulkanError(`an S# needs ${feature}, which ${name} lacks`);
+  }
+  const maxAnisotropy =
+    nearest || !features.has("samplerAnisotropy") ? 1 : Math.min(sampler.maxAnisotropy, limits.maxSamplerAnisotropy);
+  const maxLod = sampler.mipFilter === Filter.None ? Math.min(sampler.maxLod, FIRST_LEVEL_ONLY) : sampler.maxLod;
+  // The filters, the compare functions, the reductions and the border colours are numbered as the guest's are.
+  const info = pointerTo("VkSamplerCreateInfo", {
+    pNext:
+      reductionMode === Reduction.Average ? null : pointerTo("VkSamplerReductionModeCreateInfo", { reductionMode }),
+    magFilter: isLinear(sampler.magFilter),
+    minFilter: isLinear(sampler.minFilter),
+    mipmapMode: isLinear(sampler.mipFilter),
+    addressModeU,
+    addressModeV,
+    addressModeW,
+    mipLodBias: Math.min(Math.max(sampler.lodBias, -limits.maxSamplerLodBias), limits.maxSamplerLodBias),
+    anisotropyEnable: Number(maxAnisotropy > 1),
+    maxAnisotropy,
+    compareEnable: Number(compare),
+    compareOp: sampler.compare,
+    minLod: Math.min(sampler.minLod, maxLod),
+    maxLod,
+    borderColor:
+      2 * (sampler.border === Border.Custom ? Border.TransparentBlack : sampler.border) + Number(integerBorder),
+  });
+  return gpu.create(gpu.vk.vkCreateSampler, info);
+}
