@@ -2,6 +2,7 @@
 
 import type { ComputeShader, Shader, Size3 } from "./guest/shader.js";
 import { MAX_ATTRIBUTES, type PixelShader, type VertexShader } from "./guest/stages.js";
+import type { DrawInfo } from "./guest/varyings.js";
 import type { Fn } from "./ir/fn.js";
 import { withSideTables } from "./ir/sideTables.js";
 import { DEFAULT_TARGET, type FloatLevel, type Target } from "./ir/target.js";
@@ -114,7 +115,18 @@ export function planOf(shader: Shader): Plan | null {
   });
 }
 
-export function linkedTo(pixel: ModuleInfo, vertex: VertexShader): VertexShader {
+/** Runs the pipeline only as far as the varyings, which are the same for all of a pixel shader's modules. */
+export function interfaceOf(shader: PixelShader): Pick<ModuleInfo, "draw"> {
+  return withSideTables(() => {
+    const stage = new Stage(lift(shader).fn);
+    simplify(stage, shader);
+    const draw = link(stage, shader);
+    stage.fn.release();
+    return { draw };
+  });
+}
+
+export function linkedTo(pixel: Pick<ModuleInfo, "draw">, vertex: VertexShader): VertexShader {
   return { ...vertex, varyings: pixel.draw?.varyings ?? [] };
 }
 
@@ -128,8 +140,8 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
   const floats = { level: float, target, approximate: (what: string): void => void approximations.add(what) };
 
   simplify(stage, shader);
+  const draw = shader.stage === "compute" ? undefined : link(stage, shader);
   const resources = bindDescriptors(stage, shader, floats, options);
-  if (shader.stage === "pixel") stage.run(traceInterpolation, shader.corners);
   const mapped =
     shader.stage === "compute"
       ? mapLanes(stage, shader, floats, options)
@@ -142,10 +154,6 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
   if (cutsBarriers) stage.run(cutAtBarriers);
   stage.run(makeReducible);
   stage.run(structurize);
-  const draw = shader.stage === "compute" ? undefined : linkStage(stage.fn, shader);
-  if (draw && draw.varyings.length > MAX_ATTRIBUTES) {
-    throw new InputError(`the attributes need ${draw.varyings.length} locations, but hosts have ${MAX_ATTRIBUTES}`);
-  }
   const linked = shader.stage === "compute" ? undefined : { ...shader, varyings: draw?.varyings ?? [] };
   const { words, features } = emit(stage.fn, lanes.localSize, memory, target, linked);
   const geometry = shader.stage === "vertex" && draw?.geometry ? emitGeometryStage(shader, target) : undefined;
@@ -184,6 +192,15 @@ function simplify(stage: Stage, shader: Shader): void {
   }
 }
 
+function link(stage: Stage, shader: VertexShader | PixelShader): DrawInfo {
+  if (shader.stage === "pixel") stage.run(traceInterpolation, shader.corners);
+  const draw = linkStage(stage.fn, shader);
+  if (draw.varyings.length > MAX_ATTRIBUTES) {
+    throw new InputError(`the attributes need ${draw.varyings.length} locations, but hosts have ${MAX_ATTRIBUTES}`);
+  }
+  return draw;
+}
+
 function bindDescriptors(
   stage: Stage,
   shader: Shader,
@@ -196,7 +213,7 @@ function bindDescriptors(
   const { plan } = tracked;
   if (inputs === undefined && plan.sites.length > 0) {
     throw new InputError(
-      `${formatPc(plan.sites[0].pc)}: a shader that uses images is compiled for the descriptors of a launch, and none was given`,
+      `${formatPc(plan.sites[0].pc)}: a shader that uses images is compiled for the descriptors of a launch, and none was given; use a job or analyse`,
     );
   }
   const variant = inputs ? evaluatePlan(plan, inputs).variant : NO_VARIANT;
@@ -286,7 +303,8 @@ function mapStageLanes(
   const layout = stageLayout(shader.stage, shader.wave);
   stage.run(lowerFloats, floats);
   stage.run(mapToSubgroups, layout, target.cutsLoops);
-  let lanesReason = options.lanes === "wave" ? "it was asked for" : "the NGG shader needs the true count of its vertices";
+  let lanesReason =
+    options.lanes === "wave" ? "it was asked for" : "the NGG shader needs the true count of its vertices";
   if (options.lanes !== "wave" && choice.kind === "wave") lanesReason = describeReason(choice, shader);
   return { ...common, lanes: "wave", lanesReason, assumptions, slots: layout.slots };
 }

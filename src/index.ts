@@ -1,6 +1,5 @@
 /** The library. It runs in Node and in a browser; `wavelift/vulkan` adds the runner. */
 
-import { compile as compileShader, linkedTo } from "./compile.js";
 import { kernelNamed, readKernels } from "./formats/codeObject.js";
 import { parseJob, prepareJob } from "./formats/job.js";
 import { validateJob, validateRegisters } from "./formats/jobSchema.js";
@@ -11,10 +10,12 @@ import { architectureNamed } from "./guest/architecture.js";
 import { assemble as assembleText } from "./isa/assemble.js";
 import { disassemble as disassembleCode } from "./isa/disassemble.js";
 import { InputError } from "./isa/errors.js";
-import { pixelShaderOf, runCopy, unwrapShader, wrapJob, wrapShader } from "./library/handles.js";
+import { analyseShader, compileModule } from "./library/analysis.js";
+import { runCopy, unwrapShader, wrapJob, wrapShader } from "./library/handles.js";
 import { interpretJob } from "./library/interpretJob.js";
 import { checkCompileOptions, checkKernelOptions } from "./library/options.js";
 import type {
+  Analysis,
   ArchOptions,
   CompiledShader,
   CompileOptions,
@@ -28,6 +29,7 @@ import type {
 export type { Target } from "./ir/target.js";
 export { CodeError, InputError, type Problem } from "./isa/errors.js";
 export type * from "./library/types.js";
+export type { Miss, Plan, PlanInputs } from "./resources/plan.js";
 export type { ModuleInfo } from "./spirv/bindings.js";
 
 /** Text in LLVM's syntax to raw code. */
@@ -71,13 +73,14 @@ export function loadJob(
   return wrapJob(prepareJob(file, read));
 }
 
-/** A vertex module writes just what the module of its job's pixel shader reads, given the same options. */
+/** For any launch. A shader that uses images needs `analyse` instead. */
 export function compile(shader: Shader, options: CompileOptions = {}): CompiledShader {
-  const guest = unwrapShader(shader);
-  const checked = checkCompileOptions(options);
-  const linked = guest.stage === "vertex" ? linkedTo(compileShader(pixelShaderOf(guest), checked).info, guest) : guest;
-  const { spirv, info, instructions, geometry } = compileShader(linked, checked);
-  return { spirv, info, instructions, ...(geometry && { geometry }) };
+  return compileModule(unwrapShader(shader), checkCompileOptions(options));
+}
+
+/** Finds a shader's plan, from which each launch then gets its descriptors and its module. */
+export function analyse(shader: Shader, options: CompileOptions = {}): Analysis {
+  return analyseShader(unwrapShader(shader), checkCompileOptions(options));
 }
 
 /** Runs a job on the reference interpreter, which gives up on a workgroup, or a draw's wave, after `budget` steps. */

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { type CompileResult, compile, linkedTo } from "../compile.js";
 import { type Kernel, kernelNamed, readKernels } from "../formats/codeObject.js";
+import type { Job } from "../formats/job.js";
 import { KERNEL_USER_DATA_NAMES, kernelShader } from "../formats/kernelShader.js";
 import { within } from "../formats/messages.js";
-import type { Draw } from "../guest/draw.js";
+import type { BoundShader, Draw } from "../guest/draw.js";
 import type { Shader } from "../guest/shader.js";
 import { DEFAULT_TARGET } from "../ir/target.js";
 import { InputError } from "../isa/errors.js";
@@ -82,16 +83,19 @@ function compileToFiles(input: Input, shader: Shader, isKernel: boolean, options
   return writeModule(input, compileTimed(shader, options), isKernel, options);
 }
 
-function compileDraw(input: Input, draw: Draw, options: CompileOptions): Outcome[] {
-  const pixel = within(draw.pixel.name, () => compileTimed(draw.pixel.shader, options));
-  const vertex = within(draw.vertex.name, () => compileTimed(linkedTo(pixel.info, draw.vertex.shader), options));
+function compileDraw(input: Input, draw: Draw, { regions, plan }: Job, options: CompileOptions): Outcome[] {
+  const compileStage = (bound: BoundShader<Shader>, shader: Shader): Timed =>
+    within(bound.name, () => compileTimed(shader, options, memoryInputs(bound, regions)));
+  const pixel = compileStage(draw.pixel, draw.pixel.shader);
+  const vertex = compileStage(draw.vertex, linkedTo(pixel.info, draw.vertex.shader));
+  checkCounts(plan, [vertex.counts, pixel.counts]);
   return [vertex, pixel].map((module) => writeModule(input, module, false, options));
 }
 
 export function compileJobFile(input: Input, options: CompileOptions): TaskResult {
   const job = loadSelectedJob(input.path, options);
   if (!job) return null;
-  if (job.kind === "draw") return compileDraw(input, job.draw, options);
+  if (job.kind === "draw") return compileDraw(input, job.draw, job, options);
   const { codeFile, shader, kind, dispatch, regions } = job;
   return within(codeFile, () => {
     const module = compileTimed(shader, options, memoryInputs(dispatch, regions));

@@ -29,6 +29,8 @@ export interface Target {
   readonly losesLoopValues: boolean;
   /** The driver crashes on a bit cast from two words to 64 bits, so the module shifts them together. */
   readonly shiftsToPack: boolean;
+  /** Clipping can turn a `NoPerspective` varying into NaNs, so the module passes it times w, with perspective. */
+  readonly losesLinearVaryings: boolean;
 }
 
 /** A desktop GPU with subgroups of 32. */
@@ -49,6 +51,7 @@ export const DEFAULT_TARGET: Target = {
   cutsLoops: false,
   losesLoopValues: false,
   shiftsToPack: false,
+  losesLinearVaryings: false,
 };
 
 /** Where a module keeps the guest's LDS and scratch. */

@@ -1,5 +1,6 @@
 /** What lies behind the library's opaque objects. Keeping it here leaves the internal types free to change. */
 
+import { interfaceOf, linkedTo } from "../compile.js";
 import { findMismatches } from "../formats/expectations.js";
 import type { Job as LoadedJob } from "../formats/job.js";
 import type { Shader as GuestShader } from "../guest/shader.js";
@@ -7,6 +8,7 @@ import type { PixelShader } from "../guest/stages.js";
 import type { Job, RunResult, Shader } from "./types.js";
 
 const shaders = new WeakMap<Shader, GuestShader>();
+/** The pixel shader of each vertex shader that isn't linked to it yet. */
 const partners = new WeakMap<GuestShader, PixelShader>();
 const jobs = new WeakMap<Job, LoadedJob>();
 
@@ -19,12 +21,11 @@ export function wrapShader(shader: GuestShader): Shader {
 export function unwrapShader(handle: Shader): GuestShader {
   const shader = shaders.get(handle);
   if (!shader) throw new TypeError("expected a shader from loadShader, loadKernel or a job");
-  return shader;
-}
-
-/** The pixel shader that a job's vertex shader is drawn with. */
-export function pixelShaderOf(vertex: GuestShader): PixelShader {
-  return partners.get(vertex) as PixelShader;
+  const pixel = partners.get(shader);
+  if (shader.stage !== "vertex" || pixel === undefined) return shader;
+  const linked = linkedTo(interfaceOf(pixel), shader);
+  shaders.set(handle, linked);
+  return linked;
 }
 
 export function wrapJob(job: LoadedJob): Job {

@@ -1,6 +1,7 @@
 /** The library's own types. */
 
 import type { FloatLevel, Target } from "../ir/target.js";
+import type { Plan, PlanInputs } from "../resources/plan.js";
 import type { ModuleInfo } from "../spirv/bindings.js";
 
 export interface ArchOptions {
@@ -68,4 +69,22 @@ export interface CompiledShader {
   readonly instructions: number;
   /** The geometry module that comes with a vertex module whose `info.draw.geometry` is set. */
   readonly geometry?: Uint32Array;
+}
+
+/** What one launch of a shader needs. */
+export interface Prepared {
+  /** The same object for all launches that share a variant. */
+  readonly module: CompiledShader;
+  /** The words of the descriptors, by the slots that `info.resources.bindings` names. */
+  readonly images: readonly (readonly number[])[];
+  readonly samplers: readonly (readonly number[])[];
+  /** The V#s that the plan found. They need no binding, but say which memory must be mapped. */
+  readonly buffers: readonly (readonly number[])[];
+}
+
+export interface Analysis {
+  /** `null` if the shader uses no descriptor. */
+  readonly plan: Plan | null;
+  /** Evaluates the plan, and compiles only if the variant is new. */
+  prepare(inputs: PlanInputs): Prepared;
 }

@@ -51,6 +51,8 @@ export interface Plan {
 
 /** A module's report that an instruction used descriptors that had no slot. */
 export interface Miss {
+  /** Tells the shaders of a draw apart. */
+  readonly stage?: string;
   readonly pc: number;
   readonly image: readonly number[];
   readonly sampler: readonly number[];

@@ -29,7 +29,7 @@ export interface Device {
   /** Changes the regions in place. Throws `TrapError` if the module reports a trap, and `MissError` on a miss. */
   run(module: Module, dispatch: Dispatch, regions: readonly Region[], misses?: readonly Miss[]): void;
   /** The same for a draw. Of its shaders, only the user data and code addresses are read. */
-  draw(modules: DrawModules, draw: Draw, regions: readonly Region[]): void;
+  draw(modules: DrawModules, draw: Draw, regions: readonly Region[], misses?: readonly Miss[]): void;
   close(): void;
 }
 
@@ -117,10 +117,10 @@ export function openDevice(options: DeviceOptions = {}): Device {
       const report = validated(() => launcher.launch(module, dispatch, regions, misses));
       if (report[ReportWord.Kind] !== 0) throw new TrapError(report[ReportWord.Pc], trapReason(report, adapter.name));
     },
-    draw(modules: DrawModules, draw: Draw, regions: readonly Region[]): void {
+    draw(modules: DrawModules, draw: Draw, regions: readonly Region[], misses: readonly Miss[] = []): void {
       const reports = validated(() => {
         const launch = new DrawLaunch(gpu, draw, regions);
-        return launch.run(modules, launcher.arenaOf(launch.size));
+        return launch.run(modules, launcher.arenaOf(launch.size), misses);
       });
       for (const [n, report] of reports.entries()) {
         if (report[ReportWord.Kind] === 0) continue;

@@ -4,6 +4,7 @@ import { alignUp } from "../guest/addresses.js";
 import { type ColorTarget, type Draw, INDEX_BYTES } from "../guest/draw.js";
 import type { Region } from "../guest/memory.js";
 import { DEPTH_FORMAT, targetFormat } from "../guest/targetFormats.js";
+import type { Miss } from "../resources/plan.js";
 import { Binding, LaunchWord, ReportWord } from "../spirv/bindings.js";
 import { type Handle, handles, pointerTo } from "./api.js";
 import type { Arena } from "./arena.js";
@@ -14,6 +15,8 @@ import { createGraphicsPipeline, type DrawModules } from "./graphicsPipeline.js"
 import { ALIGNMENT, copiesOf, type Layout, layOut, Offset, stageMemory, writeLaunchBlock } from "./launcher.js";
 import { Bindings } from "./pipeline.js";
 import { Vk } from "./registry.js";
+import { inputsOf, missesOf } from "./resources/misses.js";
+import { ResourceSet } from "./resources/resourceSet.js";
 
 /** In the order of their descriptor sets. */
 export const DRAW_STAGES = ["vertex", "pixel"] as const;
@@ -60,14 +63,21 @@ export class DrawLaunch {
   }
 
   /** Changes the regions in place, and returns each stage's report. */
-  run(modules: DrawModules, arena: Arena): Uint32Array[] {
+  run(modules: DrawModules, arena: Arena, misses: readonly Miss[]): Uint32Array[] {
+    const { gpu, draw, regions } = this;
     try {
+      const resources = DRAW_STAGES.map((stage) => {
+        const inputs = inputsOf(draw[stage], regions, missesOf(stage, misses));
+        return this.owned(new ResourceSet(gpu, modules[stage].info.resources, inputs, regions));
+      });
       this.fill(arena);
-      this.submit(modules, arena);
+      this.submit(modules, resources, arena);
+      for (const [n, set] of resources.entries()) set.throwMiss(DRAW_STAGES[n]);
+      for (const [region, copy] of copiesOf(this.layout, arena)) region.bytes.set(copy);
+      for (const set of resources) set.writeBack();
     } finally {
       for (const cleanUp of this.cleanups.reverse()) cleanUp();
     }
-    for (const [region, copy] of copiesOf(this.layout, arena)) region.bytes.set(copy);
     for (const { bytes, offset } of this.pictures) bytes.set(arena.bytes.subarray(offset, offset + bytes.length));
     return this.blocks.map(({ report }) => arena.words(report, ReportWord.Count).slice());
   }
@@ -109,12 +119,12 @@ export class DrawLaunch {
     return bindings;
   }
 
-  private submit(modules: DrawModules, arena: Arena): void {
+  private submit(modules: DrawModules, resources: readonly ResourceSet[], arena: Arena): void {
     const { gpu, draw, pictures } = this;
     const { vk } = gpu;
     const attachments = picturesOf(draw).map((picture) => this.owned(new Attachment(gpu, picture)));
     const bindings = DRAW_STAGES.map((_, n) => this.bindingsOf(n, arena));
-    const pSetLayouts = handles(...bindings.map(({ setLayout }) => setLayout));
+    const pSetLayouts = handles(...bindings.map(({ setLayout }) => setLayout), ...resources.map((set) => set.layout));
     const layout = gpu.create(
       vk.vkCreatePipelineLayout,
       pointerTo("VkPipelineLayoutCreateInfo", { setLayoutCount: pSetLayouts.length, pSetLayouts }),
@@ -124,8 +134,9 @@ export class DrawLaunch {
     this.cleanups.push(() => vk.vkDestroyPipeline(gpu.handle, pipeline, null));
 
     gpu.submit((commands) => {
-      const sets = handles(...bindings.map(({ set }) => set));
+      const sets = handles(...bindings.map(({ set }) => set), ...resources.map((set) => set.handle));
       arena.upload(commands, 0, this.size);
+      for (const set of resources) set.upload(commands);
       gpu.barrier();
       for (const [n, attachment] of attachments.entries()) attachment.load(commands, arena.buffer, pictures[n].offset);
       gpu.barrier();
@@ -136,6 +147,7 @@ export class DrawLaunch {
       for (const [n, attachment] of attachments.entries()) attachment.store(commands, arena.buffer, pictures[n].offset);
       gpu.barrier();
       arena.download(commands, this.layout.spansStart, this.size);
+      for (const set of resources) set.download(commands);
     });
   }
 

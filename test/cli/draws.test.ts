@@ -13,16 +13,23 @@ function folderWithDraw(options = {}) {
   return { ...folder, pixelsIn };
 }
 
-test("draws run on the interpreter by default, with one notice", () => {
-  const { status, stdout, stderr } = folderWithDraw().wavelift("run . --workers 1");
-  expect([status, stdout.trim().split("\n").at(-1)]).toEqual([0, "2 passed, 0 failed"]);
-  expect(stderr).toBe("wavelift: draws can't run on Vulkan yet; running them on the interpreter\n");
+test("draws run on Vulkan by default", () => {
+  const { wavelift, pixelsIn } = folderWithDraw();
+  const { status, stdout } = wavelift("run a.job.json --json --validate --out out");
+  expect([status, JSON.parse(stdout).backend]).toEqual([0, "vulkan"]);
+  expect(pixelsIn("color.png").slice(0, 4)).toEqual([255, 51, 0, 255]);
 });
 
-test.each(["compile a.job.json", "run a.job.json --backend vulkan"])("%s says what to do instead", (command) => {
-  const { status, stderr } = folderWithDraw().wavelift(command);
-  expect(status).toBe(1);
-  expect(stderr).toMatch(/a.job.json: a draw can't be compiled.*--backend interpreter/);
+test("compile writes a module and a description for each stage", () => {
+  const { wavelift, path } = folderWithDraw();
+  const lines = wavelift("compile a.job.json --json --out out").stdout.trim().split("\n");
+  expect(lines.map((line) => JSON.parse(line).spirv)).toEqual(["out/a.vertex.spv", "out/a.pixel.spv"]);
+  const [vertex, pixel] = ["vertex", "pixel"].map((stage) =>
+    JSON.parse(readFileSync(path(`out/a.${stage}.json`), "utf8")),
+  );
+  const varyings = [{ location: 0, parameter: 0, channels: 15, interpolation: "perspective", at: "center" }];
+  expect(vertex).toMatchObject({ stage: "vertex", descriptorSet: 0, draw: { varyings, geometry: false } });
+  expect(pixel).toMatchObject({ stage: "pixel", descriptorSet: 1, draw: { varyings, targets: ["float"] } });
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compile, interpret } from "../../src/index.js";
+import { interpret } from "../../src/index.js";
 import { runProgram } from "../support/program.js";
 import { draw, load } from "./support.js";
 
@@ -50,10 +50,4 @@ test("an endless pixel shader stops at the budget", () => {
 
 test("a compute shader can't export", () => {
   expect(() => runProgram("exp mrt0 v0, off, off, off")).toThrow("only vertex and pixel shaders can export");
-});
-
-test("a draw's shaders are listed, but can't be compiled", () => {
-  const { shaders } = load();
-  expect(shaders.map(({ stage }) => stage)).toEqual(["vertex", "pixel"]);
-  expect(() => compile(shaders[1])).toThrow("a pixel shader can't be compiled yet");
 });

@@ -147,8 +147,10 @@ describe("points and lines", () => {
 
   test("a strip of lines draws each joint once", () => {
     const vertices = numbered([0.5, 0.5], [3.5, 0.5], [3.5, 3.5], [1.5, 1.5]);
-    expect(draw({ vertices, topology: "line-strip", pixel: FLAT }).picture).toBe("0001 ...1 ..21 ...2");
-    expect(draw({ vertices, topology: "line-list", pixel: FLAT }).picture).toBe("000. .... ..2. ...2");
+    // Vulkan leaves the ends of a line, and its diagonals, to the device.
+    const lines = { vertices, pixel: FLAT, onVulkan: false };
+    expect(draw({ ...lines, topology: "line-strip" }).picture).toBe("0001 ...1 ..21 ...2");
+    expect(draw({ ...lines, topology: "line-list" }).picture).toBe("000. .... ..2. ...2");
   });
 
   test("a line interpolates, and is clipped", () => {
@@ -205,7 +207,7 @@ describe("assembly", () => {
   });
 
   test("an NGG shader decides which primitives there are", () => {
-    const strip = { vertices: CORNERS, topology: "triangle-strip", pixel: FLAT };
+    const strip = { vertices: CORNERS, topology: "triangle-strip", pixel: FLAT, onVulkan: false };
     const dropFirst = "v_and_b32 v1, 1, v0\nv_xor_b32 v1, 1, v1\nv_lshl_or_b32 v0, v1, 31, v0";
     expect(draw({ ...strip, ...ngg(dropFirst) }).picture).toBe("...1 ..11 .111 1111");
     expect(draw({ ...strip, ...ngg("", "s_mov_b32 s0, 1") }).picture).toBe("000. 00.. 0... ....");

@@ -1,5 +1,7 @@
 /** Small draws from assembly. Vertices come from a table: a position, then four floats that are exported as param0. */
+import { expect as assert } from "vitest";
 import { interpret, loadJob } from "../../src/index.js";
+import { type Device, openDevice } from "../../src/vulkan/index.js";
 
 export const UNTOUCHED = -7;
 export const SIZE = 4;
@@ -66,8 +68,27 @@ export function load(options) {
   return loadJob(job, (path) => new TextEncoder().encode(files[path]));
 }
 
-export function draw(options = {}) {
-  const { memory } = interpret(load(options));
+let device: Device | undefined;
+
+/** Words that aren't equal must be floats that nearly are, since a host interpolates in its own way. */
+function differences(expected: Uint8Array, actual: Uint8Array): string[] {
+  const [want, got] = [expected, actual].map(({ buffer }) => new Float32Array(buffer));
+  const [wantBits, gotBits] = [expected, actual].map(({ buffer }) => new Uint32Array(buffer));
+  const isFloat = (n) => Math.abs(want[n]) > 1e-20 && Math.abs(want[n]) < 1e6;
+  const agrees = (n) => wantBits[n] === gotBits[n] || (isFloat(n) && Math.abs(got[n] / want[n] - 1) < 2e-6);
+  return [...want.keys()].filter((n) => !agrees(n)).map((n) => `word ${n}: ${got[n]}, not ${want[n]}`);
+}
+
+/** Draws on the interpreter, and checks that Vulkan leaves the same in both lane modes, unless `onVulkan` is false. */
+export function draw({ onVulkan = true, ...options } = {}) {
+  const job = load(options);
+  const { memory } = interpret(job);
+  for (const lanes of onVulkan ? (["auto", "wave"] as const) : []) {
+    device ??= openDevice({ validate: true });
+    const result = device.run(job, { lanes });
+    for (const [name, bytes] of memory)
+      assert(differences(bytes, result.memory.get(name)), `${name}, ${lanes}`).toEqual([]);
+  }
   const read = (name, Type = Float32Array) => [...new Type(memory.get(name).buffer)];
   const color = read("color");
   const pixel = (x, y) => color.slice(4 * (y * SIZE + x), 4 * (y * SIZE + x + 1));

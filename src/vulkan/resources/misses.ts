@@ -4,6 +4,7 @@ import { hex } from "../../guest/addresses.js";
 import { axesOf, type ImageDescriptor, parseImageDescriptor } from "../../guest/imageDescriptor.js";
 import { levelsOf } from "../../guest/imageLayout.js";
 import type { Region } from "../../guest/memory.js";
+import type { Stage } from "../../guest/shader.js";
 import { InputError } from "../../isa/errors.js";
 import { eachPiece, type Launch, memoryInputs } from "../../resources/inputs.js";
 import type { Miss, PlanInputs } from "../../resources/plan.js";
@@ -37,6 +38,10 @@ export function inputsOf(launch: Launch, regions: readonly Region[], misses: rea
   const refuse = (words: readonly number[]): string | undefined =>
     refusal(parseImageDescriptor(words) as ImageDescriptor, regions);
   return { ...memoryInputs(launch, regions), refuse, misses };
+}
+
+export function missesOf(stage: Stage, misses: readonly Miss[]): Miss[] {
+  return misses.filter((miss) => miss.stage === stage);
 }
 
 /** Calls `run`, which compiles and launches, until no descriptor is missed. */

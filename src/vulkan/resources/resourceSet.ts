@@ -5,6 +5,7 @@ import { type ImageDescriptor, parseImageDescriptor } from "../../guest/imageDes
 import { levelsOf } from "../../guest/imageLayout.js";
 import type { Region } from "../../guest/memory.js";
 import { parseSamplerDescriptor } from "../../guest/samplerDescriptor.js";
+import type { Stage } from "../../guest/shader.js";
 import { MissWord, ResourceBinding } from "../../ir/hostImages.js";
 import {
   IMAGE_SETS,
@@ -112,10 +113,11 @@ export class ResourceSet {
   }
 
   /** After the launch, and before any of its results reach guest memory. */
-  throwMiss(): void {
+  throwMiss(stage?: Stage): void {
     const words = [...(this.arena?.words(0, MissWord.Count) ?? [])];
     if (!this.info || !words[MissWord.Happened]) return;
     const miss = {
+      stage,
       pc: words[MissWord.Pc],
       image: words.slice(MissWord.Image, MissWord.Sampler),
       sampler: words.slice(MissWord.Sampler),
@@ -123,7 +125,7 @@ export class ResourceSet {
     const isRepeated = this.inputs.misses?.some((earlier) => JSON.stringify(earlier) === JSON.stringify(miss));
     const fault = faultOf(miss, this.info.plan, this.inputs);
     if (fault === undefined && !isRepeated) throw new MissError(miss);
-    throw new TrapError(miss.pc, fault ?? "its descriptor isn't what memory held before the launch");
+    throw new TrapError(miss.pc, fault ?? "its descriptor isn't what memory held before the launch", stage);
   }
 
   /** Only bytes that changed go back, so that stores through addresses to the same memory stay. */

@@ -1,0 +1,210 @@
+import { spawnSync } from "node:child_process";
+import { describe, expect, test } from "vitest";
+import { compile } from "../../src/index.js";
+import { openDevice } from "../../src/vulkan/index.js";
+import { validateSpirv } from "../support/vulkan.js";
+import { at, draw, EXPORT_VERTEX, fetchVertex, interpolate, load } from "./support.js";
+
+const POSITION = { SPI_PS_INPUT_ENA: 0x300 };
+const NGG = { SPI_SHADER_PGM_RSRC2_GS: 4 };
+
+function compiled(options, translation = {}) {
+  const [vertex, pixel] = load(options).shaders.map((shader) => compile(shader, translation));
+  for (const spirv of [vertex.spirv, pixel.spirv, vertex.geometry]) if (spirv) validateSpirv(spirv);
+  return { vertex, pixel };
+}
+
+function listing(spirv): string {
+  return spawnSync("spirv-dis", ["--raw-id", "--no-indent", "-"], {
+    input: new Uint8Array(spirv.buffer),
+  }).stdout.toString();
+}
+
+describe.each([32, 64])("waves of %i", (wave) => {
+  const [bits, exec, saved, vcc] = wave === 32 ? ["b32", "exec_lo", "s4", "vcc_lo"] : ["b64", "exec", "s[4:5]", "vcc"];
+
+  // Trip n kills column n, and adds y + 1 in the others. The loop would run a fourth time.
+  const KILL_IN_LATCH = (trips) => `
+      v_cvt_u32_f32 v2, v0
+      v_cvt_u32_f32 v3, v1
+      v_mov_b32 v4, 0
+      s_mov_b32 s6, 0
+    head:
+      s_cmp_eq_u32 s6, 1
+      s_cbranch_scc1 latch
+      v_add3_u32 v4, v4, v3, 1
+    latch:
+      v_cmp_eq_u32 ${vcc}, s6, v2
+      s_andn2_${bits} ${exec}, ${exec}, ${vcc}
+      s_cbranch_scc0 dead
+      s_add_u32 s6, s6, 1
+      s_cmp_lt_u32 s6, ${trips}
+      s_cbranch_scc1 head
+      v_cvt_f32_u32 v4, v4
+      exp mrt0 v4, off, off, off done vm
+      s_endpgm
+    dead:
+      exp null off, off, off, off done vm`;
+
+  test.each([
+    [3, "...2 ...4 ...6 ...8"],
+    [4, ".... .... .... ...."],
+  ])("a kill in the latch of a loop of %i trips", (trips, picture) => {
+    expect(draw({ wave, ps: KILL_IN_LATCH(trips), pixel: POSITION }).picture).toBe(picture);
+  });
+
+  test.each(["auto", "wave"])("that kill stays out of the continue construct (%s)", (lanes) => {
+    const text = listing(compiled({ wave, ps: KILL_IN_LATCH(3), pixel: POSITION }, { lanes }).pixel.spirv);
+    const loops = [...text.matchAll(/OpLoopMerge %\d+ (%\d+)/g)];
+    expect(loops.length).toBeGreaterThan(0);
+    for (const [, latch] of loops) expect(text).toMatch(new RegExp(`${latch} = OpLabel\nOpBranch %\\d+\n`));
+    expect(text.match(/OpDemoteToHelperInvocation/g)).toHaveLength(1);
+  });
+
+  test("killed pixels go on as helpers, in thread mode", () => {
+    // Odd columns and the lower half are killed, and the rest read x from the column to their right.
+    const ps = `
+      s_mov_${bits} ${saved}, ${exec}
+      s_wqm_${bits} ${exec}, ${exec}
+      v_cvt_u32_f32 v2, v0
+      v_and_b32 v3, 1, v2
+      v_cmp_eq_u32 ${vcc}, 0, v3
+      s_and_${bits} ${saved}, ${saved}, ${vcc}
+      v_cmp_gt_f32 ${vcc}, 2.0, v1
+      s_and_${bits} ${exec}, ${saved}, ${vcc}
+      s_cbranch_scc0 dead
+      s_mov_${bits} ${saved}, ${exec}
+      s_wqm_${bits} ${exec}, ${exec}
+      v_cvt_f32_u32 v4, v2
+      v_mov_b32_dpp v5, v4 quad_perm:[1,1,3,3]
+      s_mov_${bits} ${exec}, ${saved}
+      exp mrt0 v5, off, off, off done vm
+      s_endpgm
+    dead:
+      exp null off, off, off, off done vm`;
+    expect(draw({ wave, ps, pixel: POSITION }).picture).toBe("1.3. 1.3. .... ....");
+    expect(compiled({ wave, ps, pixel: POSITION }).pixel.info.lanes).toBe("thread");
+  });
+
+  test("pixels leave a loop apart", () => {
+    const ps = `
+      s_mov_${bits} ${saved}, ${exec}
+      v_mov_b32 v2, 0
+    again:
+      v_add_f32 v2, 1.0, v2
+      v_add_f32 v3, v0, v1
+      v_cmpx_lt_f32 v2, v3
+      s_cbranch_execnz again
+      s_mov_${bits} ${exec}, ${saved}
+      exp mrt0 v2, off, off, off done vm`;
+    expect(draw({ wave, ps, pixel: POSITION }).picture).toBe("1234 2345 3456 4567");
+  });
+
+  test("vertices leave a loop apart", () => {
+    const vs = `${fetchVertex()}
+      s_mov_${bits} ${saved}, ${exec}
+      v_mov_b32 v2, 0
+    again:
+      v_add_f32 v2, 1.0, v2
+      v_cmpx_lt_f32 v2, v14
+      s_cbranch_execnz again
+      s_mov_${bits} ${exec}, ${saved}
+      v_mov_b32 v14, v2${EXPORT_VERTEX}`;
+    const vertices = [3, 1, 4, 2].map((trips, x) => at(x + 0.5, 0.5, { value: [trips] }));
+    expect(draw({ wave, vs, vertices, topology: "point-list" }).picture).toBe("3142 .... .... ....");
+  });
+
+  // The sum of 1 over a row of 16 lanes, nearly all of which hold no vertex or pixel.
+  const SCAN = (result) => `
+      s_or_saveexec_${bits} ${saved}, -1
+      v_mov_b32 v20, 1.0
+      ${[1, 2, 4, 8].map((n) => `v_add_f32_dpp v20, v20, v20 row_shr:${n} bound_ctrl:1`).join("\n")}
+      v_readlane_b32 s6, v20, ${wave - 10}
+      s_mov_${bits} ${exec}, ${saved}
+      v_mov_b32 ${result}, s6`;
+
+  test.each([
+    ["pixel", { ps: `${SCAN("v2")}\nexp mrt0 v2, off, off, off done vm` }],
+    ["vertex", { vs: fetchVertex() + SCAN("v14") + EXPORT_VERTEX }],
+  ])("a %s shader reads lanes that the host lacks", (stage, code) => {
+    expect(draw({ wave, ...code }).picture).toBe("7777 7777 7777 7777");
+    expect(compiled({ wave, ...code })[stage].info).toMatchObject({ lanes: "wave", approximations: [] });
+  });
+
+  test("an NGG shader that counts its lanes counts each vertex once", () => {
+    const vs = `
+      s_and_b32 s0, s3, 0xff
+      s_bfm_b64 exec, s0, 0
+      ${fetchVertex("v5", "s[8:9]")}${EXPORT_VERTEX}
+      v_mbcnt_lo_u32_b32 v1, exec_lo, 0
+      s_bcnt1_i32_${bits} s0, ${exec}
+      v_cmpx_eq_u32 0, v1
+      v_mov_b32 v3, s0
+      s_mov_b64 s[4:5], 0x30000
+      global_atomic_add v1, v3, s[4:5]`;
+    const { read } = draw({ wave, vs, vertex: NGG, memory: [{ name: "count", size: 4 }] });
+    expect(read("count", Uint32Array)).toEqual([3]);
+  });
+});
+
+describe("linking", () => {
+  const vertices = [at(0, 0, { value: [1] }), at(0, 8, { w: 2, value: [3] }), at(8, 0, { w: 4, value: [9] })];
+
+  test("a parameter gets a location for each way in which it is read, and one that isn't exported is zero", () => {
+    const ps = `${interpolate("v4", "attr0.x")}${interpolate("v5", "attr0.x", "v2", "v3")}${interpolate("v7", "attr7.y")}
+      v_interp_mov_f32 v6, p0, attr1.x
+      exp mrt0 v4, v5, v6, v7 done vm`;
+    const options = { vertices, ps, pixel: { SPI_PS_INPUT_ENA: 0x22, SPI_PS_INPUT_CNTL_1: 0x400 } };
+    expect(draw(options).pixel(1, 0).slice(1)).toEqual([2.625, 1, 0]);
+    const { vertex, pixel } = compiled(options);
+    expect(pixel.info.draw.varyings.map(({ parameter, interpolation }) => `${parameter} ${interpolation}`)).toEqual([
+      "0 flat",
+      "0 perspective",
+      "0 linear",
+      "7 perspective",
+    ]);
+    expect(vertex.geometry).toBeUndefined();
+  });
+
+  test("weights that the shader has changed need a geometry stage", () => {
+    const ps = `${interpolate("v4", "attr0.x", "v1", "v0")}\nexp mrt0 v4, off, off, off done vm`;
+    const options = { vertices, ps, pixel: { SPI_PS_INPUT_ENA: 0x20 } };
+    expect(draw(options).pixel(1, 0)[0]).toBe(1 + (3 / 16) * 2 + 8 / 16);
+    expect(compiled(options).vertex.info).toMatchObject({
+      draw: { geometry: true },
+      features: expect.arrayContaining(["geometryShader"]),
+    });
+  });
+
+  test("the geometry stage passes on lines and clip distances", () => {
+    const { picture } = draw({
+      topology: "line-list",
+      vertices: [at(0, 1.5, { value: [1, 3] }), at(4, 1.5, { value: [6, -1] })],
+      vs: `${fetchVertex()}${EXPORT_VERTEX}\nexp pos1 v15, off, off, off`,
+      vertex: { PA_CL_VS_OUT_CNTL: 0x40_0001 },
+      ps: "v_interp_mov_f32 v4, p10, attr0.x\nexp mrt0 v4, off, off, off done vm",
+    });
+    expect(picture).toBe(".... 555. .... ....");
+  });
+});
+
+test.each([
+  [{ ps: "ds_write_b32 v0, v1" }, "LDS can't be compiled in a vertex or pixel shader"],
+  [{ vs: "v_mov_b32 v0, 1\nexp prim v0, off, off, off", vertex: NGG }, "can only pass on the primitive that it got"],
+  [{ vs: "s_sendmsg sendmsg(MSG_GS_ALLOC_REQ)", vertex: NGG }, "must keep its number of primitives"],
+  [
+    { vs: "v_cvt_f32_u32 v1, v2\nexp pos0 v1, v1, v1, v1", vertex: NGG },
+    /0x0000: v_cvt.*uses the primitive or its index/,
+  ],
+])("what a host can't do is refused: %j", (options, message) => {
+  expect(() => compiled(options)).toThrow(message);
+});
+
+test.each([
+  [{ vertexCount: 6 }, /vs.s: 0x.*global_load.*stray address/],
+  [{ ps: "v_mov_b32 v0, 0\nglobal_store_dword v0, v0, s[0:1]" }, /ps.s: 0x.*stray address 0x30000/],
+])("a trap names its shader: %j", (options, message) => {
+  const device = openDevice({ validate: true });
+  expect(() => device.run(load(options))).toThrow(message);
+  device.close();
+});
