@@ -4,7 +4,7 @@ import { ADD_LANE_ID, FORMAT, INDEX_STRIDE, RANGE_MODE, SWIZZLE_ENABLE, TYPE } f
 import { type DescriptorField, DST_SEL, fieldIn, type Selector } from "../guest/descriptorField.js";
 import { type ImageDescriptor, ImageType } from "../guest/imageDescriptor.js";
 import { levelsOf } from "../guest/imageLayout.js";
-import type { SamplerDescriptor } from "../guest/samplerDescriptor.js";
+import { type SamplerDescriptor, Wrap } from "../guest/samplerDescriptor.js";
 import { NumberKind } from "../guest/texelFormats.js";
 import type { ResourceInfo } from "./bindings.js";
 import { type ImageUse, type Plan, type PlanInputs, type PlannedBuffer, PlanRun, type Site } from "./plan.js";
@@ -34,6 +34,8 @@ export interface SamplerShape {
   readonly unnormalised: boolean;
   /** Only said where the site may sample a cube. */
   readonly cubeSeams: boolean;
+  /** For each axis, a mode that the module must help the host's border with, or null. Absent if there is none. */
+  readonly wraps?: readonly (Wrap | null)[];
   /** Where it overrides the T#'s format. */
   readonly srgb?: boolean;
 }
@@ -95,7 +97,11 @@ function imageShape(slot: number, image: ImageDescriptor, { use, mip }: Site, is
 function samplerShape(slot: number, sampler: SamplerDescriptor, hasCube: boolean): SamplerShape {
   const { unnormalised, seamlessCubes, forceDegamma, skipDegamma } = sampler;
   const srgb = skipDegamma ? false : forceDegamma || undefined;
-  return { slot, unnormalised, cubeSeams: hasCube && !seamlessCubes, srgb };
+  const helped = sampler.wraps.map((wrap) =>
+    wrap >= Wrap.ClampToHalfBorder && wrap !== Wrap.ClampToBorder ? wrap : null,
+  );
+  const wraps = helped.some((wrap) => wrap !== null) ? helped : undefined;
+  return { slot, unnormalised, cubeSeams: hasCube && !seamlessCubes, wraps, srgb };
 }
 
 function overlap(one: ImageDescriptor, other: ImageDescriptor): boolean {

@@ -57,13 +57,13 @@ export function selectors(swizzle: string): number {
   return [...swizzle].reduce((word, letter, n) => word | ("01--xyzw".indexOf(letter) << (3 * n)), 0);
 }
 
-function imageWords(image: Image): number[] {
+export function imageWords(image: Image, address = TEXELS): number[] {
   const { type = "2D", format = Format.R32Float, baseLevel = 0, lastLevel = 0, baseArray = 0, minLod = 0 } = image;
   const [width, height = 0, depth = 0] = image.size.map((extent) => extent - 1);
   const typeBits = (typeof type === "number" ? type : 8 + TYPES.indexOf(type)) << 28;
   const levels = (baseLevel << 12) | (lastLevel << 16);
   return [
-    TEXELS / 256,
+    address / 256,
     ((minLod * 256) << 8) | (format << 20) | (width << 30),
     (width >> 2) | (height << 14),
     selectors(image.swizzle ?? "xyzw") | levels | ((image.borderSwizzle ?? 0) << 25) | typeBits,
@@ -71,7 +71,7 @@ function imageWords(image: Image): number[] {
   ];
 }
 
-function samplerWords(sampler: Sampler): number[] {
+export function samplerWords(sampler: Sampler): number[] {
   const { wrap = 2, mag = 0, min = 0, z = 0, mip = 0, compare = 0, border = 0, flags = 0 } = sampler;
   const { bias = 0, minLod = 0, maxLod = 15 } = sampler;
   return [

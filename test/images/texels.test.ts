@@ -220,9 +220,9 @@ describe("descriptors", () => {
     expect(() => runImage(text, { image: numbered({ size: [1] }) }, [[]])).toThrow(/ray intersection/);
   });
 
-  test("the compiler lists each image instruction, and points to the interpreter", () => {
+  test("the compiler refuses a 64-bit atomic", () => {
     const wide = "image_atomic_add v[6:7], v[4:5], s[16:23] dmask:3 dim:2D glc";
     const { shader } = buildProgram([LOAD, SAMPLE, STORE, wide].join("\n").replaceAll("dim:", "dim:SQ_RSRC_IMG_"));
-    expect(() => compile(shader)).toThrow(/^(0x\w+: image_.*--backend interpreter\n?){4}$/);
+    expect(() => compile(shader)).toThrow(/^0x\w+: image_atomic_add.*only the interpreter has 64-bit image atomics$/);
   });
 });

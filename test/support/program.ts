@@ -8,6 +8,7 @@
  *
  * `s_endpgm` is added at the end.
  */
+
 import { compile } from "../../src/compile.js";
 import { highWord, lowWord } from "../../src/guest/addresses.js";
 import type { Region } from "../../src/guest/memory.js";
@@ -17,6 +18,7 @@ import type { FloatLevel, Target } from "../../src/ir/target.js";
 import { assemble } from "../../src/isa/assemble.js";
 import { codeFromBytes } from "../../src/isa/code.js";
 import { processorNamed, type WaveSize } from "../../src/isa/processor.js";
+import { inputsOf, retryingMisses } from "../../src/vulkan/resources/misses.js";
 import { testDevice, validateSpirv } from "./vulkan.js";
 
 export type Backend = "interpreter" | "vulkan";
@@ -129,9 +131,12 @@ export function runProgram(text: string, options: ProgramOptions = {}): number[]
   if (options.backend === "vulkan") {
     const device = testDevice();
     const target = { ...device.target, ...options.target };
-    const module = compile(shader, { target, float: options.float, lanes: options.lanes });
-    validateSpirv(module.spirv);
-    device.run(module, dispatch, regions);
+    retryingMisses((misses) => {
+      const inputs = inputsOf(dispatch, regions, misses);
+      const module = compile(shader, { target, float: options.float, lanes: options.lanes, inputs });
+      validateSpirv(module.spirv);
+      device.run(module, dispatch, regions, misses);
+    });
   } else {
     interpret(shader, dispatch, regions, { budget: options.budget });
   }

@@ -2,7 +2,7 @@
 
 import { Selector } from "../../guest/descriptorField.js";
 import { ImageType } from "../../guest/imageDescriptor.js";
-import { Filter, SAMPLER_FIELDS } from "../../guest/samplerDescriptor.js";
+import { Filter, SAMPLER_FIELDS, Wrap } from "../../guest/samplerDescriptor.js";
 import { type HostImageAccess, ImageAction } from "../../ir/hostImages.js";
 import { InputKind } from "../../ir/inputs.js";
 import type { IrBuilder } from "../../ir/irBuilder.js";
@@ -17,6 +17,9 @@ import { Floats } from "./floats.js";
 /** In texels, and below what a filter's weights tell apart. It keeps a division from landing just short of a texel. */
 const NUDGE = 1 / 1024;
 const LOWEST_LOD = -128;
+
+const HOST_FILTERS =
+  "the host filters images, with its own precision, anisotropy and border channels, and without Z_FILTER";
 
 /** The texels of a gather, from the upper left one of a linear filter. */
 const GATHERED = {
@@ -75,9 +78,7 @@ export class Sampling {
     const { b, request, shape } = this;
     if (request.kind === "lod")
       return [this.level(), this.f.max(this.biasedLod(), this.f.of(LOWEST_LOD)), b.constant(0), b.constant(0)];
-    this.context.approximate(
-      "the precision of filters and levels of detail, anisotropy, Z_FILTER and half borders are the host's",
-    );
+    this.context.approximate(HOST_FILTERS);
     const zeros = COMPONENTS.map(() => b.constant(0));
     if (request.kind !== "sample") return shape.texels === "zeros" ? zeros : this.gather(request.kind);
     const texel = shape.texels === "zeros" ? zeros : this.sample();
@@ -91,6 +92,10 @@ export class Sampling {
 
   private get isUnnormalised(): boolean {
     return this.request.unnormalised || this.sampler.unnormalised;
+  }
+
+  private get wraps(): SamplerShape["wraps"] {
+    return this.isCube ? undefined : this.sampler.wraps;
   }
 
   private sample(): Value[] {
@@ -117,7 +122,7 @@ export class Sampling {
     const { b, f, image, request } = this;
     const { level, component, reference } = request;
     const isFirstLevel = level.kind === "given" && b.constantOf(level.lod) === 0 && !this.shape.hasMinLod;
-    if (kind === "gather" && isFirstLevel && image.axes === 2) {
+    if (kind === "gather" && isFirstLevel && image.axes === 2 && !this.wraps) {
       this.context.approximate("a gather at level 0 ignores the S#'s limits and bias of the level of detail");
       return this.read({ ...this.place(), action: ImageAction.Gather, operands: [b.constant(component)] });
     }
@@ -128,7 +133,7 @@ export class Sampling {
     return GATHERED[kind].map((steps) => {
       const position = texels.map((place, axis) => {
         const first = f.floor(axis < steps.length ? f.sub(place, f.of(0.5)) : place);
-        return f.div(f.add(first, f.of((steps[axis] ?? 0) + 0.5)), sizes[axis]);
+        return f.div(this.mirrored(f.add(first, f.of((steps[axis] ?? 0) + 0.5)), axis), sizes[axis]);
       });
       const texel = this.read(
         { action: ImageAction.SampleLod, coordinates: this.coordinates(position), operands: [lod] },
@@ -168,17 +173,19 @@ export class Sampling {
   }
 
   private movesPosition(): boolean {
-    return this.isUnnormalised || this.constantOffsets() === undefined;
+    return this.isUnnormalised || this.wraps !== undefined || this.constantOffsets() === undefined;
   }
 
   private place(): Pick<HostImageAccess, "coordinates" | "offsets"> {
     const { f } = this;
     if (!this.movesPosition()) return { coordinates: this.coordinates(this.position), offsets: this.constantOffsets() };
     this.context.approximate(
-      "between two levels, run-time offsets and unnormalised coordinates count the nearer one's texels",
+      "between two levels, run-time offsets, unnormalised coordinates and rare wrap modes count the nearer one's texels",
     );
     const sizes = this.sizes(f.toIndex(this.level()));
-    const position = this.inTexels(sizes).map((place, axis) => f.div(f.add(place, f.of(NUDGE)), sizes[axis]));
+    const position = this.inTexels(sizes).map((place, axis) =>
+      f.div(f.add(this.mirrored(place, axis), f.of(NUDGE)), sizes[axis]),
+    );
     return { coordinates: this.coordinates(position) };
   }
 
@@ -186,13 +193,23 @@ export class Sampling {
     return this.position.map((_, axis) => this.f.fromInteger(this.image.extent(axis, level)));
   }
 
-  /** With the offsets added. */
+  /** Mirroring once repeats the first texel, so it is as if the filter stopped at that one's centre. */
+  private mirrored(texels: Value, axis: number): Value {
+    const { f } = this;
+    return (this.wraps?.[axis] ?? 0) & 1 ? f.max(f.max(texels, f.negate(texels)), f.of(0.5)) : texels;
+  }
+
+  /** With the offsets added, and no farther out than half a border allows. */
   private inTexels(sizes: Vector): Vector {
     const { f } = this;
     const { offsets } = this.request;
     return this.position.map((place, axis) => {
       const texels = this.isUnnormalised ? place : f.mul(place, sizes[axis]);
-      return offsets ? f.add(texels, f.fromInteger(offsets[axis])) : texels;
+      const moved = offsets ? f.add(texels, f.fromInteger(offsets[axis])) : texels;
+      const wrap = this.wraps?.[axis];
+      if (wrap !== Wrap.ClampToHalfBorder && wrap !== Wrap.MirrorOnceToHalfBorder) return moved;
+      const edge = f.sub(sizes[axis], f.of(2 * NUDGE));
+      return f.min(f.max(moved, wrap === Wrap.ClampToHalfBorder ? f.of(0) : f.negate(edge)), edge);
     });
   }
 
@@ -266,12 +283,20 @@ export class Sampling {
     const { b, f } = this;
     const sizes = this.sizes(b.constant(0));
     const [alongX, alongY] = this.gradients().map((gradient) =>
-      gradient
+      (this.isCube ? this.alongFace(gradient) : gradient)
         .map((step, axis) => f.mul(step, this.isCube ? f.mul(sizes[0], f.of(0.5)) : sizes[axis]))
         .map((texels) => f.mul(texels, texels))
         .reduce((sum, square) => f.add(sum, square)),
     );
     return f.mul(f.log2(f.max(alongX, alongY)), f.of(0.5));
+  }
+
+  /** What a step of the direction moves on this lane's face. */
+  private alongFace(step: Vector): Vector {
+    const { f } = this;
+    const normal = this.direction(f.of(0), f.of(0), f.of(1));
+    const outwards = step.map((x, axis) => f.mul(x, normal[axis])).reduce((sum, x) => f.add(sum, x));
+    return this.onHost(this.position).map((x, axis) => f.sub(step[axis], f.mul(x, outwards)));
   }
 
   /** The limits that the host's sampler doesn't know of. */

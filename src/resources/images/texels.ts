@@ -98,6 +98,7 @@ export class TexelAccess {
     const { view } = image;
     const texels = shape.texels as Texels;
     const binding = context.bindings.bind({ type: "sampledImage", slot: shape.slot, view, texels });
+    if (texels === "float") context.approximate("the host converts the texels of images, with its own precision");
     const safe = (x: Value): Value => b.select(isInside, x, b.constant(0));
     const texel = context.read(this.guard, {
       action: ImageAction.Fetch,

@@ -5,15 +5,11 @@ import { VulkanError } from "../error.js";
 import type { Gpu } from "../gpu.js";
 import { Vk } from "../registry.js";
 
-/** By `Wrap`. Vulkan has no half border, and mirrors once only to the edge. */
+/** By `Wrap`. The later ones all clamp to the border, and the module does the rest. */
 const ADDRESS_MODES: readonly Vk[] = [
   Vk.SAMPLER_ADDRESS_MODE_REPEAT,
   Vk.SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
   Vk.SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
-  Vk.SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE,
-  Vk.SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
-  Vk.SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE,
-  Vk.SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
   Vk.SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE,
 ];
 
@@ -27,7 +23,9 @@ export function createSampler(
 ): Handle {
   const { features, limits, name } = gpu.adapter;
   const isLinear = (filter: Filter): number => Number(filter === Filter.Linear && !nearest);
-  const [addressModeU, addressModeV, addressModeW] = sampler.wraps.map((wrap) => ADDRESS_MODES[wrap]);
+  const [addressModeU, addressModeV, addressModeW] = sampler.wraps.map(
+    (wrap) => ADDRESS_MODES[wrap] ?? Vk.SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+  );
   const reductionMode = compare || nearest ? Reduction.Average : sampler.reduction;
   const mirrorsOnce = [addressModeU, addressModeV, addressModeW].includes(Vk.SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE);
   for (const [feature, isNeeded] of Object.entries({
