@@ -26,6 +26,8 @@ interface Path {
   fork?: { readonly key: number; readonly ways: number };
   /** What indexes a table. */
   index: Value;
+  /** Whether the index counts the trips of a loop instead. */
+  countsTrips?: boolean;
 }
 
 export interface Traced {
@@ -52,6 +54,13 @@ export class Tracer {
     const candidates = new Map(sources.flatMap((source) => this.expressionsOf(source)).map((d) => [keyOf(d), d]));
     const areFixed = sources.every((source) => source.every((word) => this.heights[word] > 0));
     return { candidates: [...candidates.values()], isKnown: isComplete && areFixed && candidates.size === 1 };
+  }
+
+  /** The descriptor, if it is the same on every path. */
+  traceKnown(words: readonly Value[]): Traced | undefined {
+    const isHopeless = words.some((word) => this.heights[word] === 0 && !this.isJoin(word));
+    const traced = isHopeless ? undefined : this.trace(words);
+    return traced?.isKnown ? traced : undefined;
   }
 
   private heightOf(value: Value): number {
@@ -124,7 +133,8 @@ export class Tracer {
     for (const choices of work) {
       const path: Path = { choices, steps: new Map(), index: NO_VALUE };
       const words = source.map((word) => this.stepOf(word, path, 0));
-      if (!words.includes(NO_STEP)) found.push({ words, count: this.rangeOf(path.index) });
+      if (!words.includes(NO_STEP))
+        found.push({ words, count: path.countsTrips ? MAX_TABLE : this.rangeOf(path.index) });
       for (let way = 0; path.fork && way < path.fork.ways && work.length < MAX_FORKS; way++) {
         work.push(new Map(choices).set(path.fork.key, way));
       }
@@ -176,11 +186,22 @@ export class Tracer {
 
   private throughJoin(join: Value, path: Path, depth: number): number {
     const { fn } = this;
-    if (fn.op(join) === Op.Phi && fn.graph.closesCycle(fn.block(join))) return NO_STEP;
+    if (fn.op(join) === Op.Phi && fn.graph.closesCycle(fn.block(join))) return this.aroundLoop(join, path, depth);
     const way = path.choices.get(this.joinKey(join));
     if (way !== undefined) return this.stepOf(this.taken(join, way), path, depth);
     path.fork ??= { key: this.joinKey(join), ways: this.waysOf(join) };
     return NO_STEP;
+  }
+
+  /** A word that grows by a constant walks a table. Of any other, only the first trip's value is known. */
+  private aroundLoop(phi: Value, path: Path, depth: number): number {
+    const { fn } = this;
+    const first = this.stepOf(fn.operand(phi, 0), path, depth);
+    const next = fn.operand(phi, fn.operandCount(phi) - 1);
+    const grows = fn.op(next) === Op.Add && fn.operand(next, 0) === phi && fn.isConstant(fn.operand(next, 1));
+    if (first === NO_STEP || !grows) return first;
+    path.countsTrips = true;
+    return this.add("add", first, this.add("mul", this.add("index"), this.stepOf(fn.operand(next, 1), path, depth)));
   }
 
   /** What is scaled by a constant, and isn't fixed, is taken for a table's index. */

@@ -77,8 +77,8 @@ class Tracker {
   /** A V# that isn't known needs no candidates, since the module can read any at run time. */
   addBuffer(value: Value): void {
     const { fn } = this;
-    const traced = this.tracer.trace([0, 1, 2, 3].map((index) => fn.operand(value, index)));
-    if (!traced.isKnown) return;
+    const traced = this.tracer.traceKnown([0, 1, 2, 3].map((index) => fn.operand(value, index)));
+    if (!traced) return;
     const [place] = this.buffers.add(traced);
     const word = fn.immediate(value);
     const reads = word === BufferWord.Base ? 0 : word === BufferWord.Format ? 2 : 1;

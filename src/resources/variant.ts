@@ -66,7 +66,7 @@ export interface Resources {
 type Words = readonly number[];
 
 /** A host has few bindings, so the later entries of a table get a slot only once they are missed. */
-const MAX_FROM_TABLE = 32;
+const MAX_FROM_TABLE = { images: 32, samplers: 8 };
 
 function maskOf(...fields: DescriptorField[]): number {
   return fields.reduce((mask, { offset, width }) => mask | (((1 << width) - 1) << offset), 0);
@@ -115,6 +115,8 @@ class Slots<Descriptor> {
   readonly words: Words[] = [];
   private readonly byName: Map<string, number> = new Map();
 
+  constructor(private readonly maxFromTable: number) {}
+
   /** The slots of those of the candidates that are usable, each with its descriptor. */
   take(
     planned: readonly (readonly [place: number, found: Words[]])[],
@@ -130,7 +132,7 @@ class Slots<Descriptor> {
     };
     for (const [place, found] of planned) {
       if (found.length === 1) add(`#${place}`, found[0]);
-      else for (const words of found) if (taken.size < MAX_FROM_TABLE) add(words.join(), words);
+      else for (const words of found) if (taken.size < this.maxFromTable) add(words.join(), words);
     }
     for (const words of missed) {
       if (![...taken.keys()].some((slot) => this.words[slot].join() === words.join())) add(words.join(), words);
@@ -145,8 +147,8 @@ export function evaluatePlan(plan: Plan, inputs: PlanInputs): Resources {
   const [imageWords, samplerWords, bufferWords] = [plan.images, plan.samplers, plan.buffers].map((list) =>
     list.map((descriptor) => run.descriptors(descriptor)),
   );
-  const imageSlots = new Slots<ImageDescriptor>();
-  const samplerSlots = new Slots<SamplerDescriptor>();
+  const imageSlots = new Slots<ImageDescriptor>(MAX_FROM_TABLE.images);
+  const samplerSlots = new Slots<SamplerDescriptor>(MAX_FROM_TABLE.samplers);
   const taken = plan.sites.map((site) => {
     const misses = inputs.misses?.filter(({ pc }) => pc === site.pc) ?? [];
     const samples = site.use === "sample" || site.use === "compare";

@@ -37,6 +37,10 @@ export interface Limits {
   readonly maxPerStageDescriptorSamplers: number;
   readonly maxPerStageDescriptorSampledImages: number;
   readonly maxPerStageDescriptorStorageImages: number;
+  readonly maxImageDimension1D: number;
+  readonly maxImageDimension2D: number;
+  readonly maxImageDimension3D: number;
+  readonly maxImageArrayLayers: number;
   readonly maxSamplerAnisotropy: number;
   readonly maxSamplerLodBias: number;
   readonly maxComputeSharedMemorySize: number;

@@ -141,17 +141,23 @@ describe("descriptors that are chosen at run time", () => {
     expect(runBoth(text, { input, workgroups: 5 })).toEqual([100, 101, 0, 103, 100]);
   });
 
+  test("so are the entries that a loop steps through", () => {
+    const text = `next:\ns_load_dwordx8 s[16:23], s[0:1], 0\n${LOAD}\n${STORE_V1}
+      s_add_u32 s0, s0, 32\ns_addc_u32 s1, s1, 0\ns_sub_u32 s12, s12, 1\ns_cbranch_scc0 next`;
+    expect(slotsOf(text, [...tEntry(0), ...tEntry(1), ...tEntry(2)])).toHaveLength(3);
+  });
+
   test("a miss is reported with its words, and the runner adds them", () => {
     const text = `s_mov_b32 s30, 0
       next:
       s_load_dwordx8 s[16:23], s[0:1], s30\n${LOAD}
       global_atomic_add v0, v1, s[2:3]
-      s_add_u32 s30, s30, 32\ns_cmp_lt_u32 s30, 64\ns_cbranch_scc1 next`;
+      s_xor_b32 s30, s30, 32\ns_cbranch_scc1 next`;
     const options = { input: [...tEntry(0), ...tEntry(1)], workgroupSize: 1, regions: numberedTexels() };
     const { shader, dispatch, regions, output } = buildProgram(text, options);
     const device = testDevice();
     const module = compile(shader, { target: device.target, inputs: inputsOf(dispatch, regions) });
-    const miss = { image: tEntry(0).map((word) => word >>> 0) };
+    const miss = { image: tEntry(1).map((word) => word >>> 0) };
     expect(() => device.run(module, dispatch, regions)).toThrow(
       expect.toSatisfy((error) => error instanceof MissError && `${error.miss.image}` === `${miss.image}`),
     );

@@ -1,9 +1,11 @@
 import { Selector } from "../../guest/descriptorField.js";
 import type { ImageDescriptor } from "../../guest/imageDescriptor.js";
+import type { Size3 } from "../../guest/shader.js";
 import type { View } from "../../ir/hostImages.js";
 import type { SampledImageBinding, StorageImageBinding } from "../../resources/bindings.js";
 import { type Handle, pointerTo, query } from "../api.js";
 import { chooseMemoryType } from "../arena.js";
+import { VulkanError } from "../error.js";
 import type { Gpu } from "../gpu.js";
 import { Vk } from "../registry.js";
 import type { Contents } from "./contents.js";
@@ -27,6 +29,12 @@ function swizzleOf(selector: Selector): Vk {
   return selector === Selector.One ? Vk.COMPONENT_SWIZZLE_ONE : Vk.COMPONENT_SWIZZLE_ZERO;
 }
 
+function checkSize({ adapter: { limits, name } }: Gpu, view: View, size: Size3, layers: number): void {
+  const longest = [limits.maxImageDimension1D, limits.maxImageDimension2D, limits.maxImageDimension3D][TYPES[view][0]];
+  if (Math.max(...size) <= longest && layers <= limits.maxImageArrayLayers) return;
+  throw new VulkanError(`an image of ${size.join(" × ")} texels in ${layers} layers is more than ${name} allows`);
+}
+
 /** An image of the host's, in the general layout. */
 export class Texture {
   /** Where each level lies in the buffer that it is copied from. */
@@ -43,6 +51,7 @@ export class Texture {
   ) {
     const { vk, handle: device } = gpu;
     const [width, height, depth] = contents.levels[0].size;
+    checkSize(gpu, view, contents.levels[0].size, layers);
     const usage =
       type === "storageImage"
         ? Vk.IMAGE_USAGE_STORAGE_BIT | Vk.IMAGE_USAGE_TRANSFER_SRC_BIT
