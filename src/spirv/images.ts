@@ -217,7 +217,7 @@ export class Images {
     );
     const updated = m.op(SpvOp.FunctionCall, word, this.routine(updateOf(what)), expected, data, extra);
     const old = memory.compareSwap(Scope.Device, Kind.U32, pointer, updated, expected);
-    close(old, m.op(SpvOp.INotEqual, m.type(Kind.Bool), old, expected));
+    close(old, memory.mustRetry(old, expected));
     return old;
   }
 

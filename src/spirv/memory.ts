@@ -15,6 +15,7 @@ import { Capability, MemoryAccess, MemorySemantics, Scope, SpvOp, StorageClass }
 import type { Functions } from "./functions.js";
 import type { Globals } from "./globals.js";
 import { Kind, type Module, vectorOf } from "./module.js";
+import { isCovered } from "./stageInterface.js";
 import type { Id } from "./words.js";
 
 export const ATOMICS: Readonly<Partial<Record<AtomicKind, SpvOp>>> = {
@@ -152,6 +153,13 @@ export class Memory {
     );
   }
 
+  /** Whether a compare-and-swap failed. A helper pixel's has no effect and an undefined result, so it would never stop. */
+  mustRetry(seen: Id, expected: Id): Id {
+    const { m } = this;
+    const failed = m.op(SpvOp.INotEqual, m.type(Kind.Bool), seen, expected);
+    return m.stage === "pixel" ? m.op(SpvOp.LogicalAnd, m.type(Kind.Bool), failed, isCovered(m)) : failed;
+  }
+
   private scopeOf(what: Access): Scope {
     return spaceOf(what) === Space.Device ? Scope.Device : Scope.Workgroup;
   }
@@ -190,7 +198,7 @@ export class Memory {
       const { value: old, close } = functions.openLoop(type, first);
       const updated = m.op(SpvOp.FunctionCall, type, this.routine(updateOf(what)), old, data, extra);
       const seen = this.compareSwap(this.scopeOf(what), kind, pointer, updated, old);
-      close(seen, m.op(SpvOp.INotEqual, m.type(Kind.Bool), seen, old));
+      close(seen, this.mustRetry(seen, old));
       m.code.add(SpvOp.ReturnValue, old);
     });
   }

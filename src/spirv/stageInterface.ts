@@ -52,6 +52,12 @@ export function distanceArrays(m: Module, shader: VertexShader): { builtIn: Buil
   });
 }
 
+/** Unlike the built-in, this instruction needs no volatile load in a module that demotes. */
+export function isCovered(m: Module): Id {
+  m.require(Capability.DemoteToHelperInvocation);
+  return m.op(SpvOp.LogicalNot, m.type(Kind.Bool), m.op(SpvOp.IsHelperInvocationEXT, m.type(Kind.Bool)));
+}
+
 export class StageInterface {
   private killed: Id | undefined;
   /** A vertex's w, which is exported before its parameters. */
@@ -83,9 +89,7 @@ export class StageInterface {
       case InputKind.PrimitiveIndex:
         return m.constant(0);
       case InputKind.Covered:
-        // Unlike the built-in, this instruction needs no volatile load in a module that demotes.
-        m.require(Capability.DemoteToHelperInvocation);
-        return m.op(SpvOp.LogicalNot, m.type(Kind.Bool), m.op(SpvOp.IsHelperInvocationEXT, m.type(Kind.Bool)));
+        return isCovered(m);
       case InputKind.FrontFacing:
         return whole(BuiltIn.FrontFacing, Kind.Bool);
       case InputKind.PixelPosition:
@@ -219,7 +223,8 @@ function decorateReading(m: Module, variable: Id, varying: Varying, target: Targ
     m.decorate(variable, Decoration.Flat);
     return;
   }
-  if (varying.interpolation === "linear" && !isScaledByW(varying, target)) m.decorate(variable, Decoration.NoPerspective);
+  if (varying.interpolation === "linear" && !isScaledByW(varying, target))
+    m.decorate(variable, Decoration.NoPerspective);
   if (varying.at === "centroid") m.decorate(variable, Decoration.Centroid);
   if (varying.at !== "sample") return;
   m.require(Capability.SampleRateShading);

@@ -147,6 +147,36 @@ describe.each([32, 64])("waves of %i", (wave) => {
   });
 });
 
+test("helpers store nothing in whole-quad mode, and don't wait for an atomic that takes a loop", () => {
+  const ps = "s_wqm_b32 exec_lo, exec_lo\nv_mov_b32 v0, 0\nv_mov_b32 v1, 99\nglobal_atomic_inc v0, v1, s[0:1]";
+  const job = load({ ps, memory: [{ name: "count", u32: [10] }], vertices: [at(0, 0), at(0, 4), at(4, 0)] });
+  const device = openDevice({ validate: true });
+  expect([...new Uint32Array(device.run(job).memory.get("count").buffer)]).toEqual([16]);
+  device.close();
+});
+
+test.each([{ ps: "again: s_branch again" }, { vs: "again: s_branch again" }, { vs: "", ps: "" }])(
+  "a shader that exports nothing is valid: %j",
+  (options) => {
+    expect(compiled(options).pixel.info.stage).toBe("pixel");
+  },
+);
+
+test("a draw may have no vertices", () => {
+  expect(draw({ vertexCount: 0 }).picture).toBe(".... .... .... ....");
+});
+
+test("both stages have scratch", () => {
+  const spill = (register, index) => `
+    v_lshlrev_b32 v20, 2, ${index}
+    scratch_store_dword v20, ${register}, off
+    v_mov_b32 ${register}, 0
+    scratch_load_dword ${register}, v20, off`;
+  const vs = fetchVertex() + spill("v14", "v0") + EXPORT_VERTEX;
+  const ps = `${interpolate("v4", "attr0.x")}\nv_cvt_u32_f32 v2, v2${spill("v4", "v2")}\nexp mrt0 v4, off, off, off done vm`;
+  expect(draw({ vs, ps, pixel: { SPI_PS_INPUT_ENA: 0x102 } }).picture).toBe("1111 1111 1111 1111");
+});
+
 describe("linking", () => {
   const vertices = [at(0, 0, { value: [1] }), at(0, 8, { w: 2, value: [3] }), at(8, 0, { w: 4, value: [9] })];
 
