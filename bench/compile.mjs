@@ -15,6 +15,7 @@ const built = (path) => import(pathToFileURL(resolve(values.dist, path)));
 const { compile } = await built("compile.js");
 const { parseJob, prepareJob } = await built("formats/job.js");
 const { readerBeside } = await built("cli/files.js");
+const { memoryInputs } = await built("resources/inputs.js");
 const { InputError } = await built("isa/errors.js");
 
 const WARM_UP_MILLIS = 3000;
@@ -28,10 +29,11 @@ function load(folder) {
     if (!name.endsWith(".job.json")) continue;
     const path = join(folder, name);
     try {
-      const { shader } = prepareJob(parseJob(readFileSync(path)), readerBeside(path));
+      const { shader, dispatch, regions } = prepareJob(parseJob(readFileSync(path)), readerBeside(path));
       if (shader === undefined) throw new InputError("not a compute job");
-      const { instructions, spirv } = compile(shader);
-      shaders.push({ name: basename(name, ".job.json"), shader, instructions, words: spirv.length });
+      const inputs = memoryInputs(dispatch, regions);
+      const { instructions, spirv } = compile(shader, { inputs });
+      shaders.push({ name: basename(name, ".job.json"), shader, inputs, instructions, words: spirv.length });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       refused++;
@@ -44,12 +46,13 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const median = (numbers) => numbers.toSorted((x, y) => x - y)[numbers.length >> 1];
 
 /** One compile: its microseconds in all and by step, and the IR's size after each step that made any. */
-function timeOnce(shader) {
+function timeOnce({ shader, inputs }) {
   const micros = new Map();
   const sizes = new Map();
   const start = performance.now();
   let last = start;
   compile(shader, {
+    inputs,
     observe(step, fn) {
       const now = performance.now();
       micros.set(step, (micros.get(step) ?? 0) + 1000 * (now - last));
@@ -63,8 +66,8 @@ function timeOnce(shader) {
 /** Compiles all the shaders in turn, so that none is timed with the caches to itself, and keeps each one's median. */
 function measure(shaders) {
   const end = performance.now() + WARM_UP_MILLIS;
-  while (performance.now() < end) for (const { shader } of shaders) timeOnce(shader);
-  const rounds = Array.from({ length: ROUNDS }, () => shaders.map(({ shader }) => timeOnce(shader)));
+  while (performance.now() < end) for (const entry of shaders) timeOnce(entry);
+  const rounds = Array.from({ length: ROUNDS }, () => shaders.map(timeOnce));
   return shaders.map((entry, index) => {
     const runs = rounds.map((round) => round[index]).sort((x, y) => x.total - y.total);
     return { ...entry, ...runs[ROUNDS >> 1] };

@@ -55,3 +55,17 @@ test("a missed expectation is a result, and bad input is an error", () => {
   expect(() => compile(shader, { target: { subgroupSize: 12 } })).toThrow("target.subgroupSize: expected");
   expect(() => compile({ ...shader })).toThrow(TypeError);
 });
+
+test("analyses a shader once, and gives launches that differ only in addresses one module", () => {
+  const code = assemble("image_store v0, v[0:1], s[0:7] dmask:1 dim:SQ_RSRC_IMG_2D\ns_endpgm", ARCH);
+  const analysis = wavelift.analyse(loadShader(code, { ...ARCH, workgroupSize: [1, 1, 1], userDataWords: 8 }));
+  const [first, second] = [1, 2].map((base) =>
+    analysis.prepare({ userData: [base, 20 << 20, 0, 0x9000_0fac, 0, 0, 0, 0], codeAddress: 0, read: () => undefined }),
+  );
+  validateSpirv(first.module.spirv);
+  expect(second.module).toBe(first.module);
+  expect(second.images.map(([base]) => base)).toEqual([2]);
+  expect(first.module.info.resources?.bindings).toEqual([
+    { binding: 2, type: "storageImage", slot: 0, view: "2d", texels: "r32ui", level: 0 },
+  ]);
+});

@@ -40,7 +40,7 @@ const numberedTexels = () => [
 ];
 
 describe("descriptors that are copied count once", () => {
-  /** Each loop copies the T# and the S# out at its head, and back at its end. */
+  /** Each loop copies the T# and the S# out and back, so what its back edge brings is the inner loop's phi. */
   function nest(depth: number, body: string): string {
     if (depth === 0) return body;
     const [saved, counter] = [16 + 12 * depth, 90 + depth];
@@ -48,8 +48,8 @@ describe("descriptors that are copied count once", () => {
       loop${depth}:
       ${copy(saved, 16)}
       ${SAMPLE}
-      ${nest(depth - 1, body)}
       ${copy(16, saved)}
+      ${nest(depth - 1, body)}
       s_sub_u32 s${counter}, s${counter}, 1
       s_cbranch_scc0 loop${depth}`;
   }
