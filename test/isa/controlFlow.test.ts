@@ -98,6 +98,14 @@ describe("a jump through a register", () => {
     expect(blocks).toEqual({ start: "jump on", on: "indirect a b", a: "end", b: "end" });
   });
 
+  test("follows a long jump that carries SCC in the address", () => {
+    const blocks = blocksOf(`
+      s_getpc_b64 s[6:7]
+      s_addc_u32 s6, s6, far - . ! s_bitcmp1_b32 s6, 0 ! s_bitset0_b32 s6, 0 ! s_setpc_b64 s[6:7]
+      unused: s_endpgm ! far: s_endpgm`);
+    expect(blocks).toEqual({ start: "indirect far", far: "end" });
+  });
+
   test("takes the addresses of all paths, also round a loop", () => {
     const blocks = blocksOf(`
       ${address(0, "a")}

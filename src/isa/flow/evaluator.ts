@@ -26,6 +26,8 @@ const enum Step {
   Select,
   ConditionalMove,
   Add,
+  AddWithCarry,
+  ClearBit,
   Subtract,
   Multiply,
   ShiftLeft,
@@ -49,6 +51,8 @@ const STEP_PATTERNS: readonly [RegExp, Step][] = [
   [/^s_cselect_/, Step.Select],
   [/^s_cmovk?_/, Step.ConditionalMove],
   [/^s_addk?_/, Step.Add],
+  [/^s_addc_/, Step.AddWithCarry],
+  [/^s_bitset0_b32/, Step.ClearBit],
   [/^s_sub_/, Step.Subtract],
   [/^s_mulk?_i32/, Step.Multiply],
   [/^s_lshl_b/, Step.ShiftLeft],
@@ -194,6 +198,15 @@ export class Evaluator {
         return join(a, state.given(false, dst), Widening.Never);
       case Step.Add:
         return this.add(a, b);
+      case Step.AddWithCarry:
+        // ACO's long jump keeps SCC in the address's lowest bit, and clears that again.
+        if (a.kind !== Kind.Addresses || b.kind !== Kind.Numbers) return UNKNOWN;
+        return combine(Kind.Addresses, a, arithmetic(b, upTo(1), sum), sum);
+      case Step.ClearBit: {
+        const address = this.read(state, dst);
+        if (address.kind !== Kind.Addresses || onlyNumber(a) !== 0) return UNKNOWN;
+        return combine(Kind.Addresses, address, number(~1), (x, y) => x & y);
+      }
       case Step.Subtract:
         return this.add(a, arithmetic(b, number(-1), Math.imul));
       case Step.Multiply:
