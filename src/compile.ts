@@ -21,7 +21,7 @@ import { lowerFloats } from "./passes/lowerFloats.js";
 import { lowerMemory, planHostMemory } from "./passes/lowerMemory.js";
 import { makeReducible } from "./passes/makeReducible.js";
 import { mapToSubgroups, stageLayout, waveLayout } from "./passes/mapToSubgroups.js";
-import { hasVoteInLoop, mapToThreads, threadLocalSize } from "./passes/mapToThreads.js";
+import { mapToThreads, threadLocalSize } from "./passes/mapToThreads.js";
 import { promoteScratch } from "./passes/promoteScratch.js";
 import { propagateUniformity } from "./passes/propagateUniformity.js";
 import { structurize } from "./passes/structurize.js";
@@ -76,7 +76,6 @@ const NO_VARIANT: Variant = { imageSlots: 0, sites: [], buffers: [] };
 const THREAD_REASON = "no lane's result depends on who shares its wave";
 const EXPORT_ASSUMPTION = "a pixel that survives exports to every target that the shader exports to";
 const NGG_ASSUMPTION = "the primitive and its index, in v0 and v2, are only passed on; a vertex reads them as zero";
-const LOST_VALUES = "the host may lose values where lanes leave a loop apart, and the stage can't keep them together";
 
 /** A function on its way through the passes. */
 class Stage {
@@ -289,8 +288,6 @@ function mapStageLanes(
   const mayClaimFull = choice.kind === "thread" && !choice.writesMemory && nggVertices > 1 && exportsPosition(stage.fn);
   const isThread = choice.kind === "thread" && options.lanes !== "wave" && (!isNgg || mayClaimFull);
   if (!isThread && isNgg && nggVertices > 1) return undefined;
-  const mayLoseValues = target.losesLoopValues && !(isThread && shader.stage === "pixel");
-  if (mayLoseValues && hasVoteInLoop(stage.fn)) floats.approximate(LOST_VALUES);
   const assumptions = shader.stage === "pixel" ? [EXPORT_ASSUMPTION] : [];
   if (isNgg) assumptions.push(NGG_ASSUMPTION);
   const common = { localSize: [1, 1, 1], subgroupSize: null, cutsBarriers: false } as const;

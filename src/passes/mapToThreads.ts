@@ -56,7 +56,7 @@ function readsQuadAfterBranch(fn: Fn, live: Uint8Array): boolean {
   return false;
 }
 
-export function hasVoteInLoop(fn: Fn): boolean {
+function hasVoteInLoop(fn: Fn): boolean {
   const loops = new Loops(fn.graph);
   for (let block = ENTRY; block < fn.graph.size; block++) {
     if (loops.of(block) !== NO_BLOCK && voteOf(fn, block) !== NO_VALUE) return true;

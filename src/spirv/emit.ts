@@ -26,6 +26,7 @@ import { Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
 import { Globals } from "./globals.js";
 import { Images } from "./images.js";
 import { chooseKinds, plainKind } from "./kinds.js";
+import { findEscapingValues, throughMemory } from "./loopValues.js";
 import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
 import { Kind, Module } from "./module.js";
 import { Rendezvous } from "./rendezvous.js";
@@ -88,6 +89,8 @@ class FunctionEmitter {
   private readonly values: Values;
   private readonly arithmetic: Arithmetic;
   private readonly live: Uint8Array;
+  /** Absent unless the host would lose such values. */
+  private readonly escaping: Uint8Array | undefined;
   private readonly labels: Int32Array;
   /** The SPIR-V block in which each block ended. */
   private readonly endLabels: Int32Array;
@@ -111,6 +114,8 @@ class FunctionEmitter {
     this.values = new Values(m, fn, chooseKinds(fn, routine), shared.target.shiftsToPack);
     this.arithmetic = new Arithmetic(m, fn, this.values);
     this.live = findLiveValues(fn);
+    const mayLoseValues = shared.target.losesLoopValues && m.stage !== "compute" && !fn.contains(Op.SubgroupAny);
+    this.escaping = mayLoseValues ? findEscapingValues(fn, this.live) : undefined;
     this.labels = intTable(fn.graph.size).map(() => m.newId());
     this.endLabels = intTable(fn.graph.size);
     this.phiPositions = intTable(fn.graph.size);
@@ -123,12 +128,22 @@ class FunctionEmitter {
       values.block = block;
       this.openBlock(block);
       const end = fn.terminator(block);
+      for (let phi = fn.first(block); this.escaping && fn.op(phi) === Op.Phi; phi++) this.keep(phi);
       for (let value = fn.body(block); value < end; value++) {
-        if (live[value] && !values.isLiteral(value)) values.define(value, this.emitValue(value));
+        if (!live[value] || values.isLiteral(value)) continue;
+        values.define(value, this.emitValue(value));
+        this.keep(value);
       }
       this.closeBlock(block, end);
     }
     this.fillPhis();
+  }
+
+  private keep(value: Value): void {
+    if (!this.escaping?.[value]) return;
+    const { m, values } = this;
+    const kind = values.kind(value);
+    values.define(value, throughMemory(m, this.shared.globals, values.as(value, kind), kind));
   }
 
   private openBlock(block: Block): void {
