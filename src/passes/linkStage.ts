@@ -12,7 +12,8 @@ export function linkStage(fn: Fn, shader: VertexShader | PixelShader): DrawInfo 
   const info = { corners: shader.corners, varyings, geometry: varyings.some(needsGeometry) };
   if (shader.stage === "vertex") return info;
   const exported = new Set<Output>();
-  for (let value = 0 as Value; value < fn.size; value++) if (fn.op(value) === Op.Export) exported.add(fn.immediate(value));
+  for (let value = 0 as Value; value < fn.size; value++)
+    if (fn.op(value) === Op.Export) exported.add(fn.immediate(value));
   return { ...info, targets: shader.targets.map((type, n) => (exported.has(Output.Color + 4 * n) ? type : null)) };
 }
 
