@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { XMLParser } from "fast-xml-parser";
 
 const folder = new URL("../src/vulkan/", import.meta.url);
-const sources = readdirSync(folder)
+const sources = readdirSync(folder, { recursive: true })
   .filter((name) => name.endsWith(".ts") && name !== "registry.ts")
   .map((name) => readFileSync(new URL(name, folder), "utf8"))
   .join("\n");
@@ -67,6 +67,8 @@ function addStruct(name) {
 }
 
 function valueType(name) {
+  // The only union in use, and only as padding.
+  if (name === "VkClearValue") return "uint32_t[4]";
   const node = lookUp(types, name);
   const { category } = attributes(node);
   if (category === "struct") addStruct(name);

@@ -1,12 +1,16 @@
 import { join } from "node:path";
-import { type CompileResult, compile } from "../compile.js";
+import { type CompileResult, compile, linkedTo } from "../compile.js";
 import { type Kernel, kernelNamed, readKernels } from "../formats/codeObject.js";
-import { compilable } from "../formats/job.js";
+import type { Job } from "../formats/job.js";
 import { KERNEL_USER_DATA_NAMES, kernelShader } from "../formats/kernelShader.js";
 import { within } from "../formats/messages.js";
-import type { ComputeShader } from "../guest/shader.js";
+import type { BoundShader, Draw } from "../guest/draw.js";
+import type { Shader } from "../guest/shader.js";
 import { DEFAULT_TARGET } from "../ir/target.js";
 import { InputError } from "../isa/errors.js";
+import { type Counts, checkCounts, countPlanned } from "../resources/counts.js";
+import { memoryInputs } from "../resources/inputs.js";
+import type { PlanInputs } from "../resources/plan.js";
 import { CompileCache } from "./compileCache.js";
 import { type Input, readFile, writeFile } from "./files.js";
 import { loadSelectedJob } from "./jobFile.js";
@@ -38,22 +42,29 @@ export function kernelTasks({ path, name }: Input, options: CompileOptions): Tas
   }));
 }
 
-function compileToFiles(
-  { path, name }: Input,
-  shader: ComputeShader,
-  isKernel: boolean,
-  options: CompileOptions,
-): Outcome {
-  const { float, lanes, subgroupSize } = options;
-  const translate = (): CompileResult => compile(shader, { float, lanes, target: { ...DEFAULT_TARGET, subgroupSize } });
-  const start = performance.now();
-  const { spirv, info, instructions } = options.cache ? cache.get(shader, translate) : translate();
-  const micros = Math.round((performance.now() - start) * 1000);
+interface Timed extends CompileResult {
+  readonly shader: Shader;
+  readonly counts: Counts;
+  readonly micros: number;
+}
 
+function compileTimed(shader: Shader, options: CompileOptions, inputs?: PlanInputs): Timed {
+  const { float, lanes, subgroupSize } = options;
+  const translate = (): CompileResult =>
+    compile(shader, { float, lanes, inputs, target: { ...DEFAULT_TARGET, subgroupSize } });
+  const start = performance.now();
+  const result = options.cache ? cache.get(shader, inputs, translate) : translate();
+  const micros = Math.round((performance.now() - start) * 1000);
+  return { ...result, shader, micros, counts: countPlanned(result.info.resources, inputs) };
+}
+
+function writeModule({ path, name }: Input, module: Timed, isKernel: boolean, options: CompileOptions): Outcome {
+  const { shader, spirv, info, instructions, geometry, micros } = module;
   const stem = join(options.out, `${name}.${info.stage}`);
-  const { workgroupSize, ldsBytes } = shader;
-  const description = { ...info, workgroupSize, ldsBytes, ...(isKernel && { userData: KERNEL_USER_DATA_NAMES }) };
+  const sizes = shader.stage === "compute" && { workgroupSize: shader.workgroupSize, ldsBytes: shader.ldsBytes };
+  const description = { ...info, ...sizes, ...(isKernel && { userData: KERNEL_USER_DATA_NAMES }) };
   writeFile(`${stem}.spv`, spirv);
+  if (geometry) writeFile(join(options.out, `${name}.geometry.spv`), geometry);
   writeFile(`${stem}.json`, `${JSON.stringify(description, null, 2)}\n`);
   return {
     input: path,
@@ -63,19 +74,34 @@ function compileToFiles(
     instructions,
     spirvWords: spirv.length,
     lanes: info.lanes,
-    // A module reaches all its memory through the address table, so it binds none of these.
-    samplers: 0,
-    images: 0,
-    buffers: 0,
+    ...module.counts,
     micros,
   };
+}
+
+function compileToFiles(input: Input, shader: Shader, isKernel: boolean, options: CompileOptions): Outcome {
+  return writeModule(input, compileTimed(shader, options), isKernel, options);
+}
+
+function compileDraw(input: Input, draw: Draw, { regions, plan }: Job, options: CompileOptions): Outcome[] {
+  const compileStage = (bound: BoundShader<Shader>, shader: Shader): Timed =>
+    within(bound.name, () => compileTimed(shader, options, memoryInputs(bound, regions)));
+  const pixel = compileStage(draw.pixel, draw.pixel.shader);
+  const vertex = compileStage(draw.vertex, linkedTo(pixel.info, draw.vertex.shader));
+  checkCounts(plan, [vertex.counts, pixel.counts]);
+  return [vertex, pixel].map((module) => writeModule(input, module, false, options));
 }
 
 export function compileJobFile(input: Input, options: CompileOptions): TaskResult {
   const job = loadSelectedJob(input.path, options);
   if (!job) return null;
-  const { codeFile, shader, kind } = compilable(job);
-  return within(codeFile, () => compileToFiles(input, shader, kind === "kernel", options));
+  if (job.kind === "draw") return compileDraw(input, job.draw, job, options);
+  const { codeFile, shader, kind, dispatch, regions } = job;
+  return within(codeFile, () => {
+    const module = compileTimed(shader, options, memoryInputs(dispatch, regions));
+    checkCounts(job.plan, [module.counts]);
+    return writeModule(input, module, kind === "kernel", options);
+  });
 }
 
 export function compileKernel(input: Input, name: string, options: CompileOptions): Outcome {

@@ -32,6 +32,8 @@ interface JobMemory {
   readonly memory: readonly Region[];
   readonly expectations: readonly Expectation[];
   readonly pictures: readonly Picture[];
+  /** How many distinct descriptors its shaders must plan. */
+  readonly plan?: JobFile["plan"];
 }
 
 interface ComputeWork extends Launch {
@@ -43,12 +45,6 @@ interface ComputeWork extends Launch {
 type Work = ComputeWork | { readonly kind: "draw"; readonly draw: Draw };
 
 export type Job = Work & JobMemory;
-
-/** The job, if it is one that can be compiled. */
-export function compilable(job: Job): ComputeWork & JobMemory {
-  if (job.kind !== "draw") return job;
-  throw new InputError("a draw can't be compiled, or run on Vulkan, yet; run it with --backend interpreter");
-}
 
 export function parseJob(source: string | Uint8Array): JobFile {
   return validateJob(parseJson(typeof source === "string" ? source : decodeText(source)));
@@ -71,6 +67,7 @@ export function prepareJob(file: JobFile, readFile: ReadFile): Job {
       within(`expect[${index}]`, () => readExpectation(entry, memory, readFile)),
     ),
     pictures: picturesIn(file),
+    plan: file.plan,
   };
 }
 

@@ -69,6 +69,7 @@ export const enum Op {
   Tuple,
   Element,
   Call,
+  BufferWord,
 
   Ballot,
   LaneBit,
@@ -76,6 +77,7 @@ export const enum Op {
   ReadLane,
   ReadFirstLane,
   WriteLane,
+  QuadAny,
   Shuffle,
   LoopMask,
 
@@ -85,9 +87,11 @@ export const enum Op {
   Barrier,
   Fence,
   Trap,
+  Export,
 
   SubgroupBallot,
   SubgroupAny,
+  QuadBroadcast,
   SubgroupShuffle,
   Invoke,
   Rendezvous,
@@ -102,6 +106,14 @@ export const enum Op {
 
   /** Numbers from here on are handed out by `defineOperation`. */
   FirstDefined,
+}
+
+/** The immediate of `Op.BufferWord`: the word in its low two bits, and what of it a variant may build in. */
+export const enum BufferWord {
+  Base = 0,
+  Swizzle = 1,
+  Addressing = 3,
+  Format = 7,
 }
 
 /**
@@ -266,6 +278,8 @@ row(Op.Select, "select", undefined, undefined, (x, y, z, _w, _xHigh, yHigh, zHig
 row(Op.Tuple, "tuple", undefined, Tuple);
 row(Op.Element, "element", [Tuple], Word);
 row(Op.Call, "call");
+// One of a V#'s four words, marked so that resource tracking finds the V#.
+row(Op.BufferWord, "bufferWord", [Word, Word, Word, Word], Word);
 
 // Across the lanes of a guest wave. The lane mappings replace all of these.
 row(Op.Ballot, "ballot", [Bool], Word);
@@ -274,6 +288,7 @@ row(Op.Any, "any", [Bool], Bool);
 row(Op.ReadLane, "readLane", [Word, Word], Word);
 row(Op.ReadFirstLane, "readFirstLane", [Word, Bool], Word);
 row(Op.WriteLane, "writeLane", [Word, Word, Word], Word);
+row(Op.QuadAny, "quadAny", [Bool], Bool);
 row(Op.Shuffle, "shuffle", [Word, Word], Word);
 // Marks EXEC at the entry and at the head of each loop, for the analysis of predicates.
 row(Op.LoopMask, "loopMask", [Bool], Void);
@@ -286,10 +301,13 @@ row(Op.Barrier, "barrier", [], Void);
 row(Op.Fence, "fence", [], Void);
 // Reports a `TrapKind` with a pc and a detail, if the first operand holds.
 row(Op.Trap, "trap", [Bool, Word, Wide], Void);
+// Hands the `Output` that the immediate names to the host, from the lanes that are enabled. Only the exit has these.
+row(Op.Export, "export", [Bool, Word], Void);
 
 // The host's own, which only the back half of the pipeline makes.
 row(Op.SubgroupBallot, "subgroupBallot", [Bool], Word);
 row(Op.SubgroupAny, "subgroupAny", [Bool], Bool);
+row(Op.QuadBroadcast, "quadBroadcast", [Word], Word);
 row(Op.SubgroupShuffle, "subgroupShuffle", [Word, Word], Word);
 // Calls a routine that has effects, if the first operand holds.
 row(Op.Invoke, "invoke");

@@ -9,9 +9,11 @@
  */
 
 import type { Size3 } from "../guest/shader.js";
-import { type Fn, UNREACHABLE } from "../ir/fn.js";
+import { Space, spaceOf } from "../ir/access.js";
+import { isBundle } from "../ir/bundles.js";
+import { type Fn, isMemoryAccess, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
-import { inputIndexOf, inputKindOf } from "../ir/inputs.js";
+import { inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { Op, Type, type Value } from "../ir/operations.js";
 import { type Routine, routineWithId } from "../ir/routine.js";
@@ -22,11 +24,14 @@ import { Arithmetic } from "./arithmetic.js";
 import { SpvOp, StorageClass } from "./constants.js";
 import { Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
 import { Globals } from "./globals.js";
+import { Images } from "./images.js";
 import { chooseKinds, plainKind } from "./kinds.js";
+import { findEscapingValues, throughMemory } from "./loopValues.js";
 import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
 import { Kind, Module } from "./module.js";
 import { Rendezvous } from "./rendezvous.js";
 import { Reports } from "./reports.js";
+import { type LinkedShader, StageInterface } from "./stageInterface.js";
 import { Values } from "./values.js";
 import type { Id } from "./words.js";
 
@@ -35,9 +40,10 @@ export interface Emitted {
   readonly features: string[];
 }
 
-export function emit(fn: Fn, localSize: Size3, memory: HostMemory, target: Target): Emitted {
-  const shared = new Shared(new Module(6 * fn.size + 1024), memory, target);
+export function emit(fn: Fn, localSize: Size3, memory: HostMemory, target: Target, linked?: LinkedShader): Emitted {
+  const shared = new Shared(new Module(6 * fn.size + 1024, linked?.stage), memory, target);
   const { m, functions } = shared;
+  shared.stage = linked && new StageInterface(m, functions, linked, target);
   const entryPoint = functions.declare("entry point", Kind.Void, [], () => new FunctionEmitter(shared, fn).run());
   functions.writeAll();
   fn.release();
@@ -50,6 +56,7 @@ class Shared {
   readonly globals: Globals;
   readonly memory: Memory;
   readonly reports: Reports;
+  stage: StageInterface | undefined;
   private readonly routines: Id[] = [];
 
   constructor(
@@ -82,6 +89,8 @@ class FunctionEmitter {
   private readonly values: Values;
   private readonly arithmetic: Arithmetic;
   private readonly live: Uint8Array;
+  /** Absent unless the host would lose such values. */
+  private readonly escaping: Uint8Array | undefined;
   private readonly labels: Int32Array;
   /** The SPIR-V block in which each block ended. */
   private readonly endLabels: Int32Array;
@@ -90,6 +99,7 @@ class FunctionEmitter {
   private readonly phiOperands: Int32Array;
   private variables: Id[] = [];
   private rendezvous: Rendezvous | undefined;
+  private images: Images | undefined;
   private slotLoop: OpenLoop | undefined;
 
   /** Without a routine, this is the entry point. */
@@ -104,6 +114,8 @@ class FunctionEmitter {
     this.values = new Values(m, fn, chooseKinds(fn, routine), shared.target.shiftsToPack);
     this.arithmetic = new Arithmetic(m, fn, this.values);
     this.live = findLiveValues(fn);
+    const mayLoseValues = shared.target.losesLoopValues && m.stage !== "compute" && !fn.contains(Op.SubgroupAny);
+    this.escaping = mayLoseValues ? findEscapingValues(fn, this.live) : undefined;
     this.labels = intTable(fn.graph.size).map(() => m.newId());
     this.endLabels = intTable(fn.graph.size);
     this.phiPositions = intTable(fn.graph.size);
@@ -116,12 +128,22 @@ class FunctionEmitter {
       values.block = block;
       this.openBlock(block);
       const end = fn.terminator(block);
+      for (let phi = fn.first(block); this.escaping && fn.op(phi) === Op.Phi; phi++) this.keep(phi);
       for (let value = fn.body(block); value < end; value++) {
-        if (live[value] && !values.isLiteral(value)) values.define(value, this.emitValue(value));
+        if (!live[value] || values.isLiteral(value)) continue;
+        values.define(value, this.emitValue(value));
+        this.keep(value);
       }
       this.closeBlock(block, end);
     }
     this.fillPhis();
+  }
+
+  private keep(value: Value): void {
+    if (!this.escaping?.[value]) return;
+    const { m, values } = this;
+    const kind = values.kind(value);
+    values.define(value, throughMemory(m, this.shared.globals, values.as(value, kind), kind));
   }
 
   private openBlock(block: Block): void {
@@ -190,6 +212,7 @@ class FunctionEmitter {
     if (routine === undefined) {
       if (shared.target.cutsLoops) shared.reports.checkForCutLoops();
       shared.reports.handIn();
+      shared.stage?.finish();
     }
     if (routine === undefined || routine.result === Type.Void) m.code.add(SpvOp.Return);
     else m.code.add(SpvOp.ReturnValue, this.values.operand(end, 0, plainKind(routine.result, routine.tupleWords)));
@@ -215,9 +238,20 @@ class FunctionEmitter {
     const { fn, m, shared, values } = this;
     const immediate = fn.immediate(value);
     const what = fn.access(value);
+    if (isMemoryAccess(fn.op(value)) && spaceOf(what) === Space.Image) {
+      this.images ??= new Images(m, shared.functions, shared.memory, (id) => shared.routine(id), fn, values);
+      return this.images.emit(value);
+    }
     switch (fn.op(value)) {
-      case Op.Input:
-        return shared.globals.input(inputKindOf(immediate), inputIndexOf(immediate));
+      case Op.Tuple:
+        return isBundle(fn, value) ? 0 : this.arithmetic.emit(value);
+      case Op.Input: {
+        const source = isStageInput(inputKindOf(immediate)) ? (shared.stage as StageInterface) : shared.globals;
+        return source.input(inputKindOf(immediate), inputIndexOf(immediate));
+      }
+      case Op.Export:
+        shared.stage?.output(immediate, values.operand(value, 0, Kind.Bool), values.operand(value, 1, Kind.U32));
+        return 0;
       case Op.Parameter:
         return this.parameters[immediate];
       case Op.Call:

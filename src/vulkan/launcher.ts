@@ -5,21 +5,25 @@ import { threadCount } from "../guest/computeRegisters.js";
 import type { Region } from "../guest/memory.js";
 import type { Dispatch } from "../guest/shader.js";
 import { InputError } from "../isa/errors.js";
+import type { Miss } from "../resources/plan.js";
 import { ADDRESS_TABLE_VERSION, Binding, LaunchWord, ReportWord } from "../spirv/bindings.js";
 import { type AddressMap, mapAddresses, type Span, writeAddressTable } from "./addressTable.js";
-import type { Handle } from "./api.js";
+import { type Handle, handles, pointerTo } from "./api.js";
 import { Arena } from "./arena.js";
 import type { Gpu } from "./gpu.js";
 import { gridParts, largestPart } from "./gridParts.js";
 import { Bindings, createPipeline, type Module } from "./pipeline.js";
+import { Vk } from "./registry.js";
+import { inputsOf } from "./resources/misses.js";
+import { ResourceSet } from "./resources/resourceSet.js";
 
 /** The most that any device asks of a descriptor's offset. */
-const ALIGNMENT = 256;
+export const ALIGNMENT = 256;
 const MAX_WORKGROUP_BUFFER_BYTES = 64 << 20;
 const MAX_USER_DATA = LaunchWord.Count - LaunchWord.UserData;
 
 /** The arena's fixed places. The spans follow the address table, and the workgroup buffer follows them. */
-const enum Offset {
+export const enum Offset {
   Report = 0,
   Launch = 0x100,
   ZeroPage = 0x200,
@@ -27,14 +31,14 @@ const enum Offset {
   AddressTable = 0x400,
 }
 
-interface Layout {
+export interface Layout {
   readonly map: AddressMap;
   readonly spanOffsets: ReadonlyMap<Span, number>;
   readonly spansStart: number;
   readonly spansEnd: number;
 }
 
-function layOut(regions: readonly Region[]): Layout {
+export function layOut(regions: readonly Region[]): Layout {
   const map = mapAddresses(regions);
   const spansStart = alignUp(Offset.AddressTable + map.tableWords * 4, ALIGNMENT);
   const spanOffsets = new Map<Span, number>();
@@ -47,7 +51,7 @@ function layOut(regions: readonly Region[]): Layout {
   return { map, spanOffsets, spansStart, spansEnd };
 }
 
-function* copiesOf({ spanOffsets }: Layout, arena: Arena): Generator<[region: Region, copy: Uint8Array]> {
+export function* copiesOf({ spanOffsets }: Layout, arena: Arena): Generator<[region: Region, copy: Uint8Array]> {
   for (const [span, spanOffset] of spanOffsets) {
     for (const region of span.regions) {
       const offset = spanOffset + region.address - span.start;
@@ -56,8 +60,16 @@ function* copiesOf({ spanOffsets }: Layout, arena: Arena): Generator<[region: Re
   }
 }
 
-function writeLaunchBlock(arena: Arena, { codeAddress, userData }: Dispatch, bufferOffset: number): void {
-  const block = arena.words(Offset.Launch, LaunchWord.Count);
+export function writeLaunchBlock(
+  arena: Arena,
+  at: number,
+  { codeAddress, userData }: Omit<Dispatch, "workgroups">,
+  bufferOffset: number,
+): void {
+  if (userData.length > MAX_USER_DATA) {
+    throw new InputError(`a launch has at most ${MAX_USER_DATA} words of user data, not ${userData.length}`);
+  }
+  const block = arena.words(at, LaunchWord.Count);
   const point = (word: LaunchWord, offset: number): void => {
     const address = arena.deviceAddress + BigInt(offset);
     block.set([Number(address & 0xffff_ffffn), Number(address >> 32n)], word);
@@ -70,11 +82,10 @@ function writeLaunchBlock(arena: Arena, { codeAddress, userData }: Dispatch, buf
   block.set(userData, LaunchWord.UserData);
 }
 
-function stage(arena: Arena, layout: Layout, dispatch: Dispatch): void {
+export function stageMemory(arena: Arena, layout: Layout): void {
   const { map, spanOffsets, spansStart, spansEnd } = layout;
   arena.bytes.fill(0, 0, Offset.AddressTable);
   arena.bytes.fill(0, spansStart, spansEnd);
-  writeLaunchBlock(arena, dispatch, spansEnd);
   const deviceAddressOf = (span: Span): bigint => arena.deviceAddress + BigInt(spanOffsets.get(span) as number);
   writeAddressTable(map, deviceAddressOf, arena.words(Offset.AddressTable, map.tableWords));
   for (const [region, copy] of copiesOf(layout, arena)) copy.set(region.bytes);
@@ -91,15 +102,35 @@ export class Launcher {
   }
 
   /** Changes the regions in place, and returns the report. */
-  launch(module: Module, dispatch: Dispatch, regions: readonly Region[]): Uint32Array {
+  launch(module: Module, dispatch: Dispatch, regions: readonly Region[], misses?: readonly Miss[]): Uint32Array {
+    const { gpu } = this;
+    const resources = new ResourceSet(gpu, module.info.resources, inputsOf(dispatch, regions, misses), regions);
+    let layout: Handle | undefined;
+    try {
+      const pSetLayouts = handles(this.bindings.setLayout, resources.layout);
+      layout = gpu.create(
+        gpu.vk.vkCreatePipelineLayout,
+        pointerTo("VkPipelineLayoutCreateInfo", { setLayoutCount: 2, pSetLayouts }),
+      );
+      return this.dispatch(module, dispatch, regions, resources, layout);
+    } finally {
+      if (layout !== undefined) gpu.vk.vkDestroyPipelineLayout(gpu.handle, layout, null);
+      resources.destroy();
+    }
+  }
+
+  private dispatch(
+    module: Module,
+    dispatch: Dispatch,
+    regions: readonly Region[],
+    resources: ResourceSet,
+    pipelineLayout: Handle,
+  ): Uint32Array {
     const { gpu, bindings } = this;
     const { vk } = gpu;
     const { workgroupBufferBytes } = module.info;
-    const { workgroups, userData } = dispatch;
-    if (userData.length > MAX_USER_DATA) {
-      throw new InputError(`a launch has at most ${MAX_USER_DATA} words of user data, not ${userData.length}`);
-    }
-    const pipeline = this.pipelineFor(module);
+    const { workgroups } = dispatch;
+    const pipeline = this.pipelineFor(module, pipelineLayout);
     const layout = layOut(regions);
     const { spansStart, spansEnd } = layout;
     const limits = gpu.adapter.limits.maxComputeWorkGroupCount;
@@ -107,7 +138,8 @@ export class Launcher {
     const bufferBytes = alignUp(threadCount(part) * workgroupBufferBytes, 4);
     const arena = this.arenaOf(spansEnd + bufferBytes);
 
-    stage(arena, layout, dispatch);
+    stageMemory(arena, layout);
+    writeLaunchBlock(arena, Offset.Launch, dispatch, spansEnd);
     bindings.point(arena.buffer, {
       [Binding.Launch]: { offset: Offset.Launch, range: LaunchWord.Count * 4 },
       [Binding.AddressTable]: { offset: Offset.AddressTable, range: layout.map.tableWords * 4 },
@@ -115,7 +147,19 @@ export class Launcher {
     });
     gpu.submit((commands) => {
       arena.upload(commands, 0, spansEnd);
-      bindings.bind(commands, pipeline);
+      resources.upload(commands);
+      const point = Vk.PIPELINE_BIND_POINT_COMPUTE;
+      vk.vkCmdBindPipeline(commands, point, pipeline);
+      vk.vkCmdBindDescriptorSets(
+        commands,
+        point,
+        pipelineLayout,
+        0,
+        2,
+        handles(bindings.set, resources.handle),
+        0,
+        null,
+      );
       for (const { first, size } of gridParts(workgroups, part)) {
         gpu.barrier();
         const firstOffset = Offset.Launch + LaunchWord.FirstWorkgroup * 4;
@@ -127,8 +171,11 @@ export class Launcher {
       gpu.barrier();
       arena.download(commands, Offset.Report, Offset.Report + ReportWord.Count * 4);
       if (spansEnd > spansStart) arena.download(commands, spansStart, spansEnd);
+      resources.download(commands);
     });
+    resources.throwMiss();
     for (const [region, copy] of copiesOf(layout, arena)) region.bytes.set(copy);
+    resources.writeBack();
     return arena.words(Offset.Report, ReportWord.Count).slice();
   }
 
@@ -138,10 +185,10 @@ export class Launcher {
     this.bindings.destroy();
   }
 
-  private pipelineFor(module: Module): Handle {
+  private pipelineFor(module: Module, layout: Handle): Handle {
     if (this.last?.spirv !== module.spirv) {
       this.dropPipeline();
-      this.last = { spirv: module.spirv, pipeline: createPipeline(this.gpu, module, this.bindings.pipelineLayout) };
+      this.last = { spirv: module.spirv, pipeline: createPipeline(this.gpu, module, layout) };
     }
     return this.last.pipeline;
   }
@@ -151,7 +198,7 @@ export class Launcher {
     this.last = undefined;
   }
 
-  private arenaOf(size: number): Arena {
+  arenaOf(size: number): Arena {
     if (this.arena && this.arena.bytes.length < size) {
       this.arena.destroy();
       this.arena = undefined;

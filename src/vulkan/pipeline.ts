@@ -24,19 +24,21 @@ const DESCRIPTOR_TYPES: readonly (readonly [Binding, Vk])[] = [
 
 /** The descriptor set that every module declares. */
 export class Bindings {
-  readonly pipelineLayout: Handle;
-  private readonly setLayout: Handle;
+  readonly setLayout: Handle;
   private readonly pool: Handle;
-  private readonly set: Handle;
+  readonly set: Handle;
 
-  constructor(private readonly gpu: Gpu) {
+  constructor(
+    private readonly gpu: Gpu,
+    stageFlags: Vk = Vk.SHADER_STAGE_COMPUTE_BIT,
+  ) {
     const { vk } = gpu;
     const count = DESCRIPTOR_TYPES.length;
     const bindings = DESCRIPTOR_TYPES.map(([binding, descriptorType]) => ({
       binding,
       descriptorType,
       descriptorCount: 1,
-      stageFlags: Vk.SHADER_STAGE_COMPUTE_BIT,
+      stageFlags,
     }));
     this.setLayout = gpu.create(
       vk.vkCreateDescriptorSetLayout,
@@ -46,10 +48,6 @@ export class Bindings {
       }),
     );
     const pSetLayouts = handles(this.setLayout);
-    this.pipelineLayout = gpu.create(
-      vk.vkCreatePipelineLayout,
-      pointerTo("VkPipelineLayoutCreateInfo", { setLayoutCount: 1, pSetLayouts }),
-    );
     const sizes = DESCRIPTOR_TYPES.map(([, type]) => ({ type, descriptorCount: 1 }));
     this.pool = gpu.create(
       vk.vkCreateDescriptorPool,
@@ -79,17 +77,9 @@ export class Bindings {
     vk.vkUpdateDescriptorSets(handle, writes.length, pointerTo("VkWriteDescriptorSet", ...writes), 0, null);
   }
 
-  bind(commands: Handle, pipeline: Handle): void {
-    const { vk } = this.gpu;
-    const point = Vk.PIPELINE_BIND_POINT_COMPUTE;
-    vk.vkCmdBindPipeline(commands, point, pipeline);
-    vk.vkCmdBindDescriptorSets(commands, point, this.pipelineLayout, 0, 1, handles(this.set), 0, null);
-  }
-
   destroy(): void {
     const { vk, handle } = this.gpu;
     vk.vkDestroyDescriptorPool(handle, this.pool, null);
-    vk.vkDestroyPipelineLayout(handle, this.pipelineLayout, null);
     vk.vkDestroyDescriptorSetLayout(handle, this.setLayout, null);
   }
 }
@@ -111,13 +101,17 @@ function shortcomings(info: ModuleInfo, { features, limits, subgroups }: Adapter
   return lacking;
 }
 
-export function createPipeline(gpu: Gpu, { spirv, info }: Module, layout: Handle): Handle {
-  const { vk, adapter } = gpu;
+export function checkModule(info: ModuleInfo, adapter: Adapter): void {
   if (info.version !== MODULE_FORMAT_VERSION || info.addressTableVersion !== ADDRESS_TABLE_VERSION) {
     throw new VulkanError("the module was compiled for another version of the host interface; compile it again");
   }
   const lacking = shortcomings(info, adapter);
   if (lacking.length > 0) throw new VulkanError(`the module needs ${lacking.join(", ")}, which ${adapter.name} lacks`);
+}
+
+export function createPipeline(gpu: Gpu, { spirv, info }: Module, layout: Handle): Handle {
+  const { vk, adapter } = gpu;
+  checkModule(info, adapter);
 
   const module = gpu.create(
     vk.vkCreateShaderModule,

@@ -1,9 +1,11 @@
+import { Space, spaceOf } from "../../ir/access.js";
 import { type Bdd, FALSE, type Formula, TRUE } from "../../ir/bdd.js";
 import { type Fn, hasEffect, isMemoryAccess } from "../../ir/fn.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { byteTable, intTable } from "../../ir/sideTables.js";
 import { type Equivalents, UNDECIDED } from "./equivalents.js";
 import type { Predicates } from "./predicates.js";
+import { readsQuad } from "./quads.js";
 
 /** After this many sweeps, a value that a back edge still asks more of is demanded everywhere. */
 const MAX_EXACT_SWEEPS = 10;
@@ -112,6 +114,10 @@ export class Demand {
       else this.needAtoms(equivalents.decision(value));
       return;
     }
+    if (isMemoryAccess(fn.op(value)) && spaceOf(fn.access(value)) === Space.Image) {
+      this.propagateImage(value, lanes);
+      return;
+    }
     switch (fn.op(value)) {
       case Op.Phi:
         for (let index = 0; index < fn.operandCount(value); index++) {
@@ -128,6 +134,7 @@ export class Demand {
         this.need(fn.operand(value, 1 - guard), bdd.and(lanes, predicates.of(fn.operand(value, guard))));
         break;
       }
+      case Op.Export:
       case Op.Load:
       case Op.Store:
       case Op.Atomic:
@@ -141,16 +148,28 @@ export class Demand {
         this.need(fn.operand(value, 1), TRUE);
         break;
       }
+      case Op.QuadAny:
       case Op.Ballot:
       case Op.Any:
       case Op.ReadLane:
       case Op.Shuffle:
-        this.need(fn.operand(value, 0), TRUE);
+        this.need(fn.operand(value, 0), readsQuad(fn, value) ? predicates.wholeQuads(lanes) : TRUE);
         this.needOperands(value, 1, lanes);
         break;
       default:
         this.needOperands(value, 0, lanes);
     }
+  }
+
+  private propagateImage(value: Value, lanes: Formula): void {
+    const { fn, predicates } = this;
+    const mask = fn.operand(value, 0);
+    // The host samples in all lanes, but only those that use the result need to be right.
+    const enabled = fn.op(value) === Op.Load && fn.isUniform(mask) ? lanes : predicates.of(mask);
+    const reading = readsQuad(fn, value) ? predicates.wholeQuads(enabled) : enabled;
+    this.need(mask, TRUE);
+    // A bundle says what the access is, so it must outlast it.
+    this.needOperands(value, 1, reading === FALSE ? TRUE : reading);
   }
 
   private propagateSelect(select: Value, lanes: Formula): void {

@@ -17,7 +17,7 @@ import type { DescriptorField } from "../../guest/descriptorField.js";
 import { GCN_BUFFER_FIELDS } from "../../guest/gcnDescriptors.js";
 import { access, bytesOf, isCoherent, Space } from "../../ir/access.js";
 import type { Builder } from "../../ir/builder.js";
-import { NO_VALUE, type Value } from "../../ir/operations.js";
+import { BufferWord, NO_VALUE, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { isGcn } from "../../isa/processor.js";
 import { isNonzero, isZero, lowOnes, never, plus, shiftedRight } from "../bits.js";
@@ -48,13 +48,20 @@ export function readDescriptor(m: Machine, operand: number): Descriptor {
   return [readSgpr(m, operand, 0), readSgpr(m, operand, 1), readSgpr(m, operand, 2), readSgpr(m, operand, 3)];
 }
 
-export function placeOf(m: Machine, i: Instruction): BufferPlace {
+function readBufferDescriptor(m: Machine, operand: number, flags: BufferWord): Descriptor {
+  const words = readDescriptor(m, operand);
+  return m.bufferWord
+    ? [words[0], m.bufferWord(BufferWord.Swizzle, words), words[2], m.bufferWord(flags, words)]
+    : words;
+}
+
+export function placeOf(m: Machine, i: Instruction, flags: BufferWord = BufferWord.Addressing): BufferPlace {
   const { b } = m;
   const indexed = i.has(Flag.Idxen);
   const addr64 = i.has(Flag.Addr64);
   if (addr64 && i.has(Flag.Idxen | Flag.Offen)) m.unsupported("addr64 can't be combined with idxen or offen");
   return {
-    descriptor: readDescriptor(m, i.base),
+    descriptor: readBufferDescriptor(m, i.base, flags),
     gcn: isGcn(m.shader),
     pointer: addr64 ? readWide(m, i, i.address) : NO_VALUE,
     index: indexed ? readVgpr(m, i.address) : b.constant(0),

@@ -3,7 +3,7 @@
 import { RECORDS, STRIDE } from "../../guest/bufferDescriptor.js";
 import { access, Space } from "../../ir/access.js";
 import type { Builder } from "../../ir/builder.js";
-import { NO_VALUE, type Value } from "../../ir/operations.js";
+import { BufferWord, NO_VALUE, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
@@ -51,7 +51,8 @@ const throughDescriptor: Locator = (m, i) => {
   const descriptor = readDescriptor(m, i.base);
   // GCN's literal counts dwords, so it can lie past the end of any buffer.
   const offset = aligned(b, plus(b, readWord(m, i, i.soffset), Math.min(i.offset, 0xffff_ffff) | 0));
-  const base = b.pack(aligned(b, descriptor[0]), baseHighOf(b, descriptor, isGcn(m.shader)));
+  const low = m.bufferWord?.(BufferWord.Base, descriptor) ?? descriptor[0];
+  const base = b.pack(aligned(b, low), baseHighOf(b, descriptor, isGcn(m.shader)));
   return { address: b.add64(base, b.zeroExtend(offset)), offset, size: sizeOf(b, descriptor) };
 };
 
