@@ -24,6 +24,7 @@ const exceptions = JSON.parse(readFileSync(new URL("corpus-exceptions.json", imp
 
 const RDNA = ["--only-arch", "gfx1013,gfx1030"];
 const RUNNABLE = ["piglit", "kernels", "rocm"];
+const GAMES = ["aco", "hard"];
 const PREFIXES = { debian: "/usr", conda: options.conda };
 
 function wavelift(args, inputs, env = {}) {
@@ -82,14 +83,16 @@ async function validateModules(args, inputs) {
   }
 }
 
-const parts = new Map([["interpreter", () => run(["--backend", "interpreter"], [...RUNNABLE, "aco", "hard"])]]);
+const parts = new Map([["interpreter", () => run(["--backend", "interpreter"], [...RUNNABLE, ...GAMES])]]);
 for (const float of ["fast", "exact"]) {
   parts.set(`spirv-${float}`, () =>
     validateModules(["--float", float], [...RUNNABLE, "rocm/rocrand/rocrand.gfx1030.hsaco"]),
   );
 }
 parts.set("spirv-wave", () => validateModules(["--lanes", "wave"], ["kernels"]));
+parts.set("spirv-games", () => validateModules([], [...GAMES, "wild"]));
 for (const source of Object.keys(PREFIXES)) {
+  parts.set(`games-${source}`, () => onLavapipe(source, [], GAMES));
   for (const float of ["fast", "exact"]) {
     parts.set(`${float}-${source}`, () => onLavapipe(source, ["--float", float], RUNNABLE));
   }

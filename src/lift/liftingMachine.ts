@@ -182,7 +182,7 @@ export class LiftingMachine implements Machine {
   bufferWord(which: BufferWord, words: readonly Value[]): Value {
     // The plan knows only RDNA's V#s, so GCN's are read at run time.
     if (isGcn(this.shader)) return words[which & 3];
-    return this.b.make(Op.BufferWord,, Type.Word, which, words[0], words[1], words[2], words[3]);
+    return this.b.make(Op.BufferWord, Type.Word, which, words[0], words[1], words[2], words[3]);
   }
 
   image(request: ImageRequest): Value {
