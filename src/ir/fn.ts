@@ -1,6 +1,6 @@
 import type { Access } from "./access.js";
 import { type Block, ENTRY, Graph, NO_BLOCK } from "./graph.js";
-import { Op, type Type, type Value } from "./operations.js";
+import { NO_VALUE, Op, type Type, type Value } from "./operations.js";
 
 /** A merge block that no path reaches. */
 export const UNREACHABLE = -2 as Block;
@@ -21,7 +21,8 @@ const enum Field {
   OperandStart,
   OperandCount,
   PossibleOnes,
-  Stride = 8,
+  FirstUser,
+  Stride,
 }
 
 const UNIFORM = 1 << 24;
@@ -179,9 +180,19 @@ export class Fn {
     fields[at + Field.OperandStart] = this.operandsUsed;
     fields[at + Field.OperandCount] = operandCount;
     fields[at + Field.PossibleOnes] = -1;
+    fields[at + Field.FirstUser] = NO_VALUE;
     this.operandsUsed += operandCount;
     this.present[Math.min(op, Op.FirstDefined)] = 1;
     return this.size++ as Value;
+  }
+
+  /** The builder's note of one value whose newest operand this is, or `NO_VALUE`. */
+  firstUser(value: Value): Value {
+    return this.fields[value * Field.Stride + Field.FirstUser] as Value;
+  }
+
+  setFirstUser(value: Value, user: Value): void {
+    this.fields[value * Field.Stride + Field.FirstUser] = user;
   }
 
   setOperand(value: Value, index: number, operand: Value): void {

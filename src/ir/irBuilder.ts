@@ -29,13 +29,15 @@ export class IrBuilder extends Builder implements HostBuilder {
   /** Open addressing; a slot holds a value's number plus one. */
   private table: Int32Array;
   private numbered = 0;
+  /** The same, by a constant's low bits and with no probing: semantics ask for a few of them over and over. */
+  private readonly recentConstants: Int32Array = intTable(64);
 
   /** Pass a new `fn` for one that is kept for good, so that it doesn't hold on to a large shader's arrays. */
   constructor(graph: Graph, wave: number, expectedSize: number, fn: Fn = Fn.reused()) {
     super();
     this.fn = fn;
     fn.reset(graph, wave);
-    this.table = intTable(Math.max(SMALLEST_TABLE, 1 << (33 - Math.clz32(expectedSize))));
+    this.table = intTable(Math.max(SMALLEST_TABLE, 1 << (32 - Math.clz32(expectedSize))));
   }
 
   startBlock(block: Block): void {
@@ -44,7 +46,12 @@ export class IrBuilder extends Builder implements HostBuilder {
   }
 
   constant(bits: number): Value {
-    return this.number(Op.Constant, Type.Word, bits | 0, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE);
+    const word = bits | 0;
+    const recent = (this.recentConstants[word & 63] - 1) as Value;
+    if (recent !== NO_VALUE && this.fn.immediate(recent) === word) return recent;
+    const value = this.number(Op.Constant, Type.Word, word, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE);
+    this.recentConstants[word & 63] = value + 1;
+    return value;
   }
 
   truth(holds: boolean): Value {
@@ -70,7 +77,8 @@ export class IrBuilder extends Builder implements HostBuilder {
     const { fn } = this;
     const row = operation(op);
     if (row.commutative && !fn.isConstant(y) && (x > y || fn.isConstant(x))) return this.apply(op, y, x, z, w);
-    let folded = op === Op.Pack || op === Op.Select ? NO_VALUE : foldConstants(this, row, x, y, z, w);
+    const mayBeKnown = op !== Op.Pack && op !== Op.Select && (fn.isConstant(x) || fn.op(x) === Op.Pack);
+    let folded = mayBeKnown ? foldConstants(this, row, x, y, z, w) : NO_VALUE;
     if (folded === NO_VALUE && op < Op.FirstDefined) folded = fold(this, op, x, y, z);
     return folded === NO_VALUE ? this.number(op, row.result ?? fn.type(y), 0, x, y, z, w) : folded;
   }
@@ -217,12 +225,13 @@ export class IrBuilder extends Builder implements HostBuilder {
   adopt(source: Fn, original: Value, x: Value, y: Value, z: Value, w: Value): Value {
     const op = source.op(original);
     const immediate = source.immediate(original);
-    const slot = isPure(op) && op !== Op.Tuple ? this.slotFor(op, immediate, x, y, z, w) : -1;
-    const known = slot < 0 ? NO_VALUE : this.availableAt(slot);
+    const isNumbered = isPure(op) && op !== Op.Tuple;
+    const slot = isNumbered ? this.slotFor(op, immediate, x, y, z, w) : 0;
+    const known = isNumbered ? this.availableAt(slot) : NO_VALUE;
     if (known !== NO_VALUE) return known;
     const value = this.append(op, source.type(original), immediate, x, y, z, w);
     this.fn.setFacts(value, source.isUniform(original), source.possibleOnes(original));
-    return slot < 0 ? value : this.record(slot, value);
+    return isNumbered ? this.record(slot, value) : value;
   }
 
   private append(op: Op, type: Type, immediate: number, x: Value, y: Value, z: Value, w: Value): Value {
@@ -242,31 +251,43 @@ export class IrBuilder extends Builder implements HostBuilder {
     return known === NO_VALUE ? this.record(slot, this.emit(op, type, immediate, x, y, z, w)) : known;
   }
 
-  /** The slot that holds an equal value, or else the empty one where it belongs. */
+  /**
+   * The slot that holds an equal value, or else the empty one where it belongs. Most values are the only user of their
+   * newest operand, and are noted there, which is in the cache. Such a slot is that operand's complement.
+   */
   private slotFor(op: Op, immediate: number, x: Value, y: Value, z: Value, w: Value): number {
-    const { fn, table } = this;
+    if (x >= 0) {
+      const newest = Math.max(x, y, z) as Value;
+      const user = this.fn.firstUser(newest);
+      if (user === NO_VALUE || this.equals(user, op, immediate, x, y, z, w)) return ~newest;
+    }
+    const { table } = this;
     const mask = table.length - 1;
     let slot = hashOf(op, immediate, x, y, z) & mask;
-    for (; table[slot] !== 0; slot = (slot + 1) & mask) {
-      const known = (table[slot] - 1) as Value;
-      if (fn.op(known) !== op || fn.immediate(known) !== immediate) continue;
-      if (x >= 0 && fn.operand(known, 0) !== x) continue;
-      if (y >= 0 && fn.operand(known, 1) !== y) continue;
-      if (z >= 0 && fn.operand(known, 2) !== z) continue;
-      if (w < 0 || fn.operand(known, 3) === w) break;
-    }
+    while (table[slot] !== 0 && !this.equals((table[slot] - 1) as Value, op, immediate, x, y, z, w)) slot = (slot + 1) & mask;
     return slot;
   }
 
+  private equals(known: Value, op: Op, immediate: number, x: Value, y: Value, z: Value, w: Value): boolean {
+    const { fn } = this;
+    if (fn.op(known) !== op || fn.immediate(known) !== immediate) return false;
+    if (x >= 0 && fn.operand(known, 0) !== x) return false;
+    if (y >= 0 && fn.operand(known, 1) !== y) return false;
+    return (z < 0 || fn.operand(known, 2) === z) && (w < 0 || fn.operand(known, 3) === w);
+  }
+
   private availableAt(slot: number): Value {
-    const known = (this.table[slot] - 1) as Value;
+    const known = slot < 0 ? this.fn.firstUser(~slot as Value) : ((this.table[slot] - 1) as Value);
     return known !== NO_VALUE && this.fn.isAvailableIn(known, this.block) ? known : NO_VALUE;
   }
 
   private record(slot: number, value: Value): Value {
-    if (this.table[slot] === 0) this.numbered++;
-    this.table[slot] = value + 1;
-    if (2 * this.numbered >= this.table.length) this.growTable();
+    if (slot < 0) this.fn.setFirstUser(~slot as Value, value);
+    else {
+      if (this.table[slot] === 0) this.numbered++;
+      this.table[slot] = value + 1;
+      if (2 * this.numbered >= this.table.length) this.growTable();
+    }
     return value;
   }
 

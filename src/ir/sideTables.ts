@@ -3,7 +3,7 @@
  * run, so during a compile they are cut from one buffer, which the next compile uses again.
  */
 
-const SHARED_BYTES = 4 << 20;
+const SHARED_BYTES = 16 << 20;
 
 const buffer = new ArrayBuffer(SHARED_BYTES);
 /** Outside a compile there is no room. */

@@ -42,7 +42,7 @@ export function lift(shader: Shader, nggVertices: number = shader.wave): Lifted 
 
   let alsoCarried = new RegisterSet();
   for (let attempt = 0; ; attempt++) {
-    const lifter = new Lifter(shader, graph, 2 * flow.instructions, carried, alsoCarried, nggVertices);
+    const lifter = new Lifter(shader, graph, 3 * flow.instructions, carried, alsoCarried, nggVertices);
     for (let block = ENTRY; block < graph.size; block++) lifter.liftBlock(block, blocks[block]);
     const { b, refusals, approximations } = lifter.machine;
     if (refusals.size > 0) throw refusal(shader, [], refusals);

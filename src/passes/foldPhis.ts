@@ -13,6 +13,7 @@ import { intTable } from "../ir/sideTables.js";
  * phis one at a time would leave an outer phi waiting on an inner one, and a cycle waiting on itself.
  */
 export function foldPhis(fn: Fn): Fn | undefined {
+  if (!fn.contains(Op.Branch) && !fn.contains(Op.Phi)) return undefined;
   const live = findLiveValues(fn);
   const phis: Value[] = [];
   let changes = false;

@@ -18,7 +18,7 @@ const DWORD = access(Space.Scratch, 4);
  * return addresses and stack pointers come back this way, which is what lets unoptimised code run as threads.
  */
 export function promoteScratch(fn: Fn, scratchBytes: number): Fn | undefined {
-  if (scratchBytes === 0) return undefined;
+  if (scratchBytes === 0 || !fn.contains(Op.Store)) return undefined;
   const live = findLiveValues(fn);
   const survey = new Survey(fn, live, scratchBytes);
   if (survey.stored.size * fn.graph.size > MAX_PHIS_PER_VALUE * fn.size) return undefined;
@@ -33,7 +33,9 @@ function isScratchAccess(fn: Fn, value: Value): boolean {
 function wordsAt(address: number | undefined, bytes: number, size: number): number[] | undefined {
   if (address === undefined || address < 0 || address + bytes > size || address % Math.min(bytes, 4) !== 0)
     return undefined;
-  return Array.from({ length: Math.ceil(bytes / 4) }, (_, index) => (address >> 2) + index);
+  const words: number[] = [];
+  for (let offset = 0; offset < bytes; offset += 4) words.push((address + offset) >> 2);
+  return words;
 }
 
 class Survey {
