@@ -264,7 +264,8 @@ export class IrBuilder extends Builder implements HostBuilder {
     const { table } = this;
     const mask = table.length - 1;
     let slot = hashOf(op, immediate, x, y, z) & mask;
-    while (table[slot] !== 0 && !this.equals((table[slot] - 1) as Value, op, immediate, x, y, z, w)) slot = (slot + 1) & mask;
+    while (table[slot] !== 0 && !this.equals((table[slot] - 1) as Value, op, immediate, x, y, z, w))
+      slot = (slot + 1) & mask;
     return slot;
   }
 
