@@ -1,5 +1,6 @@
 /** The pipeline. `docs/pipeline.md` gives each pass a paragraph. */
 
+import { threadCount } from "./guest/computeRegisters.js";
 import type { ComputeShader, Shader, Size3 } from "./guest/shader.js";
 import { MAX_ATTRIBUTES, type PixelShader, type VertexShader } from "./guest/stages.js";
 import type { DrawInfo } from "./guest/varyings.js";
@@ -26,7 +27,6 @@ import { promoteScratch } from "./passes/promoteScratch.js";
 import { propagateUniformity } from "./passes/propagateUniformity.js";
 import { structurize } from "./passes/structurize.js";
 import { traceInterpolation } from "./passes/traceInterpolation.js";
-import { threadCount } from "./passes/workgroupShape.js";
 import { BindingList, IMAGE_SETS, type ResourceInfo } from "./resources/bindings.js";
 import { bindResources } from "./resources/bindResources.js";
 import type { Plan, PlanInputs } from "./resources/plan.js";

@@ -23,16 +23,6 @@ export const OPCODES: readonly Opcode[] = ROWS.map(({ name, encoding, shape }, i
   immediate: shape.immediate,
 }));
 
-let opcodesByName: Map<string, Opcode> | undefined;
-
-/** For names that the program itself spells out, so an unknown one is a bug. */
-export function opcodeNamed(name: string): Opcode {
-  opcodesByName ??= new Map(OPCODES.map((opcode) => [opcode.name, opcode]));
-  const opcode = opcodesByName.get(name);
-  if (!opcode) throw new Error(`no opcode is named ${name}`);
-  return opcode;
-}
-
 /** How one processor names and numbers an opcode. */
 export interface Placement {
   readonly opcode: Opcode;

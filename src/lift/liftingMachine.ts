@@ -1,3 +1,4 @@
+import { threadCount } from "../guest/computeRegisters.js";
 import type { ComputeShader, Shader } from "../guest/shader.js";
 import type { Output, PixelShader, Term } from "../guest/stages.js";
 import { type Access, asFurtherPiece, bytesOf, FenceScope, Space, spaceOf, type TrapKind } from "../ir/access.js";
@@ -81,7 +82,7 @@ export class LiftingMachine implements Machine {
 
   private workgroupInfo(shader: ComputeShader): Value {
     const { b } = this;
-    const waves = Math.ceil(shader.workgroupSize.reduce((x, y) => x * y) / shader.wave);
+    const waves = Math.ceil(threadCount(shader.workgroupSize) / shader.wave);
     const isFirst = b.select(b.eq(this.waveIndex(), b.constant(0)), b.constant(1 << 31), b.constant(0));
     return b.or(b.or(b.shl(this.waveIndex(), b.constant(6)), isFirst), b.constant(waves));
   }
@@ -255,5 +256,5 @@ export class LiftingMachine implements Machine {
 }
 
 function threadsFillWaves({ workgroupSize, wave }: ComputeShader): boolean {
-  return (workgroupSize[0] * workgroupSize[1] * workgroupSize[2]) % wave === 0;
+  return threadCount(workgroupSize) % wave === 0;
 }

@@ -1,3 +1,4 @@
+import { threadCount } from "../guest/computeRegisters.js";
 import type { Size3, Stage } from "../guest/shader.js";
 import { FenceScope, Space, spaceOf } from "../ir/access.js";
 import { TRUE } from "../ir/bdd.js";
@@ -13,7 +14,7 @@ import { Predicates } from "./analyses/predicates.js";
 import { QUAD } from "./analyses/quads.js";
 import { findSlotLoops, type SlotLoop } from "./analyses/slotLoops.js";
 import { LANE_GROUPS, type LaneGroup } from "./laneGroups.js";
-import { bitOfLane, threadCount, threadIdOf } from "./workgroupShape.js";
+import { bitOfLane, threadIdOf } from "./workgroupShape.js";
 
 /** How a workgroup's waves lie on the host. */
 export interface WaveLayout {

@@ -1,3 +1,4 @@
+import { threadCount } from "../guest/computeRegisters.js";
 import type { Size3, Stage } from "../guest/shader.js";
 import { FALSE, type Formula } from "../ir/bdd.js";
 import { Copier } from "../ir/copier.js";
@@ -12,7 +13,7 @@ import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { voteOf } from "./analyses/votes.js";
 import type { ThreadProof } from "./chooseLanes.js";
 import { LANE_GROUPS } from "./laneGroups.js";
-import { bitOfLane, threadCount, threadIdOf } from "./workgroupShape.js";
+import { bitOfLane, threadIdOf } from "./workgroupShape.js";
 
 /** The least that every Vulkan device allows along z. */
 const MAX_HOST_DEPTH = 64;

@@ -1,10 +1,7 @@
+import { threadCount } from "../guest/computeRegisters.js";
 import type { Size3 } from "../guest/shader.js";
 import type { Builder } from "../ir/builder.js";
 import type { Value } from "../ir/operations.js";
-
-export function threadCount(size: Size3): number {
-  return size[0] * size[1] * size[2];
-}
 
 /** A thread's id along one axis, from its index in the workgroup. X runs fastest. */
 export function threadIdOf(b: Builder, index: Value, size: Size3, axis: number): Value {

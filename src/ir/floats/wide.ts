@@ -23,10 +23,6 @@ export function isZero64(b: Builder, x: Value): Value {
   return b.eq64(x, b.constant64(0, 0));
 }
 
-export function powerOfTwo64(b: Builder, power: number): Value {
-  return power < 32 ? b.constant64(1 << power, 0) : b.constant64(0, 1 << (power - 32));
-}
-
 export function lowBits64(b: Builder, count: number): Value {
   return count < 32 ? b.constant64(2 ** count - 1, 0) : b.constant64(-1, 2 ** (count - 32) - 1);
 }
