@@ -9,7 +9,7 @@ import { withSideTables } from "./ir/sideTables.js";
 import { DEFAULT_TARGET, type FloatLevel, type Target } from "./ir/target.js";
 import { CodeError, formatPc, InputError } from "./isa/errors.js";
 import { describeAt } from "./isa/print.js";
-import { lift } from "./lift/lift.js";
+import { type Instrument, lift } from "./lift/lift.js";
 import { chooseLanes, type WaveReason } from "./passes/chooseLanes.js";
 import { convertMaskPhis } from "./passes/convertMaskPhis.js";
 import { barriersMayDiffer, cutAtBarriers } from "./passes/cutAtBarriers.js";
@@ -33,6 +33,7 @@ import type { Plan, PlanInputs } from "./resources/plan.js";
 import { trackResources } from "./resources/track.js";
 import { evaluatePlan, keyOfVariant, type Variant } from "./resources/variant.js";
 import { ADDRESS_TABLE_VERSION, DESCRIPTOR_SETS, MODULE_FORMAT_VERSION, type ModuleInfo } from "./spirv/bindings.js";
+import type { SourceFile } from "./spirv/debugLines.js";
 import { emit } from "./spirv/emit.js";
 import { emitGeometryStage } from "./spirv/geometryStage.js";
 import { ENTRY_POINT } from "./spirv/module.js";
@@ -47,6 +48,11 @@ export interface CompileOptions {
   readonly maxCarriers?: number;
   /** Told of each step as it ends, with the IR if the step made any. */
   readonly observe?: (step: string, fn?: Fn) => void;
+  /** Those of `OPTIONAL_PASSES` to leave out. */
+  readonly disable?: readonly string[];
+  /** Gives the source for debug lines. */
+  readonly sourceOf?: (shader: Shader) => SourceFile;
+  readonly instrument?: Instrument;
 }
 
 export interface CompileResult {
@@ -60,6 +66,16 @@ export interface CompileResult {
 
 /** Gives a changed copy of the function, or undefined if there is nothing to change. */
 type Pass<Arguments extends unknown[]> = (fn: Fn, ...rest: Arguments) => Fn | undefined;
+
+/** The passes without which a module is still right. */
+export const OPTIONAL_PASSES: readonly string[] = [
+  foldPhis,
+  eliminateReadLanes,
+  promoteScratch,
+  convertMaskPhis,
+  eliminateMaskedSelects,
+  propagateUniformity,
+].map((pass) => pass.name);
 
 /** Real shaders settle in a handful. Stopping early only leaves the code less simple. */
 const MAX_ROUNDS = 48;
@@ -82,10 +98,12 @@ class Stage {
   constructor(
     public fn: Fn,
     readonly observe?: CompileOptions["observe"],
+    private readonly disabled?: CompileOptions["disable"],
   ) {}
 
   /** Returns whether the pass changed anything. */
   run<Arguments extends unknown[]>(pass: Pass<Arguments>, ...rest: Arguments): boolean {
+    if (this.disabled?.includes(pass.name)) return false;
     const result = pass(this.fn, ...rest);
     this.fn = result ?? this.fn;
     this.observe?.(pass.name, result);
@@ -132,9 +150,9 @@ export function linkedTo(pixel: Pick<ModuleInfo, "draw">, vertex: VertexShader):
 /** An NGG shader is first told that its wave is full, which leaves it no masks. Wave mode needs the truth: one vertex. */
 function runPipeline(shader: Shader, options: CompileOptions, nggVertices: number = shader.wave): CompileResult {
   const { target = DEFAULT_TARGET, float = "fast", observe } = options;
-  const { fn, instructions, approximations } = lift(shader, nggVertices);
+  const { fn, instructions, approximations } = lift(shader, nggVertices, options.instrument);
   observe?.("lift", fn);
-  const stage = new Stage(fn, observe);
+  const stage = new Stage(fn, observe, options.disable);
 
   const floats = { level: float, target, approximate: (what: string): void => void approximations.add(what) };
 
@@ -154,7 +172,7 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
   stage.run(makeReducible);
   stage.run(structurize);
   const linked = shader.stage === "compute" ? undefined : { ...shader, varyings: draw?.varyings ?? [] };
-  const { words, features } = emit(stage.fn, lanes.localSize, memory, target, linked);
+  const { words, features } = emit(stage.fn, lanes.localSize, memory, target, linked, options.sourceOf?.(shader));
   const geometry = shader.stage === "vertex" && draw?.geometry ? emitGeometryStage(shader, target) : undefined;
   observe?.("emit");
 

@@ -23,6 +23,7 @@ function startWave(wave: Wave, shader: ComputeShader, dispatch: Dispatch, workgr
         return wavesPerWorkgroup(shader) | (wave.index << 6) | (wave.index === 0 ? 1 << 31 : 0);
     }
   };
+  wave.origin = { stage: "compute", workgroup };
   wave.start(shader.sgprs.map(entryValue));
   startThreads(wave, shader);
 }

@@ -5,6 +5,7 @@ import { CodeError, InputError } from "../isa/errors.js";
 import { Instruction } from "../isa/instruction.js";
 import { describeAt } from "../isa/print.js";
 import { execute } from "../semantics/execute.js";
+import type { Observer } from "./observer.js";
 import { Fault, type GuestStorage, LocalStorage } from "./storage.js";
 import { Status, Wave } from "./wave.js";
 import { WaveMachine } from "./waveMachine.js";
@@ -23,6 +24,7 @@ const INSTRUCTIONS_PER_TURN = 256;
 export interface InterpretOptions {
   /** The steps that one workgroup may take; `DEFAULT_BUDGET` if left out. */
   readonly budget?: number;
+  readonly observer?: Observer;
 }
 
 /** Runs groups of a shader's waves, one group at a time. The waves of a group share LDS, and take turns. */
@@ -31,6 +33,7 @@ export class Scheduler {
   readonly waves: readonly Wave[];
   private readonly lds: LocalStorage;
   private readonly budget: number;
+  private readonly observer: Observer | undefined;
   /** By the index of their first word. */
   private readonly decoded: (Instruction | undefined)[];
   private describe: (wave: Wave) => string = () => "";
@@ -40,10 +43,11 @@ export class Scheduler {
     codeAddress: number,
     memory: GuestStorage,
     waves: number,
-    { budget = DEFAULT_BUDGET }: InterpretOptions,
+    { budget = DEFAULT_BUDGET, observer }: InterpretOptions,
   ) {
     if (!(budget > 0)) throw new InputError(`the budget must be a positive number of steps, not ${budget}`);
     this.budget = budget;
+    this.observer = observer;
     this.lds = new LocalStorage(shader.ldsBytes, 1);
     this.machine = new WaveMachine(shader, codeAddress, memory, this.lds);
     this.waves = Array.from({ length: waves }, (_, index) => new Wave(shader, index, this.machine.b));
@@ -56,6 +60,7 @@ export class Scheduler {
     this.describe = describe;
     this.lds.clear();
     this.machine.b.steps = 0;
+    for (const wave of waves) this.observer?.start(wave, this.machine);
 
     // A barrier opens when no wave is left running, so one that has ended doesn't count.
     while (waves.some((wave) => wave.status !== Status.Ended)) {
@@ -67,7 +72,7 @@ export class Scheduler {
   }
 
   private takeTurn(wave: Wave): void {
-    const { machine } = this;
+    const { machine, observer } = this;
     const { b } = machine;
     machine.switchTo(wave);
     definitionWork.values = 0;
@@ -78,7 +83,8 @@ export class Scheduler {
         const instruction = this.decoded[pc >> 2] ?? this.decodeAt(pc);
         wave.pc = pc + instruction.size;
         b.release();
-        execute(machine, instruction);
+        if (observer === undefined) execute(machine, instruction);
+        else observer.execute(wave, machine, instruction);
         b.steps += STEPS_PER_INSTRUCTION;
       }
       b.steps += STEPS_PER_EXACT_VALUE * definitionWork.values;

@@ -1,6 +1,7 @@
 import type { Shader } from "../guest/shader.js";
 import { Operand } from "../isa/operand.js";
 import { State } from "../semantics/machine.js";
+import type { WaveOrigin } from "./observer.js";
 import { LocalStorage } from "./storage.js";
 import { VectorFile } from "./vectorFile.js";
 import type { WaveBuilder } from "./waveBuilder.js";
@@ -16,6 +17,7 @@ export class Wave {
   readonly scalars: Int32Array = new Int32Array(State.Count);
   readonly vectors: VectorFile;
   readonly scratch: LocalStorage;
+  origin!: WaveOrigin;
   pc = 0;
   status: Status = Status.Ended;
 

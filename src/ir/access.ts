@@ -52,6 +52,7 @@ const COHERENT = 1 << 8;
 /** Only for a load, which has no `AtomicKind` here. */
 const ACROSS_QUAD = 1 << 9;
 const FURTHER_PIECE = 1 << 14;
+const UNSEEN = 1 << 15;
 
 /**
  * `bytes` is 1, 2, 4, 8, 12 or 16; for an atomic, 4 or 8. Loads and stores may be unaligned.
@@ -130,4 +131,13 @@ export const enum TrapKind {
   GuestTrap,
   /** The host ended a loop early. */
   CutLoop,
+}
+
+/** An access to a debugger's log, which no guest code reads, so it needs no order. */
+export function asUnseen(what: Access): Access {
+  return (what | UNSEEN) as Access;
+}
+
+export function isUnseen(what: Access): boolean {
+  return (what & UNSEEN) !== 0;
 }

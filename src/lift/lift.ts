@@ -25,6 +25,14 @@ export interface Lifted {
   readonly approximations: Set<string>;
 }
 
+/** Adds code of its own to what is lifted, for debugging. */
+export interface Instrument {
+  /** The registers have their first values. Lifting may start over. */
+  start(machine: LiftingMachine): void;
+  /** Called in place of `execute`, which it must call itself. */
+  execute(machine: LiftingMachine, instruction: Instruction): void;
+}
+
 /**
  * Builds SSA on the guest's own graph, exact for a whole wave.
  *
@@ -32,7 +40,7 @@ export interface Lifted {
  * head gets phis for the registers that the loop's instructions name. If a back edge then brings a change to any other
  * register, such as through M0, the program is lifted again with phis for that one too.
  */
-export function lift(shader: Shader, nggVertices: number = shader.wave): Lifted {
+export function lift(shader: Shader, nggVertices: number = shader.wave, instrument?: Instrument): Lifted {
   const flow = findControlFlow(shader.code, shader);
   if (flow.problems.length > 0) throw refusal(shader, flow.problems, refusalsIn(shader, flow.blocks));
   const { pieces, successors } = findPieces(shader, flow);
@@ -42,7 +50,7 @@ export function lift(shader: Shader, nggVertices: number = shader.wave): Lifted 
 
   let alsoCarried = new RegisterSet();
   for (let attempt = 0; ; attempt++) {
-    const lifter = new Lifter(shader, graph, 3 * flow.instructions, carried, alsoCarried, nggVertices);
+    const lifter = new Lifter(shader, graph, 3 * flow.instructions, carried, alsoCarried, nggVertices, instrument);
     for (let block = ENTRY; block < graph.size; block++) lifter.liftBlock(block, blocks[block]);
     const { b, refusals, approximations } = lifter.machine;
     if (refusals.size > 0) throw refusal(shader, [], refusals);
@@ -104,6 +112,7 @@ class Lifter {
     private readonly carried: readonly RegisterSet[],
     private readonly alsoCarried: RegisterSet,
     nggVertices: number = shader.wave,
+    private readonly instrument?: Instrument,
   ) {
     this.b = new IrBuilder(graph, shader.wave, expectedSize);
     this.machine = new LiftingMachine(this.b, shader, nggVertices);
@@ -129,11 +138,12 @@ class Lifter {
   }
 
   liftCode(start: number, end: number): void {
-    const { instruction, machine } = this;
+    const { instruction, instrument, machine } = this;
     const { shader } = machine;
     for (let pc = start; pc < end && decode(shader.code.words, pc, shader, instruction); pc += instruction.size) {
       machine.startInstruction(pc);
-      execute(machine, instruction);
+      if (instrument === undefined) execute(machine, instruction);
+      else instrument.execute(machine, instruction);
     }
   }
 
@@ -145,6 +155,7 @@ class Lifter {
       machine.launch();
       // Every use must see the same value, for jumps to fold.
       b.input(InputKind.CodeAddress, 0);
+      this.instrument?.start(machine);
     } else if (kind === PieceKind.Code) this.liftCode(start, end);
     else if (kind === PieceKind.Exit) machine.stage?.finish();
     else if (kind === PieceKind.Compare) machine.branch(b.eq(target, b.constant(start)));

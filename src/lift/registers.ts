@@ -13,8 +13,10 @@ export const enum Register {
   JumpTarget = 136,
   JumpSource,
   FirstVector,
+  /** One more VGPR, for an `Instrument`. */
+  Spare = FirstVector + 256,
   /** Only vertex and pixel shaders have the `Output`s. */
-  FirstOutput = FirstVector + 256,
+  FirstOutput,
 }
 
 export const REGISTER_COUNT: number = Register.FirstOutput + Output.Count;
@@ -37,7 +39,7 @@ export class RegisterSet {
   }
 
   add(first: number, count: number = 1): void {
-    const end = Math.min(first + count, Register.FirstOutput);
+    const end = Math.min(first + count, Register.Spare);
     for (let register = first; register < end; register++) this.bits[register >> 5] |= 1 << register;
   }
 

@@ -1,5 +1,5 @@
 import type { Stage } from "../guest/shader.js";
-import { Space, spaceOf } from "../ir/access.js";
+import { isUnseen, Space, spaceOf } from "../ir/access.js";
 import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
 import { findLiveValues } from "../ir/liveness.js";
@@ -85,7 +85,7 @@ export function chooseLanes(fn: Fn, stage: Stage = "compute"): ThreadProof | Wav
   let writesMemory = false;
   for (let value = 0 as Value; value < fn.size; value++) {
     if (isVisibleWrite(fn, value, false)) {
-      writesMemory ||= spaceOf(fn.access(value)) === Space.Global;
+      writesMemory ||= spaceOf(fn.access(value)) === Space.Global && !isUnseen(fn.access(value));
       if (!predicates.bdd.implies(predicates.of(fn.operand(value, 0)), predicates.threads)) {
         return because(fn, value, "a lane that holds no thread may write memory");
       }

@@ -22,6 +22,7 @@ import { intTable } from "../ir/sideTables.js";
 import type { HostMemory, Target } from "../ir/target.js";
 import { Arithmetic } from "./arithmetic.js";
 import { SpvOp, StorageClass } from "./constants.js";
+import { DebugLines, type SourceFile } from "./debugLines.js";
 import { Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
 import { Globals } from "./globals.js";
 import { Images } from "./images.js";
@@ -40,10 +41,18 @@ export interface Emitted {
   readonly features: string[];
 }
 
-export function emit(fn: Fn, localSize: Size3, memory: HostMemory, target: Target, linked?: LinkedShader): Emitted {
+export function emit(
+  fn: Fn,
+  localSize: Size3,
+  memory: HostMemory,
+  target: Target,
+  linked?: LinkedShader,
+  source?: SourceFile,
+): Emitted {
   const shared = new Shared(new Module(6 * fn.size + 1024, linked?.stage), memory, target);
   const { m, functions } = shared;
   shared.stage = linked && new StageInterface(m, functions, linked, target);
+  shared.lines = source && new DebugLines(m, source);
   const entryPoint = functions.declare("entry point", Kind.Void, [], () => new FunctionEmitter(shared, fn).run());
   functions.writeAll();
   fn.release();
@@ -57,6 +66,7 @@ class Shared {
   readonly memory: Memory;
   readonly reports: Reports;
   stage: StageInterface | undefined;
+  lines: DebugLines | undefined;
   private readonly routines: Id[] = [];
 
   constructor(
@@ -124,16 +134,20 @@ class FunctionEmitter {
 
   run(): void {
     const { fn, live, values } = this;
+    const lines = this.routine ? undefined : this.shared.lines;
     for (let block = ENTRY; block < fn.graph.size; block++) {
       values.block = block;
       this.openBlock(block);
+      lines?.startBlock();
       const end = fn.terminator(block);
       for (let phi = fn.first(block); this.escaping && fn.op(phi) === Op.Phi; phi++) this.keep(phi);
       for (let value = fn.body(block); value < end; value++) {
         if (!live[value] || values.isLiteral(value)) continue;
+        lines?.mark(fn.pc(value));
         values.define(value, this.emitValue(value));
         this.keep(value);
       }
+      lines?.mark(fn.pc(end));
       this.closeBlock(block, end);
     }
     this.fillPhis();

@@ -63,6 +63,7 @@ const EXECUTION_MODELS: Readonly<Record<Stage | "geometry", ExecutionModel>> = {
 /** A module under construction: its ids, its sections, and each type and constant once. */
 export class Module {
   readonly code: Words;
+  readonly debug: Words = new Words(0);
   private readonly decorations: Words = new Words();
   private readonly globals: Words = new Words(256);
   private readonly capabilities: Set<Capability> = new Set([
@@ -201,7 +202,7 @@ export class Module {
       head.add(SpvOp.ExecutionMode, entryPoint, ExecutionMode.SignedZeroInfNanPreserve, width);
 
     const header = [MAGIC, VERSION_1_6, 0, this.nextId, 0];
-    const sections = [head, this.decorations, this.globals, this.code];
+    const sections = [head, this.debug, this.decorations, this.globals, this.code];
     const words = new Int32Array(sections.reduce((sum, section) => sum + section.length, header.length));
     words.set(header);
     let at = header.length;

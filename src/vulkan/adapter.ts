@@ -156,11 +156,16 @@ function examine(vk: Commands, handle: Handle): Adapter | Unusable {
   };
 }
 
-/** The best usable device. `choice` narrows that to the one with that number, or those with that in their name. */
-export function chooseAdapter({ vk, handle }: Instance, choice: string | undefined): Adapter {
-  const all = enumerate(8, (count, items) => vk.vkEnumeratePhysicalDevices(handle, count, items)).map((item) =>
+/** All devices, in the order of their numbers. */
+export function listAdapters({ vk, handle }: Instance): (Adapter | Unusable)[] {
+  return enumerate(8, (count, items) => vk.vkEnumeratePhysicalDevices(handle, count, items)).map((item) =>
     examine(vk, item.readBigUInt64LE()),
   );
+}
+
+/** The best usable device. `choice` narrows that to the one with that number, or those with that in their name. */
+export function chooseAdapter(instance: Instance, choice: string | undefined): Adapter {
+  const all = listAdapters(instance);
   const isChosen = ({ name }: Adapter | Unusable, index: number): boolean =>
     choice === undefined ||
     (/^\d\d?$/.test(choice) ? Number(choice) === index : name.toLowerCase().includes(choice.toLowerCase()));

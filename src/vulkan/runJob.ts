@@ -14,8 +14,12 @@ import { TrapError } from "./error.js";
 import { inputsOf, missesOf, retryingMisses } from "./resources/misses.js";
 
 /** Compiles a job's shaders for a device and runs them there, which changes the job's regions. Describes the last one. */
-export function runJobOn(device: Device, job: Job, { float, lanes }: Omit<CompileOptions, "target">): ModuleInfo {
-  const options = { float, lanes, target: device.target };
+export function runJobOn(
+  device: Device,
+  job: Job,
+  { float, lanes, disable, instrument }: Omit<CompileOptions, "target">,
+): ModuleInfo {
+  const options = { float, lanes, disable, instrument, target: device.target };
   if (job.kind === "draw") return drawOn(device, job.draw, job, options);
   const { shader, dispatch, regions, codeFile } = job;
   return within(codeFile, () => {

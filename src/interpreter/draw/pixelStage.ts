@@ -94,6 +94,7 @@ export class PixelStage {
   private runWave(shape: Shape, pixels: readonly Pixel[]): void {
     const { runner, shader } = this;
     const { wave } = runner;
+    wave.origin = { stage: "pixel", pixels };
     // No quad starts a new primitive, so the mask is empty.
     wave.start(shader.sgprs.map((source) => (source.kind === "primitiveMask" ? 0 : runner.userValue(source))));
     for (const [lane, { isCovered }] of pixels.entries()) if (isCovered) wave.enable(lane);

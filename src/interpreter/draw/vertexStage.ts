@@ -71,6 +71,7 @@ export class VertexStage {
     const { runner, shader } = this;
     const { wave } = runner;
     const lanes = shader.ngg ? shader.wave : batch.vertices.length;
+    wave.origin = { stage: "vertex", vertices: batch.vertices, instance };
     wave.start(shader.sgprs.map((source) => this.entryValue(source, batch)));
     for (let lane = 0; lane < lanes; lane++) wave.enable(lane);
     for (const [register, source] of shader.inputs.entries()) {

@@ -1,4 +1,4 @@
-import { AtomicKind, atomicKindOf, isCoherent, isFurtherPiece, Space, spaceOf } from "../../ir/access.js";
+import { AtomicKind, atomicKindOf, isCoherent, isFurtherPiece, isUnseen, Space, spaceOf } from "../../ir/access.js";
 import { type Fn, isMemoryAccess } from "../../ir/fn.js";
 import type { Block } from "../../ir/graph.js";
 import { Op, type Value } from "../../ir/operations.js";
@@ -40,7 +40,7 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder):
   function kindOf(value: Value): number {
     const op = fn.op(value);
     const what = fn.access(value);
-    if (spaceOf(what) === Space.Scratch) return 0;
+    if (spaceOf(what) === Space.Scratch || isUnseen(what)) return 0;
     // Of the accesses to images, the atomics and the coherent ones are to storage images.
     if (spaceOf(what) === Space.Image && op !== Op.Atomic && !isCoherent(what)) return 0;
     if (spaceOf(what) === Space.Global || spaceOf(what) === Space.Image)
