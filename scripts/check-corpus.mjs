@@ -4,9 +4,9 @@
 // spirv-tools. corpus-exceptions.json lists `{ "parts": [...], "reason": "...", "jobs": [paths below DIR] }`. Those jobs
 // must fail in those parts, so that the list cannot go stale; with `"endless": true` they aren't run.
 import { execFile, spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, homedir, tmpdir } from "node:os";
-import { join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs, promisify } from "node:util";
 
@@ -26,6 +26,7 @@ const RDNA = ["--only-arch", "gfx1013,gfx1030"];
 const RUNNABLE = ["piglit", "kernels", "rocm"];
 const GAMES = ["aco", "hard"];
 const PREFIXES = { debian: "/usr", conda: options.conda };
+const PIPELINE_SECONDS = 300;
 
 function wavelift(args, inputs, env = {}) {
   const paths = inputs.map((input) => resolve(options.corpus, input));
@@ -53,11 +54,43 @@ function run(args, folders, env) {
   );
 }
 
-function onLavapipe(source, args, inputs, subgroupSize = 8) {
+function lavapipe(source, subgroupSize = 8) {
   const folder = join(PREFIXES[source], "share/vulkan/icd.d");
   const manifest = readdirSync(folder).find((name) => name.startsWith("lvp_icd"));
-  const env = { VK_DRIVER_FILES: join(folder, manifest), LP_NATIVE_VECTOR_WIDTH: String(subgroupSize * 32) };
-  return run(["--backend", "vulkan", "--validate", ...RDNA, ...args], inputs, env);
+  return { VK_DRIVER_FILES: join(folder, manifest), LP_NATIVE_VECTOR_WIDTH: String(subgroupSize * 32) };
+}
+
+function onLavapipe(source, args, inputs, subgroupSize) {
+  return run(["--backend", "vulkan", "--validate", ...RDNA, ...args], inputs, lavapipe(source, subgroupSize));
+}
+
+/** A job with no workgroups or vertices creates its pipeline, and runs nothing. */
+function withoutWork(path) {
+  const emptied = { workgroups: [0, 1, 1], vertexCount: 0 };
+  return JSON.parse(readFileSync(path, "utf8"), (key, value) =>
+    key === "file" ? resolve(dirname(path), value) : (emptied[key] ?? value),
+  );
+}
+
+/** Each job has a process of its own, so its time includes the start of that. */
+function createPipelines(source) {
+  const out = mkdtempSync(join(tmpdir(), "wavelift-"));
+  const folder = resolve(options.corpus, "wild");
+  const args = ["run", "--backend", "vulkan", "--workers", "1", "--timeout", String(PIPELINE_SECONDS)];
+  const create = (input) => {
+    const copy = join(out, basename(input));
+    writeFileSync(copy, JSON.stringify(withoutWork(input)));
+    const start = performance.now();
+    const [outcome] = wavelift(args, [copy], lavapipe(source));
+    console.log(`${((performance.now() - start) / 1000).toFixed(1).padStart(6)} s  ${basename(input)}`);
+    return { ...outcome, input };
+  };
+  try {
+    const names = readdirSync(folder).filter((name) => name.endsWith(".job.json"));
+    return names.map((name) => create(join(folder, name)));
+  } finally {
+    rmSync(out, { recursive: true });
+  }
 }
 
 async function validateModules(args, inputs) {
@@ -93,6 +126,7 @@ parts.set("spirv-wave", () => validateModules(["--lanes", "wave"], ["kernels"]))
 parts.set("spirv-games", () => validateModules([], [...GAMES, "wild"]));
 for (const source of Object.keys(PREFIXES)) {
   parts.set(`games-${source}`, () => onLavapipe(source, [], GAMES));
+  parts.set(`pipelines-${source}`, () => createPipelines(source));
   for (const float of ["fast", "exact"]) {
     parts.set(`${float}-${source}`, () => onLavapipe(source, ["--float", float], RUNNABLE));
   }

@@ -52,10 +52,10 @@ batchCommand("run")
   .description("run jobs and check what they expect")
   .argument("<job...>", "job files, or folders that hold *.job.json")
   .addOption(
-    new Option(
-      "--backend <name>",
-      "default: vulkan, or the interpreter for draws and where there is no device",
-    ).choices(["vulkan", "interpreter"]),
+    new Option("--backend <name>", "default: vulkan, or the interpreter where there is no device").choices([
+      "vulkan",
+      "interpreter",
+    ]),
   )
   .option("--out <dir>", "write each region to DIR/<job name>/<region>.bin, and targets and pictures as PNG too")
   .option(
