@@ -12,6 +12,11 @@ const MAX_PASSES = 8;
 
 /** Turns text in LLVM's syntax into raw code. An error lists the faults as `file:line:column: cause`, one a line. */
 export function assemble(text: string, arch: Architecture, fileName = "<text>"): Uint8Array {
+  return assembleStatements(text, arch, fileName).bytes();
+}
+
+/** Like `assemble`, and tells what each line became. */
+export function assembleStatements(text: string, arch: Architecture, fileName: string): Assembly {
   const lines = blankComments(text).split("\n");
   let assembly = runPass(lines, arch, fileName, new Assembly());
   // Labels are known after one pass, but a symbol defined by a later one needs a pass for each step of the chain.
@@ -19,7 +24,7 @@ export function assemble(text: string, arch: Architecture, fileName = "<text>"):
     if (passes === MAX_PASSES) throw new InputError(`${fileName}: some symbols are defined in terms of each other`);
     assembly = runPass(lines, arch, fileName, new Assembly(assembly));
   }
-  return assembly.bytes();
+  return assembly;
 }
 
 /** Keeps every line and column where it was. */
@@ -33,7 +38,7 @@ function runPass(lines: readonly string[], arch: Architecture, fileName: string,
   const faults: string[] = [];
   for (const [index, line] of lines.entries()) {
     try {
-      assembleLine(line.trimEnd(), arch, assembly);
+      assembleLine(line.trimEnd(), index, arch, assembly);
     } catch (fault) {
       if (!(fault instanceof SyntaxFault)) throw fault;
       if (faults.length === MAX_REPORTED) throw new InputError([...faults, `${fileName}: and more`].join("\n"));
@@ -44,7 +49,7 @@ function runPass(lines: readonly string[], arch: Architecture, fileName: string,
   return assembly;
 }
 
-function assembleLine(line: string, arch: Architecture, assembly: Assembly): void {
+function assembleLine(line: string, index: number, arch: Architecture, assembly: Assembly): void {
   const scanner = new ExpressionScanner(line, assembly);
   while (!scanner.atEnd) {
     const column = scanner.position;
@@ -52,13 +57,16 @@ function assembleLine(line: string, arch: Architecture, assembly: Assembly): voi
     if (name && scanner.take(":")) {
       if (!assembly.defineLabel(name)) scanner.fail(`"${name}" is already defined`, column);
     } else if (name && scanner.take("=")) {
+      assembly.begin(index, column, line.length, false);
       if (!assembly.defineValue(name, scanner.expression())) scanner.fail(`"${name}" is already a label`, column);
       break;
     } else if (name.startsWith(".")) {
+      assembly.begin(index, column, line.length, false);
       runDirective(name, column, scanner, assembly);
       break;
     } else {
       if (assembly.pc % 4 !== 0) scanner.fail("an instruction must start on a word boundary; add .p2align 2", column);
+      assembly.begin(index, column, line.length, true);
       for (const word of encode(parseInstruction(line, column, arch, assembly), arch)) assembly.emit(BigInt(word), 4);
       return;
     }

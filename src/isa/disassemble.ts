@@ -12,7 +12,7 @@ import { SyntaxFault } from "./text/scanner.js";
 import type { Labels } from "./text/syntax.js";
 
 const INDENT = "    ";
-const NO_SYMBOLS: Scope = { pc: 0, final: true, lookUp: () => undefined };
+export const NO_SYMBOLS: Scope = { pc: 0, final: true, lookUp: () => undefined };
 
 /**
  * Text that `assemble` and llvm-mc both turn back into the same bytes.

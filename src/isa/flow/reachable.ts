@@ -33,7 +33,7 @@ function classify({ name, immediate }: Opcode): Transfer {
 
 const TRANSFERS = Uint8Array.from(OPCODES, classify);
 
-function transferOf({ opcode, immediate, dst }: Instruction): Transfer {
+export function transferOf({ opcode, immediate, dst }: Instruction): Transfer {
   const transfer: Transfer = TRANSFERS[opcode.id];
   if (transfer === Transfer.MaybeStop) return immediate & 1 ? Transfer.Stop : Transfer.None;
   return transfer === Transfer.CallRegister && dst === Operand.Null ? Transfer.JumpRegister : transfer;

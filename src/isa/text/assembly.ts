@@ -1,11 +1,26 @@
 import type { Scope, Value } from "./expression.js";
 
+/** An instruction, a directive or an assignment. Its bytes reach from `pc` to the next statement's. */
+export interface Statement {
+  /** Counted from 0, like the columns at which it starts and ends. Labels and comments lie outside those. */
+  readonly line: number;
+  readonly start: number;
+  readonly end: number;
+  readonly pc: number;
+  readonly isInstruction: boolean;
+  /** Its value rests on a label or a later definition. */
+  symbolic: boolean;
+  /** For a directive that pads, the boundary in bytes; otherwise 0. */
+  alignment: number;
+}
+
 /** The bytes and symbols of one pass over the text. A later pass takes what lies ahead from the one before. */
 export class Assembly implements Scope {
   pc = 0;
   readonly final: boolean;
   /** Whether anything rests on a label or a later definition, so that a second pass is needed. */
   hasPlaceholders = false;
+  readonly statements: Statement[] = [];
   private buffer = new Uint8Array(1024);
   private readonly symbols = new Map<string, Value>();
   private readonly labels = new Set<string>();
@@ -14,10 +29,18 @@ export class Assembly implements Scope {
     this.final = earlier !== undefined;
   }
 
+  begin(line: number, start: number, end: number, isInstruction: boolean): void {
+    this.statements.push({ line, start, end, pc: this.pc, isInstruction, symbolic: false, alignment: 0 });
+  }
+
+  get current(): Statement {
+    return this.statements[this.statements.length - 1];
+  }
+
   lookUp(name: string): Value | undefined {
     const value = name === "." ? { number: BigInt(this.pc), symbolic: true } : this.symbols.get(name);
     if (value && !value.symbolic) return value;
-    this.hasPlaceholders = true;
+    this.hasPlaceholders = this.current.symbolic = true;
     if (value) return value;
     if (!this.earlier) return { number: 0n, symbolic: true };
     const ahead = this.earlier.symbols.get(name);

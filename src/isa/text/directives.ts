@@ -39,6 +39,7 @@ function repeat(assembly: Assembly, count: number, value: bigint, size: number):
 
 /** Without a value to fill with, code is padded with `s_nop`. */
 function align(scanner: ExpressionScanner, assembly: Assembly, boundary: number, size: number): void {
+  assembly.current.alignment = boundary;
   const gap = -assembly.pc & (boundary - 1);
   const fill = scanner.take(",") ? parseSized(scanner, size) : undefined;
   const unit = fill === undefined ? 4 : size;
