@@ -126,7 +126,7 @@ export function planOf(shader: Shader): Plan | null {
   return withSideTables(() => {
     const stage = new Stage(lift(shader, shader.wave).fn);
     simplify(stage, shader);
-    const tracked = trackResources(stage.fn);
+    const tracked = trackResources(stage.fn, shader);
     stage.fn.release();
     return tracked?.plan ?? null;
   });
@@ -224,7 +224,7 @@ function bindDescriptors(
   { approximate }: FloatContext,
   { inputs }: CompileOptions,
 ): ResourceInfo | null {
-  const tracked = trackResources(stage.fn);
+  const tracked = trackResources(stage.fn, shader);
   stage.observe?.("trackResources");
   if (tracked === undefined) return null;
   const { plan } = tracked;

@@ -7,7 +7,6 @@ import type { IrBuilder } from "../ir/irBuilder.js";
 import { type BufferWord, NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { intTable } from "../ir/sideTables.js";
 import { Operand } from "../isa/operand.js";
-import { isGcn } from "../isa/processor.js";
 import type { ImageRequest } from "../semantics/images/request.js";
 import { type Machine, State } from "../semantics/machine.js";
 import { liftImageAccess } from "./imageAccess.js";
@@ -181,8 +180,6 @@ export class LiftingMachine implements Machine {
   }
 
   bufferWord(which: BufferWord, words: readonly Value[]): Value {
-    // The plan knows only RDNA's V#s, so GCN's are read at run time.
-    if (isGcn(this.shader)) return words[which & 3];
     return this.b.make(Op.BufferWord, Type.Word, which, words[0], words[1], words[2], words[3]);
   }
 

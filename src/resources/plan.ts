@@ -42,6 +42,8 @@ export interface PlannedBuffer extends PlannedDescriptor {
 
 export interface Plan {
   readonly version: number;
+  /** Whose layout the words of the V#s have. */
+  readonly bufferLayout: "rdna" | "gcn";
   readonly steps: readonly Step[];
   readonly images: readonly PlannedDescriptor[];
   readonly samplers: readonly PlannedDescriptor[];

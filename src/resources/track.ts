@@ -2,6 +2,7 @@ import { Space, spaceOf } from "../ir/access.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { BufferWord, Op, type Value } from "../ir/operations.js";
+import { type Architecture, isGcn } from "../isa/processor.js";
 import { imageRequestOf } from "../lift/imageAccess.js";
 import type { ImageRequest } from "../semantics/images/request.js";
 import {
@@ -86,12 +87,20 @@ class Tracker {
     this.places.set(value, place);
   }
 
-  finish(): Tracked {
+  finish(bufferLayout: Plan["bufferLayout"]): Tracked {
     const { images, samplers, sites, places } = this;
     const buffers = this.buffers.list.map((buffer, place) => ({ ...buffer, reads: READS[this.reads[place]] }));
     const { steps } = this.tracer;
     return {
-      plan: { version: PLAN_VERSION, steps, images: images.list, samplers: samplers.list, buffers, sites },
+      plan: {
+        version: PLAN_VERSION,
+        bufferLayout,
+        steps,
+        images: images.list,
+        samplers: samplers.list,
+        buffers,
+        sites,
+      },
       places,
     };
   }
@@ -102,7 +111,7 @@ export function isImageAccess(fn: Fn, value: Value): boolean {
 }
 
 /** Makes the plan of a simplified function, unless it uses no descriptor. */
-export function trackResources(fn: Fn): Tracked | undefined {
+export function trackResources(fn: Fn, architecture: Architecture): Tracked | undefined {
   // Every image access has a bundle.
   if (!fn.contains(Op.BufferWord) && !fn.contains(Op.Tuple)) return undefined;
   const live = findLiveValues(fn);
@@ -114,5 +123,5 @@ export function trackResources(fn: Fn): Tracked | undefined {
     if (isBuffer) tracker.addBuffer(value);
     else tracker.addSite(value);
   }
-  return tracker?.finish();
+  return tracker?.finish(isGcn(architecture) ? "gcn" : "rdna");
 }

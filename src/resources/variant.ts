@@ -2,6 +2,7 @@
 
 import { ADD_LANE_ID, FORMAT, INDEX_STRIDE, RANGE_MODE, SWIZZLE_ENABLE, TYPE } from "../guest/bufferDescriptor.js";
 import { type DescriptorField, DST_SEL, fieldIn, type Selector } from "../guest/descriptorField.js";
+import { GCN_BUFFER_FIELDS } from "../guest/gcnDescriptors.js";
 import { type ImageDescriptor, ImageType } from "../guest/imageDescriptor.js";
 import { levelsOf } from "../guest/imageLayout.js";
 import { type SamplerDescriptor, Wrap } from "../guest/samplerDescriptor.js";
@@ -72,12 +73,31 @@ function maskOf(...fields: DescriptorField[]): number {
   return fields.reduce((mask, { offset, width }) => mask | (((1 << width) - 1) << offset), 0);
 }
 
-function bufferShape(words: Words, { reads }: PlannedBuffer): BufferShape | null {
+const { dataFormat, numberFormat, elementSize } = GCN_BUFFER_FIELDS;
+
+/** The fields of a V#'s word 3. `bound` is 0 in one that binds nothing, and `swizzled` count only under a swizzle. */
+const BUFFER_FLAGS = {
+  rdna: {
+    bound: FORMAT,
+    addressing: maskOf(ADD_LANE_ID, RANGE_MODE, TYPE),
+    swizzled: maskOf(INDEX_STRIDE),
+    format: maskOf(FORMAT, ...DST_SEL),
+  },
+  gcn: {
+    bound: dataFormat,
+    addressing: maskOf(ADD_LANE_ID, TYPE),
+    swizzled: maskOf(INDEX_STRIDE, elementSize),
+    format: maskOf(dataFormat, numberFormat, ...DST_SEL),
+  },
+};
+
+function bufferShape(words: Words, { reads }: PlannedBuffer, { bufferLayout }: Plan): BufferShape | null {
   if (reads === "nothing") return null;
+  const flags = BUFFER_FLAGS[bufferLayout];
   const swizzle = words[1] & maskOf(SWIZZLE_ENABLE);
-  const addressing = words[3] & maskOf(ADD_LANE_ID, RANGE_MODE, TYPE, ...(swizzle ? [INDEX_STRIDE] : []));
-  const isBound = Math.min(fieldIn(words, FORMAT), 1) << FORMAT.offset;
-  return [swizzle, addressing | (reads === "format" ? words[3] & maskOf(FORMAT, ...DST_SEL) : isBound)];
+  const addressing = words[3] & (flags.addressing | (swizzle ? flags.swizzled : 0));
+  const isBound = Math.min(fieldIn(words, flags.bound), 1) << flags.bound.offset;
+  return [swizzle, addressing | (reads === "format" ? words[3] & flags.format : isBound)];
 }
 
 function texelsOf({ format }: ImageDescriptor, use: ImageUse): ImageShape["texels"] {
@@ -174,7 +194,7 @@ export function evaluatePlan(plan: Plan, inputs: PlanInputs): Resources {
       samplers: [...samplers].map(([slot, sampler]) => samplerShape(slot, sampler, hasCube)),
     };
   });
-  const buffers = bufferWords.map(([words], place) => (words ? bufferShape(words, plan.buffers[place]) : null));
+  const buffers = bufferWords.map(([words], place) => (words ? bufferShape(words, plan.buffers[place], plan) : null));
   return {
     images: imageSlots.words,
     samplers: samplerSlots.words,
