@@ -5,6 +5,7 @@ import { cpus } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
+import { median, printTable, sum } from "./support/figures.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { values, positionals } = parseArgs({
@@ -42,9 +43,6 @@ function load(folder) {
   return { shaders, refused };
 }
 
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-const median = (numbers) => numbers.toSorted((x, y) => x - y)[numbers.length >> 1];
-
 /** One compile: its microseconds in all and by step, and the IR's size after each step that made any. */
 function timeOnce({ shader, inputs }) {
   const micros = new Map();
@@ -72,14 +70,6 @@ function measure(shaders) {
     const runs = rounds.map((round) => round[index]).sort((x, y) => x.total - y.total);
     return { ...entry, ...runs[ROUNDS >> 1] };
   });
-}
-
-function printTable(rows) {
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => String(row[column]).length)));
-  for (const row of rows) {
-    const cells = row.map((cell, column) => String(cell)[column ? "padStart" : "padEnd"](widths[column]));
-    console.log(`  ${cells.join("  ")}`);
-  }
 }
 
 function reportPasses(folder) {

@@ -49,6 +49,8 @@ export interface Limits {
   readonly maxComputeWorkGroupSize: Size3;
   readonly maxFramebufferWidth: number;
   readonly maxFramebufferHeight: number;
+  readonly timestampComputeAndGraphics: number;
+  readonly timestampPeriod: number;
 }
 
 export interface Subgroups {

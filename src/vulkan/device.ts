@@ -18,9 +18,17 @@ import { Launcher } from "./launcher.js";
 import type { Module } from "./pipeline.js";
 import { Finding, probeModule } from "./probeModule.js";
 import { Vk } from "./registry.js";
+import { Stopwatch } from "./stopwatch.js";
 
 /** It holds a wave32 exactly and a wave64 in two halves, so no invocation idles. */
 const BEST_SUBGROUP_SIZE = 32;
+
+export interface Timing {
+  /** The driver's own compile. */
+  readonly pipelineMillis: number;
+  /** By the device's clock. */
+  readonly runMillis: readonly number[];
+}
 
 export interface Device {
   readonly name: string;
@@ -28,7 +36,9 @@ export interface Device {
   readonly target: Target;
   /** Changes the regions in place. Throws `TrapError` if the module reports a trap, and `MissError` on a miss. */
   run(module: Module, dispatch: Dispatch, regions: readonly Region[], misses?: readonly Miss[]): void;
-  /** The same for a draw. Of its shaders, only the user data and code addresses are read. */
+  /** The same, and then times `runs` more launches, whose results are dropped. */
+  measure(module: Module, dispatch: Dispatch, regions: readonly Region[], runs: number): Timing;
+  /** The same as `run` for a draw. Of its shaders, only the user data and code addresses are read. */
   draw(modules: DrawModules, draw: Draw, regions: readonly Region[], misses?: readonly Miss[]): void;
   close(): void;
 }
@@ -107,6 +117,10 @@ export function openDevice(options: DeviceOptions = {}): Device {
     }
   }
 
+  function throwTrap(report: Uint32Array): void {
+    if (report[ReportWord.Kind] !== 0) throw new TrapError(report[ReportWord.Pc], trapReason(report, adapter.name));
+  }
+
   return {
     name: adapter.name,
     get target(): Target {
@@ -114,8 +128,18 @@ export function openDevice(options: DeviceOptions = {}): Device {
       return target;
     },
     run(module: Module, dispatch: Dispatch, regions: readonly Region[], misses?: readonly Miss[]): void {
-      const report = validated(() => launcher.launch(module, dispatch, regions, misses));
-      if (report[ReportWord.Kind] !== 0) throw new TrapError(report[ReportWord.Pc], trapReason(report, adapter.name));
+      throwTrap(validated(() => launcher.launch(module, dispatch, regions, misses)));
+    },
+    measure(module: Module, dispatch: Dispatch, regions: readonly Region[], runs: number): Timing {
+      return validated(() => {
+        const stopwatch = new Stopwatch(gpu, runs);
+        try {
+          throwTrap(launcher.launch(module, dispatch, regions, [], stopwatch));
+          return { pipelineMillis: launcher.pipelineMillis, runMillis: stopwatch.millis() };
+        } finally {
+          stopwatch.destroy();
+        }
+      });
     },
     draw(modules: DrawModules, draw: Draw, regions: readonly Region[], misses: readonly Miss[] = []): void {
       const reports = validated(() => {

@@ -16,6 +16,7 @@ import { Bindings, createPipeline, type Module } from "./pipeline.js";
 import { Vk } from "./registry.js";
 import { inputsOf } from "./resources/misses.js";
 import { ResourceSet } from "./resources/resourceSet.js";
+import type { Stopwatch } from "./stopwatch.js";
 
 /** The most that any device asks of a descriptor's offset. */
 export const ALIGNMENT = 256;
@@ -96,13 +97,21 @@ export class Launcher {
   private arena: Arena | undefined;
   /** Kept, since a module is often run several times in a row. */
   private last: { readonly spirv: Uint32Array; readonly pipeline: Handle } | undefined;
+  /** How long the driver took over the last pipeline. */
+  pipelineMillis = 0;
 
   constructor(private readonly gpu: Gpu) {
     this.bindings = new Bindings(gpu);
   }
 
-  /** Changes the regions in place, and returns the report. */
-  launch(module: Module, dispatch: Dispatch, regions: readonly Region[], misses?: readonly Miss[]): Uint32Array {
+  /** Changes the regions in place, and returns the report. A stopwatch times more runs, whose results are dropped. */
+  launch(
+    module: Module,
+    dispatch: Dispatch,
+    regions: readonly Region[],
+    misses?: readonly Miss[],
+    stopwatch?: Stopwatch,
+  ): Uint32Array {
     const { gpu } = this;
     const resources = new ResourceSet(gpu, module.info.resources, inputsOf(dispatch, regions, misses), regions);
     let layout: Handle | undefined;
@@ -112,7 +121,7 @@ export class Launcher {
         gpu.vk.vkCreatePipelineLayout,
         pointerTo("VkPipelineLayoutCreateInfo", { setLayoutCount: 2, pSetLayouts }),
       );
-      return this.dispatch(module, dispatch, regions, resources, layout);
+      return this.dispatch(module, dispatch, regions, resources, layout, stopwatch);
     } finally {
       if (layout !== undefined) gpu.vk.vkDestroyPipelineLayout(gpu.handle, layout, null);
       resources.destroy();
@@ -125,6 +134,7 @@ export class Launcher {
     regions: readonly Region[],
     resources: ResourceSet,
     pipelineLayout: Handle,
+    stopwatch: Stopwatch | undefined,
   ): Uint32Array {
     const { gpu, bindings } = this;
     const { vk } = gpu;
@@ -145,6 +155,19 @@ export class Launcher {
       [Binding.AddressTable]: { offset: Offset.AddressTable, range: layout.map.tableWords * 4 },
       [Binding.Report]: { offset: Offset.Report, range: ReportWord.Count * 4 },
     });
+    const isInParts = part.some((size, axis) => size < workgroups[axis]);
+    const dispatchGrid = (commands: Handle): void => {
+      for (const { first, size } of gridParts(workgroups, part)) {
+        if (isInParts || bufferBytes > 0) {
+          gpu.barrier();
+          const firstOffset = Offset.Launch + LaunchWord.FirstWorkgroup * 4;
+          vk.vkCmdUpdateBuffer(commands, arena.buffer, firstOffset, first.length * 4, Uint32Array.from(first));
+          if (bufferBytes > 0) vk.vkCmdFillBuffer(commands, arena.buffer, spansEnd, bufferBytes, 0);
+          gpu.barrier();
+        }
+        vk.vkCmdDispatch(commands, ...size);
+      }
+    };
     gpu.submit((commands) => {
       arena.upload(commands, 0, spansEnd);
       resources.upload(commands);
@@ -160,18 +183,13 @@ export class Launcher {
         0,
         null,
       );
-      for (const { first, size } of gridParts(workgroups, part)) {
-        gpu.barrier();
-        const firstOffset = Offset.Launch + LaunchWord.FirstWorkgroup * 4;
-        vk.vkCmdUpdateBuffer(commands, arena.buffer, firstOffset, first.length * 4, Uint32Array.from(first));
-        if (bufferBytes > 0) vk.vkCmdFillBuffer(commands, arena.buffer, spansEnd, bufferBytes, 0);
-        gpu.barrier();
-        vk.vkCmdDispatch(commands, ...size);
-      }
+      gpu.barrier();
+      dispatchGrid(commands);
       gpu.barrier();
       arena.download(commands, Offset.Report, Offset.Report + ReportWord.Count * 4);
       if (spansEnd > spansStart) arena.download(commands, spansStart, spansEnd);
       resources.download(commands);
+      stopwatch?.repeat(commands, () => dispatchGrid(commands));
     });
     resources.throwMiss();
     for (const [region, copy] of copiesOf(layout, arena)) region.bytes.set(copy);
@@ -188,7 +206,9 @@ export class Launcher {
   private pipelineFor(module: Module, layout: Handle): Handle {
     if (this.last?.spirv !== module.spirv) {
       this.dropPipeline();
+      const start = performance.now();
       this.last = { spirv: module.spirv, pipeline: createPipeline(this.gpu, module, layout) };
+      this.pipelineMillis = performance.now() - start;
     }
     return this.last.pipeline;
   }

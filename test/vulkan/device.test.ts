@@ -97,3 +97,11 @@ test("a device is chosen by a part of its name, and closes cleanly", () => {
   device.close();
   expect(() => openDevice({ device: "abacus" })).toThrow(/no usable Vulkan device matches "abacus" \(0: /);
 });
+
+test("timed runs leave the result of one", () => {
+  const source = "v_mov_b32 v1, 0\nv_mov_b32 v2, 1\nglobal_atomic_add v1, v2, s[2:3]";
+  const { shader, dispatch, regions, output } = buildProgram(source, { output: 1 });
+  const { runMillis } = testDevice().measure(compile(shader, { target: testDevice().target }), dispatch, regions, 3);
+  expect([...output]).toEqual([32]);
+  expect(runMillis).toHaveLength(3);
+});
