@@ -27,6 +27,7 @@ import { promoteScratch } from "./passes/promoteScratch.js";
 import { propagateUniformity } from "./passes/propagateUniformity.js";
 import { structurize } from "./passes/structurize.js";
 import { traceInterpolation } from "./passes/traceInterpolation.js";
+import { assumeResources } from "./resources/assumedImages.js";
 import { BindingList, IMAGE_SETS, type ResourceInfo } from "./resources/bindings.js";
 import { bindResources } from "./resources/bindResources.js";
 import type { Plan, PlanInputs } from "./resources/plan.js";
@@ -44,6 +45,8 @@ export interface CompileOptions {
   readonly lanes?: "auto" | "wave";
   /** The launch whose descriptors choose the variant. A shader with images needs one. */
   readonly inputs?: PlanInputs;
+  /** Without a launch, compiles for the images that the instructions suggest. */
+  readonly assumesImages?: boolean;
   /** Uses at most this many invocations of a subgroup, as wave32 does on subgroups of 64. */
   readonly maxCarriers?: number;
   /** Told of each step as it ends, with the IR if the step made any. */
@@ -222,24 +225,26 @@ function bindDescriptors(
   stage: Stage,
   shader: Shader,
   { approximate }: FloatContext,
-  { inputs }: CompileOptions,
+  { inputs, assumesImages }: CompileOptions,
 ): ResourceInfo | null {
   const tracked = trackResources(stage.fn, shader);
   stage.observe?.("trackResources");
   if (tracked === undefined) return null;
   const { plan } = tracked;
-  if (inputs === undefined && plan.sites.length > 0) {
+  const lacksImages = inputs === undefined && plan.sites.length > 0;
+  if (lacksImages && !assumesImages) {
     throw new InputError(
       `${formatPc(plan.sites[0].pc)}: a shader that uses images is compiled for the descriptors of a launch, and none was given; use a job or analyse`,
     );
   }
-  const variant = inputs ? evaluatePlan(plan, inputs).variant : NO_VARIANT;
+  const found = lacksImages ? assumeResources(plan, shader) : inputs && evaluatePlan(plan, inputs);
+  const variant = found?.variant ?? NO_VARIANT;
   const bindings = new BindingList();
   stage.run(bindResources, { ...tracked, stage: shader.stage, variant, bindings, approximate });
   return {
     set: IMAGE_SETS[shader.stage],
     plan,
-    variant: inputs ? keyOfVariant(variant) : null,
+    variant: found ? keyOfVariant(variant) : null,
     bindings: bindings.all,
   };
 }

@@ -1,6 +1,6 @@
 /** `asm` and `disasm`. */
 
-import { isContainer } from "../formats/bundle.js";
+import { isContainer } from "../formats/kinds.js";
 import { within } from "../formats/messages.js";
 import { decodeText } from "../formats/text.js";
 import { architectureNamed } from "../guest/architecture.js";

@@ -3,10 +3,9 @@
 import { decompress } from "fzstd";
 import { InputError } from "../isa/errors.js";
 import { ByteReader, startsWith } from "./byteReader.js";
-import { isElf, readElf } from "./elf.js";
+import { readElf } from "./elf.js";
+import { isBundle, isElf, PLAIN_MAGIC } from "./kinds.js";
 
-const PLAIN_MAGIC = "__CLANG_OFFLOAD_BUNDLE__";
-const COMPRESSED_MAGIC = "CCOB";
 const EM_AMDGPU = 224;
 const ZSTD = 1;
 const MAX_BUNDLE_BYTES = 2 ** 31;
@@ -21,14 +20,6 @@ interface Bundle {
   readonly entries: readonly BundleEntry[];
   /** How many bytes it takes up. */
   readonly size: number;
-}
-
-function isBundle(bytes: Uint8Array): boolean {
-  return startsWith(bytes, PLAIN_MAGIC) || startsWith(bytes, COMPRESSED_MAGIC);
-}
-
-export function isContainer(bytes: Uint8Array): boolean {
-  return isElf(bytes) || isBundle(bytes);
 }
 
 /** The processor in a target such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`. */

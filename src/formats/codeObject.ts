@@ -41,6 +41,7 @@ interface Fixup {
 
 export interface CodeObject {
   readonly processor: Processor;
+  readonly file: Uint8Array;
   readonly elf: Elf;
   /** The segments at their addresses, before relocation. */
   readonly image: Uint8Array;
@@ -86,7 +87,7 @@ function readCodeObject(bytes: Uint8Array, wanted: Processor | undefined): CodeO
   const fixups = dynamicRelocations(elf)
     .filter(({ type }) => type !== RelocationType.None)
     .map((relocation) => fixupOf(relocation, image));
-  return { processor, elf, image, fixups, symbols: definedSymbols(elf), kernels };
+  return { processor, file: bytes, elf, image, fixups, symbols: definedSymbols(elf), kernels };
 }
 
 function checkKind({ osAbi, abiVersion, type }: Elf): void {

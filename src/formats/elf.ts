@@ -2,7 +2,7 @@
 
 import { alignUp } from "../guest/addresses.js";
 import { InputError } from "../isa/errors.js";
-import { ByteReader, startsWith } from "./byteReader.js";
+import { ByteReader } from "./byteReader.js";
 
 export const enum SegmentType {
   Load = 1,
@@ -63,10 +63,6 @@ const SEGMENT_BYTES = 56;
 const SECTION_BYTES = 64;
 const SYMBOL_BYTES = 24;
 const RELOCATION_BYTES = 24;
-
-export function isElf(bytes: Uint8Array): boolean {
-  return startsWith(bytes, "\x7fELF");
-}
 
 export function readElf(bytes: Uint8Array): Elf {
   const file = new ByteReader(bytes, "the file");

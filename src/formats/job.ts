@@ -10,11 +10,12 @@ import { launchDraw, picturesOf } from "./drawLaunch.js";
 import { type Expectation, readExpectation } from "./expectations.js";
 import { type ReadFile, readData } from "./jobData.js";
 import { type ComputeEntry, type JobFile, MAX_REGION_BYTES, type RegionEntry, validateJob } from "./jobSchema.js";
+import { parseJson } from "./json.js";
 import { type Launch, launchKernel } from "./kernelLaunch.js";
 import { within } from "./messages.js";
 import { rawShader } from "./rawShader.js";
 import { placeCode, readShaderCode } from "./shaderCode.js";
-import { decodeText, parseJson } from "./text.js";
+import { decodeText } from "./text.js";
 
 /** A region that holds rows of texels. */
 export interface Picture {

@@ -14,7 +14,7 @@ import type { ComputeShader, EntrySgpr, Size3 } from "../guest/shader.js";
 import { type Code, codeFromBytes } from "../isa/code.js";
 import { InputError } from "../isa/errors.js";
 import type { Architecture } from "../isa/processor.js";
-import { isContainer } from "./bundle.js";
+import { isContainer } from "./kinds.js";
 
 /** Hardware registers by AMD's names. One that is left out takes its default. */
 export interface ComputeRegisters {

@@ -1,11 +1,15 @@
+import { CODE_TOO_LARGE, MAX_CODE_BYTES } from "./code.js";
 import { encode } from "./encode.js";
 import { InputError } from "./errors.js";
 import { parseInstruction } from "./parse.js";
 import type { Architecture } from "./processor.js";
 import { Assembly } from "./text/assembly.js";
+import { blankCompilerOutput } from "./text/compilerOutput.js";
 import { runDirective } from "./text/directives.js";
 import { ExpressionScanner } from "./text/expression.js";
+import { listingAsAssembly } from "./text/listings.js";
 import { SyntaxFault } from "./text/scanner.js";
+import { foldUpperCase } from "./text/upperCase.js";
 
 const MAX_REPORTED = 20;
 const MAX_PASSES = 8;
@@ -17,7 +21,8 @@ export function assemble(text: string, arch: Architecture, fileName = "<text>"):
 
 /** Like `assemble`, and tells what each line became. */
 export function assembleStatements(text: string, arch: Architecture, fileName: string): Assembly {
-  const lines = blankComments(text).split("\n");
+  const plain = foldUpperCase(blankComments(listingAsAssembly(text, arch, fileName)));
+  const lines = blankCompilerOutput(plain.split("\n"));
   let assembly = runPass(lines, arch, fileName, new Assembly());
   // Labels are known after one pass, but a symbol defined by a later one needs a pass for each step of the chain.
   for (let passes = 1; assembly.hasPlaceholders && !assembly.settled; passes++) {
@@ -38,12 +43,13 @@ function runPass(lines: readonly string[], arch: Architecture, fileName: string,
   const faults: string[] = [];
   for (const [index, line] of lines.entries()) {
     try {
-      assembleLine(line.trimEnd(), index, arch, assembly);
+      for (const statement of line.split("\0")) assembleLine(statement.trimEnd(), index, arch, assembly);
     } catch (fault) {
       if (!(fault instanceof SyntaxFault)) throw fault;
       if (faults.length === MAX_REPORTED) throw new InputError([...faults, `${fileName}: and more`].join("\n"));
       faults.push(`${fileName}:${index + 1}:${fault.column + 1}: ${fault.cause}`);
     }
+    if (assembly.pc > MAX_CODE_BYTES) throw new InputError(`${fileName}:${index + 1}:1: ${CODE_TOO_LARGE}`);
   }
   if (faults.length > 0) throw new InputError(faults.join("\n"));
   return assembly;

@@ -1,5 +1,9 @@
 import { InputError } from "./errors.js";
 
+/** Of raw code, with its constant data. */
+export const MAX_CODE_BYTES = 16 << 20;
+export const CODE_TOO_LARGE = `the code is over the limit of ${MAX_CODE_BYTES >> 20} MiB`;
+
 /** Machine code, with the constant data around it. A pc is a byte offset into `words`. */
 export interface Code {
   readonly words: Int32Array;
@@ -25,6 +29,7 @@ export function wordsFromBytes(bytes: Uint8Array): Int32Array {
 /** Raw code, which starts at its first byte and has no symbols. */
 export function codeFromBytes(bytes: Uint8Array): Code {
   if (bytes.length === 0) throw new InputError("the code is empty");
+  if (bytes.length > MAX_CODE_BYTES) throw new InputError(CODE_TOO_LARGE);
   if (bytes.length % 4 !== 0) {
     throw new InputError(`the code has ${bytes.length} bytes, which is not a whole number of 32-bit words`);
   }

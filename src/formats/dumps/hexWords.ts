@@ -1,0 +1,26 @@
+/** Machine code written as hex words or bytes, as it is pasted from a log, a debugger or a C array. */
+
+import { InputError } from "../../isa/errors.js";
+
+const COMMENT = /(?:\/\/|[;#]).*/g;
+const LOGGED = /\braw\s*=\s*\[([^[\]]*)\]/gi;
+const ADDRESS = /^[ \t]*(?:0x)?[\da-f]{2,16}:/gim;
+const SEPARATORS = /[\s,[\]{}]+/;
+const WORD = /^(?:0x[\da-f]{1,8}u?|[\da-f]{8})$/i;
+const BYTE = /^(?:0x[\da-f]{1,2}|[\da-f]{2})$/i;
+
+/** Undefined for text that doesn't start with such a number. Of a log that has `raw=[...]`, only those parts count. */
+export function parseHexWords(text: string): Uint8Array | undefined {
+  const logged = Array.from(text.matchAll(LOGGED), (match) => match[1]);
+  const numbers = logged.length > 0 ? logged.join(" ") : text.replace(COMMENT, "").replace(ADDRESS, "");
+  const tokens = numbers.split(SEPARATORS).filter(Boolean);
+  if (tokens.length === 0 || !(WORD.test(tokens[0]) || BYTE.test(tokens[0]))) return undefined;
+  const values = tokens.map((token) => Number.parseInt(token, 16));
+  if (tokens.every((token) => BYTE.test(token))) return Uint8Array.from(values);
+  const isBytes = !WORD.test(tokens[0]);
+  const wrong = tokens.find((token) => !(isBytes ? BYTE : WORD).test(token));
+  if (wrong === undefined) return new Uint8Array(Uint32Array.from(values).buffer);
+  const line = text.split("\n").findIndex((candidate) => candidate.split(SEPARATORS).includes(wrong));
+  const expected = isBytes ? "a hex byte, such as bf" : "a hex word, such as bf810000 or 0xbf810000";
+  throw new InputError(`${line < 0 ? "" : `line ${line + 1}: `}expected ${expected}, found "${wrong.slice(0, 40)}"`);
+}
