@@ -6,6 +6,7 @@ import { validateJob, validateRegisters } from "./formats/jobSchema.js";
 import { kernelShader } from "./formats/kernelShader.js";
 import { within } from "./formats/messages.js";
 import { rawShader } from "./formats/rawShader.js";
+import { withCallees } from "./formats/surroundings.js";
 import { architectureNamed } from "./guest/architecture.js";
 import { assemble as assembleText } from "./isa/assemble.js";
 import { disassemble as disassembleCode } from "./isa/disassemble.js";
@@ -13,7 +14,7 @@ import { InputError } from "./isa/errors.js";
 import { analyseShader, compileModule } from "./library/analysis.js";
 import { runCopy, unwrapShader, wrapJob, wrapShader } from "./library/handles.js";
 import { interpretJob } from "./library/interpretJob.js";
-import { checkCompileOptions, checkKernelOptions } from "./library/options.js";
+import { checkAlignment, checkCompileOptions, checkKernelOptions } from "./library/options.js";
 import type {
   Analysis,
   ArchOptions,
@@ -25,6 +26,7 @@ import type {
   Shader,
   ShaderOptions,
 } from "./library/types.js";
+import type { PlanInputs } from "./resources/plan.js";
 
 export type { Target } from "./ir/target.js";
 export { CodeError, InputError, type Problem } from "./isa/errors.js";
@@ -46,7 +48,8 @@ export function disassemble(code: Uint8Array, { arch, wave }: ArchOptions): stri
 export function loadShader(code: Uint8Array, options: ShaderOptions): Shader {
   const { arch, wave, workgroupSize, userDataWords = 0 } = options;
   const registers = within("registers", () => validateRegisters(options.registers ?? {}));
-  return wrapShader(rawShader(code, architectureNamed(arch, wave), { workgroupSize, userDataWords, registers }));
+  const shader = rawShader(code, architectureNamed(arch, wave), { workgroupSize, userDataWords, registers });
+  return wrapShader({ ...shader, alignment: checkAlignment(options.alignment) });
 }
 
 /** The names of the kernels in a code object, an offload bundle or a host ELF that holds one. */
@@ -56,7 +59,17 @@ export function listKernels(file: Uint8Array, options: Pick<KernelOptions, "arch
 
 export function loadKernel(file: Uint8Array, name: string, options: KernelOptions = {}): Shader {
   const setup = checkKernelOptions(options);
-  return wrapShader(kernelShader(kernelNamed(readKernels(file, setup.arch), name), setup));
+  return wrapShader({
+    ...kernelShader(kernelNamed(readKernels(file, setup.arch), name), setup),
+    alignment: setup.alignment,
+  });
+}
+
+/** Adds the code that a shader calls through its user data, such as a fetch shader. Without any, gives the same shader. */
+export function link(shader: Shader, launch: Pick<PlanInputs, "userData" | "codeAddress" | "read">): Shader {
+  const own = unwrapShader(shader);
+  const linked = withCallees(own, launch);
+  return linked === own ? shader : wrapShader(linked);
 }
 
 /** `source` is a job file's text or bytes, or its parsed JSON. `readFile` gets each path as the job has it. */

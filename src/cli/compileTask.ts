@@ -48,8 +48,9 @@ interface Timed extends CompileResult {
   readonly micros: number;
 }
 
-function compileTimed(shader: Shader, options: CompileOptions, inputs?: PlanInputs): Timed {
-  const { float, lanes, subgroupSize } = options;
+function compileTimed(given: Shader, options: CompileOptions, inputs?: PlanInputs): Timed {
+  const { float, lanes, subgroupSize, alignment = given.alignment } = options;
+  const shader = { ...given, alignment };
   const translate = (): CompileResult =>
     compile(shader, { float, lanes, inputs, target: { ...DEFAULT_TARGET, subgroupSize } });
   const start = performance.now();

@@ -3,9 +3,9 @@ import { readerBeside, readFile } from "./files.js";
 import type { BatchOptions } from "./tasks.js";
 
 /** Undefined for a job that the options leave out. */
-export function loadSelectedJob(path: string, { onlyArch, onlyTag }: BatchOptions): Job | undefined {
+export function loadSelectedJob(path: string, { onlyArch, onlyTag, alignment }: BatchOptions): Job | undefined {
   const file = parseJob(readFile(path));
   if (onlyArch && !onlyArch.includes(file.arch)) return undefined;
   if (onlyTag && !onlyTag.some((tag) => file.tags.includes(tag))) return undefined;
-  return prepareJob(file, readerBeside(path));
+  return prepareJob({ ...file, alignment: alignment ?? file.alignment }, readerBeside(path));
 }

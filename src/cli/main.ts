@@ -42,6 +42,12 @@ function batchCommand(name: string): Command {
     .addOption(
       new Option("--lanes <mapping>", "wave: always a subgroup a wave").choices(["auto", "wave"]).default("auto"),
     )
+    .addOption(
+      new Option(
+        "--alignment <machine>",
+        "console: round unaligned addresses down (default: a job's own, or pc)",
+      ).choices(["pc", "console"]),
+    )
     .option("--workers <n>", "how many processes work at once", wholeNumber(1), availableParallelism())
     .option("--only-arch <names>", "take only jobs for one of these processors (a,b,...)", commaList)
     .option("--only-tag <tags>", "take only jobs that have one of these tags (a,b,...)", commaList)

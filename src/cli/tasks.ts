@@ -1,6 +1,6 @@
 /** The units of work that a command does itself or hands to a worker. They are plain data. */
 
-import type { Size3 } from "../guest/shader.js";
+import type { Alignment, Size3 } from "../guest/shader.js";
 import type { FloatLevel } from "../ir/target.js";
 import type { Input } from "./files.js";
 import { describeError, failure, type Outcome } from "./outcome.js";
@@ -8,6 +8,7 @@ import { describeError, failure, type Outcome } from "./outcome.js";
 export interface BatchOptions {
   readonly float: FloatLevel;
   readonly lanes: "auto" | "wave";
+  readonly alignment?: Alignment;
   readonly workers: number;
   readonly onlyArch?: readonly string[];
   readonly onlyTag?: readonly string[];

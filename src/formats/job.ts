@@ -15,6 +15,7 @@ import { type Launch, launchKernel } from "./kernelLaunch.js";
 import { within } from "./messages.js";
 import { rawShader } from "./rawShader.js";
 import { placeCode, readShaderCode } from "./shaderCode.js";
+import { withSurroundings } from "./surroundings.js";
 import { decodeText } from "./text.js";
 
 /** A region that holds rows of texels. */
@@ -43,7 +44,7 @@ interface ComputeWork extends Launch {
   readonly codeFile: string;
 }
 
-type Work = ComputeWork | { readonly kind: "draw"; readonly draw: Draw };
+export type Work = ComputeWork | { readonly kind: "draw"; readonly draw: Draw };
 
 export type Job = Work & JobMemory;
 
@@ -61,7 +62,7 @@ export function prepareJob(file: JobFile, readFile: ReadFile): Job {
   const space = new AddressSpace();
   const memory = placeMemory(file, space, readFile);
   return {
-    ...workOf(file, memory, arch, space, readFile),
+    ...withSurroundings(workOf(file, memory, arch, space, readFile), file.alignment, space),
     regions: space.regions,
     memory,
     expectations: file.expect.map((entry, index) =>

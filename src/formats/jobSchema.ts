@@ -3,7 +3,9 @@
 import * as v from "valibot";
 import { ADDRESS_LIMIT } from "../guest/addresses.js";
 import { DEPTH_COMPARES, INDEX_FORMATS, TOPOLOGIES } from "../guest/draw.js";
+import { GDS_ADDRESS } from "../guest/gds.js";
 import { PIXEL_REGISTERS } from "../guest/pixelRegisters.js";
+import { ALIGNMENTS } from "../guest/shader.js";
 import { MAX_TARGETS } from "../guest/stages.js";
 import { TARGET_FORMAT_NAMES } from "../guest/targetFormats.js";
 import { VERTEX_REGISTERS } from "../guest/vertexRegisters.js";
@@ -71,6 +73,12 @@ const address = v.pipe(
   v.transform((value) => Number(value & BigInt(ADDRESS_LIMIT - 1))),
 );
 
+const regionAddress = v.pipe(
+  v.unknown(),
+  v.transform((input) => (input === "gds" ? GDS_ADDRESS : input) as number | string),
+  address,
+);
+
 const float = v.pipe(
   v.custom<number | keyof typeof FLOAT_NAMES>(
     (input) => typeof input === "number" || (typeof input === "string" && Object.hasOwn(FLOAT_NAMES, input)),
@@ -136,7 +144,7 @@ const side = numberIn(1, 16384);
 
 const region = only({
   name,
-  address: v.optional(address),
+  address: v.optional(regionAddress),
   size: v.optional(byteCount),
   fill: v.optional(word, 0),
   picture: v.optional(only({ width: side, height: side })),
@@ -224,6 +232,7 @@ const job = only({
     v.value(1, ({ input }) => `only version 1 is supported, not ${input}`),
   ),
   arch: name,
+  alignment: v.optional(oneOf(ALIGNMENTS), "pc"),
   about: v.optional(v.string()),
   tags: v.optional(v.array(v.string()), []),
   memory: v.optional(v.array(region), []),

@@ -5,6 +5,7 @@ import { PRIVATE_APERTURE, SHARED_APERTURE } from "../guest/apertures.js";
 import type { Region } from "../guest/memory.js";
 import type { ComputeShader, Dispatch } from "../guest/shader.js";
 import { InputError } from "../isa/errors.js";
+import { isGcn } from "../isa/processor.js";
 import type { AddressSpace } from "./addressSpace.js";
 import { viewOf } from "./byteReader.js";
 import { kernelNamed, readKernels, relocate } from "./codeObject.js";
@@ -39,6 +40,10 @@ const KERNEL_DISPATCH_PACKET = 2;
 /** The packet's 64 bytes, and room for a widened load. */
 const PACKET_BYTES = 128;
 const QUEUE_BYTES = 256;
+/** The offset of `hidden_private_base`, which `hidden_shared_base` follows. */
+const HIDDEN_APERTURES = 0xc0;
+/** `s_mov_b64 s[0:1], LITERAL`. */
+const MOVE_LITERAL_64 = 0xbe80_04ff | 0;
 
 interface PacketValues {
   readonly scratchBytes: number;
@@ -72,6 +77,19 @@ function buildQueue(): Uint8Array {
   return bytes;
 }
 
+/**
+ * For GCN, LLVM makes a called function read the two apertures from the hidden arguments of a null pointer, with
+ * `s_mov_b64` of their offset and a load. Such code does what its source says only if they lie at that address.
+ */
+function mendNullApertures(shader: ComputeShader, space: AddressSpace): void {
+  const { words } = shader.code;
+  const namesAperture = (word: number, index: number): boolean =>
+    (word & ~0x7f_0000) === MOVE_LITERAL_64 && (words[index + 1] & ~4) === HIDDEN_APERTURES;
+  const isFree = space.regions.every(({ address }) => address >= HIDDEN_APERTURES + 8);
+  if (!isGcn(shader) || !isFree || !words.some(namesAperture)) return;
+  space.add("<apertures>", new Uint8Array(Int32Array.of(PRIVATE_APERTURE, SHARED_APERTURE).buffer), HIDDEN_APERTURES);
+}
+
 /** Adds the code, the arguments, the dispatch packet and the queue to `space`, which holds the job's own regions. */
 export function launchKernel(entry: KernelEntry, arch: string, space: AddressSpace, readFile: ReadFile): Launch {
   const memory = [...space.regions];
@@ -82,6 +100,7 @@ export function launchKernel(entry: KernelEntry, arch: string, space: AddressSpa
   const queue = space.add("<queue>", buildQueue());
   const { bytes, dynamicLds } = buildArguments(kernel, entry, { memory, readFile, queueAddress: queue.address });
   const shader = within("kernel", () => kernelShader(kernel, { ...entry, dynamicLds }));
+  mendNullApertures(shader, space);
   const argumentBlock = space.add("<arguments>", bytes);
   const codeAddress = space.findRoom(kernel.object.image.length);
   space.add("<code>", relocate(kernel.object, codeAddress), codeAddress);

@@ -1,11 +1,11 @@
 /** Turns a kernel descriptor into the state that the kernel's waves start with. */
 
 import { alignUp } from "../guest/addresses.js";
-import { SCRATCH_DESCRIPTOR } from "../guest/apertures.js";
+import { SCRATCH_BASE_HIGH, SCRATCH_DESCRIPTOR } from "../guest/apertures.js";
 import { checkLaunchable, LDS_GRANULE, MAX_LDS_BYTES, registerState, threadCount } from "../guest/computeRegisters.js";
 import type { ComputeShader, EntrySgpr, Size3 } from "../guest/shader.js";
 import { InputError } from "../isa/errors.js";
-import type { Architecture } from "../isa/processor.js";
+import { type Architecture, isGcn } from "../isa/processor.js";
 import { codeOf, type Kernel } from "./codeObject.js";
 
 /** What a lane gets on top of its fixed scratch, where the compiler couldn't bound its stack. */
@@ -77,7 +77,7 @@ function userSgprs(kernel: Kernel, scratchBytes: number): EntrySgpr[] {
     [Property.QueuePointer, pointer(KernelUserData.Queue)],
     [Property.ArgumentPointer, pointer(KernelUserData.Arguments)],
     [Property.DispatchId, constants(0, 0)],
-    [Property.FlatScratchInit, constants(0, 0)],
+    [Property.FlatScratchInit, constants(0, isGcn(architectureOf(kernel)) ? 0 : SCRATCH_BASE_HIGH)],
     [Property.PrivateSegmentSize, constants(scratchBytes)],
   ];
   return inOrder.flatMap(([property, sgprs]) => (has(kernel, property) ? sgprs : []));

@@ -13,6 +13,10 @@ export type EntrySgpr =
   /** The workgroup's waves in bits 5:0, this wave's index in 11:6, and bit 31 set in the first wave. */
   | { readonly kind: "workgroupInfo" };
 
+/** What becomes of an unaligned address in guest memory: a PC takes the very bytes, and a console rounds it down. */
+export const ALIGNMENTS = ["pc", "console"] as const;
+export type Alignment = (typeof ALIGNMENTS)[number];
+
 /** What shaders of all stages have. A shader is all that compiling reads: it holds no address and no user data. */
 export interface Program extends Architecture {
   readonly code: Code;
@@ -25,6 +29,8 @@ export interface Program extends Architecture {
   readonly ldsBytes: number;
   /** For each lane. */
   readonly scratchBytes: number;
+  /** Default `pc`. */
+  readonly alignment?: Alignment;
 }
 
 /** A compute shader or kernel. */

@@ -17,6 +17,22 @@ export interface Code {
   readonly executable?: readonly (readonly [number, number])[];
   /** The relocations that stay as they are while a wave runs, such as the GOT's: from the place to the pc that it holds. */
   readonly pointers?: ReadonlyMap<number, number>;
+  /** Code from elsewhere that `linkCallees` has added to `words`. */
+  readonly linked?: readonly LinkedCallee[];
+}
+
+export interface LinkedCallee {
+  /** The pc of the call or jump that leads to it. */
+  readonly jump: number;
+  /** Where its address came from: a pair of SGPRs as the wave got it, and then a load of a pointer at each offset. */
+  readonly path: readonly number[];
+  /** The pc of the copy. Where the address lies in the shader's own code, this is its pc and `bytes` is 0. */
+  readonly start: number;
+  readonly bytes: number;
+}
+
+export function linkedAt({ linked }: Code, jump: number): LinkedCallee | undefined {
+  return linked?.find((callee) => callee.jump === jump);
 }
 
 /** Little-endian words. Bytes that don't fill the last word are left out. */

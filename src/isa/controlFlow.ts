@@ -1,4 +1,4 @@
-import type { Code } from "./code.js";
+import { type Code, linkedAt } from "./code.js";
 import { formatPc, type Problem } from "./errors.js";
 import { JumpTracer, type Site } from "./flow/jumpTracer.js";
 import { Reachable, Transfer } from "./flow/reachable.js";
@@ -18,7 +18,7 @@ export const enum BlockExit {
   Call,
   /** `s_setpc_b64` to the return address. It has no targets: they are the return sites of the calls. */
   Return,
-  /** Any other jump through registers: a long branch, a jump table, a tail call. */
+  /** Any other jump through registers: a long branch, a jump table, a tail call, a fork or a join. */
   IndirectJump,
   /** The wave ends or stops for good. */
   End,
@@ -93,14 +93,13 @@ class BlockLinker {
       exit = transfer === Transfer.Jump ? BlockExit.Jump : BlockExit.Branch;
       targets = this.indicesOf([reachable.targetAt(pc)], pc);
       if (exit === BlockExit.Branch) next = this.following(pc, end);
-    } else if (transfer === Transfer.BranchStack) {
-      this.report(pc, "jumps through the hardware's branch stack are not supported");
     } else if (site?.returns) {
       exit = BlockExit.Return;
     } else if (site) {
-      exit = transfer === Transfer.JumpRegister ? BlockExit.IndirectJump : BlockExit.Call;
+      exit = transfer >= Transfer.JumpRegister ? BlockExit.IndirectJump : BlockExit.Call;
       targets = this.indicesOf(site.targets, pc);
-      if (site.targets.length === 0) this.report(pc, whyUntraced(site.value));
+      const isLinkStale = site.value.kind !== Kind.UserData && linkedAt(this.code, pc) !== undefined;
+      if (site.targets.length === 0 || isLinkStale) this.report(pc, whyUntraced(site.value));
       if (site.comesBack) next = this.following(pc, end);
     }
     return { start, end, exit, next, targets };
@@ -149,9 +148,12 @@ function whyOutside(target: number): string {
 function whyUntraced(value: Value): string {
   const advice = "Only code that is part of the shader can be jumped to.";
   if (isFromUser(value)) {
-    const how = value.kind === Kind.UserData ? "depends on" : "is loaded through";
-    const registers = `s[${value.values[0]}:${value.values[0] + 1}]`;
-    return `the target ${how} user data ${registers}, which isn't known when the shader is compiled. ${advice}`;
+    const [first] = value.values;
+    const how = value.values.length === 1 ? "depends on" : "is loaded through";
+    const cause = `the target ${how} user data s[${first & ~1}:${first | 1}]`;
+    if (value.kind === Kind.UserData)
+      return `${cause}, so it needs a launch whose memory leads to the code there, as in a job`;
+    return `${cause}, but isn't simply a pointer there or behind one. ${advice}`;
   }
   if (value.kind === Kind.Indexed) return "the target is an address plus an index that has no known bound";
   return `the target can't be traced to an address in the code. ${advice}`;

@@ -1,7 +1,8 @@
 /** Checks the options of the library's functions, whose callers may not use TypeScript. */
 
 import * as v from "valibot";
-import { only, validate } from "../formats/validate.js";
+import { oneOf, only, validate } from "../formats/validate.js";
+import { ALIGNMENTS, type Alignment } from "../guest/shader.js";
 import { DEFAULT_TARGET, type Target } from "../ir/target.js";
 import type { KernelOptions, TranslationOptions } from "./types.js";
 
@@ -29,7 +30,14 @@ export function checkCompileOptions(options: unknown): TranslationOptions & { re
   return { ...rest, target: target as unknown as Target };
 }
 
+const alignment = v.optional(oneOf(ALIGNMENTS));
+
+export function checkAlignment(given: unknown): Alignment | undefined {
+  return validate(only({ alignment }), { alignment: given }).alignment;
+}
+
 const kernelOptions = only({
+  alignment,
   arch: v.optional(v.string()),
   workgroupSize: v.optional(v.strictTuple([count, count, count])),
   dynamicLds: v.optional(count),

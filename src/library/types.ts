@@ -1,5 +1,6 @@
 /** The library's own types. */
 
+import type { Alignment } from "../guest/shader.js";
 import type { FloatLevel, Target } from "../ir/target.js";
 import type { Plan, PlanInputs } from "../resources/plan.js";
 import type { ModuleInfo } from "../spirv/bindings.js";
@@ -21,6 +22,8 @@ export interface ShaderOptions extends ArchOptions {
   readonly userDataWords?: number;
   /** Hardware registers by AMD's names, as in a job. */
   readonly registers?: Readonly<Record<string, number>>;
+  /** What becomes of unaligned addresses. Default `pc`. */
+  readonly alignment?: Alignment;
 }
 
 export interface KernelOptions {
@@ -32,6 +35,8 @@ export interface KernelOptions {
   readonly dynamicLds?: number;
   /** Scratch that each lane gets on top, if the kernel has a dynamic stack. */
   readonly stackBytes?: number;
+  /** What becomes of unaligned addresses. Default `pc`. */
+  readonly alignment?: Alignment;
 }
 
 /** Only `loadJob` makes one. Running it doesn't change it. */

@@ -23,6 +23,7 @@ export interface Lifted {
   /** The reachable guest instructions, each once. */
   readonly instructions: number;
   readonly approximations: Set<string>;
+  readonly usesGds: boolean;
 }
 
 /** Adds code of its own to what is lifted, for debugging. */
@@ -52,9 +53,9 @@ export function lift(shader: Shader, nggVertices: number = shader.wave, instrume
   for (let attempt = 0; ; attempt++) {
     const lifter = new Lifter(shader, graph, 3 * flow.instructions, carried, alsoCarried, nggVertices, instrument);
     for (let block = ENTRY; block < graph.size; block++) lifter.liftBlock(block, blocks[block]);
-    const { b, refusals, approximations } = lifter.machine;
+    const { b, refusals, approximations, usesGds } = lifter.machine;
     if (refusals.size > 0) throw refusal(shader, [], refusals);
-    if (lifter.missed.isEmpty()) return { fn: b.fn, instructions: flow.instructions, approximations };
+    if (lifter.missed.isEmpty()) return { fn: b.fn, instructions: flow.instructions, approximations, usesGds };
     b.fn.release();
     alsoCarried = attempt === 0 ? lifter.missed : RegisterSet.all();
   }

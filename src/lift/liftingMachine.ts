@@ -27,6 +27,7 @@ export class LiftingMachine implements Machine {
   condition: Value = NO_VALUE;
   readonly refusals: Map<number, string> = new Map();
   readonly approximations: Set<string> = new Set();
+  usesGds = false;
   /** `exec()` for the current EXEC, if it has been asked for. */
   private execBit: Value = NO_VALUE;
   /** The current instruction's latest store. */
@@ -181,6 +182,10 @@ export class LiftingMachine implements Machine {
 
   bufferWord(which: BufferWord, words: readonly Value[]): Value {
     return this.b.make(Op.BufferWord, Type.Word, which, words[0], words[1], words[2], words[3]);
+  }
+
+  useGds(): void {
+    this.usesGds = true;
   }
 
   image(request: ImageRequest): Value {

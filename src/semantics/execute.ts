@@ -1,5 +1,5 @@
 import type { Instruction } from "../isa/instruction.js";
-import { Encoding, type Opcode } from "../isa/opcode.js";
+import { Encoding, hasTrait, type Opcode, Trait } from "../isa/opcode.js";
 import { OPCODES } from "../isa/opcodes.js";
 import { imageMemory } from "./images/index.js";
 import type { Handler, Machine } from "./machine.js";
@@ -7,15 +7,18 @@ import { bufferMemory } from "./memory/buffer.js";
 import { flatMemory } from "./memory/flat.js";
 import { dataShare } from "./memory/lds.js";
 import { scalarMemory } from "./memory/scalar.js";
+import { rayIntersection } from "./rays/index.js";
 import type { Refusal, Support } from "./refusal.js";
 import { RELATIVE_MOVES } from "./relative.js";
 import { scalarAlu } from "./scalar/alu.js";
+import { BRANCH_STACK } from "./scalar/branchStack.js";
 import { CONTROL } from "./scalar/control.js";
 import { HARDWARE_REGISTERS } from "./scalar/hardwareRegisters.js";
 import { exportValues } from "./stages/exports.js";
 import { interpolation } from "./stages/interpolation.js";
 import { vectorAlu } from "./vector/alu.js";
 import { LANE_OPERATIONS } from "./vector/lanes.js";
+import { maySkip, unlessSkipped } from "./vectorSkip.js";
 
 export const NO_MEANING: Refusal = { cause: "this instruction isn't supported yet" };
 
@@ -46,7 +49,7 @@ function byEncoding(opcode: Opcode): Support {
     case Encoding.Mtbuf:
       return bufferMemory(opcode);
     case Encoding.Mimg:
-      return imageMemory(opcode);
+      return hasTrait(opcode, Trait.Ray) ? rayIntersection(opcode) : imageMemory(opcode);
     case Encoding.Exp:
       return exportValues;
   }
@@ -55,7 +58,8 @@ function byEncoding(opcode: Opcode): Support {
 /** How an opcode is carried out, or why it isn't. */
 export function supportFor(opcode: Opcode): Handler | Refusal {
   const { name } = opcode;
-  const named = CONTROL[name] ?? HARDWARE_REGISTERS[name] ?? RELATIVE_MOVES[name] ?? LANE_OPERATIONS[name];
+  const named =
+    CONTROL[name] ?? BRANCH_STACK[name] ?? HARDWARE_REGISTERS[name] ?? RELATIVE_MOVES[name] ?? LANE_OPERATIONS[name];
   return named ?? byEncoding(opcode) ?? NO_MEANING;
 }
 
@@ -72,5 +76,7 @@ function makeHandler(opcode: Opcode): Handler {
 /** Does to the machine what the instruction means. */
 export function execute(machine: Machine, instruction: Instruction): void {
   const { opcode } = instruction;
-  (handlers[opcode.id] ?? makeHandler(opcode))(machine, instruction);
+  const handler = handlers[opcode.id] ?? makeHandler(opcode);
+  if (maySkip(machine, instruction)) unlessSkipped(machine, instruction, handler);
+  else handler(machine, instruction);
 }

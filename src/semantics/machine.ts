@@ -11,6 +11,9 @@ export const enum State {
   /** A boolean. */
   Scc = 128,
   Mode,
+  /** GCN's MODE holds these two as well. Apart from it, they leave the float mode a constant. */
+  SkipsVectors,
+  BranchDepth,
   Count,
 }
 
@@ -59,6 +62,8 @@ export interface Machine {
   atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value;
   /** A word of a V#, for a machine that keeps track of those. */
   bufferWord?(which: BufferWord, descriptor: readonly Value[]): Value;
+  /** Says that the host must map GDS, for a machine that keeps track of that. */
+  useGds?(): void;
   /** A sample or a load gives a tuple of four words, and an atomic what `atomic` gives. Other lanes get zeros. */
   image(request: ImageRequest): Value;
   tuple(x: Value, y: Value, z?: Value, w?: Value): Value;

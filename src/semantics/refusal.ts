@@ -7,5 +7,3 @@ export interface Refusal {
 
 /** What a family of instructions knows of an opcode; `undefined` if it isn't one of its own. */
 export type Support = Handler | Refusal | undefined;
-
-export const NEEDS_GDS: Refusal = { cause: "the global data share (GDS) isn't supported yet" };

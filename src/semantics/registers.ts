@@ -1,12 +1,13 @@
 /** Operands as plain words: registers, constants and lane masks, before any modifier. */
 
 import { PRIVATE_APERTURE, SHARED_APERTURE } from "../guest/apertures.js";
+import { access, Space } from "../ir/access.js";
 import type { Value } from "../ir/operations.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { OperandType } from "../isa/opcode.js";
 import { inlineInteger, isInlineFloat, isInlineInteger, Operand } from "../isa/operand.js";
 import { isGcn } from "../isa/processor.js";
-import { isNonzero, isNonzero64 } from "./bits.js";
+import { isNonzero, isNonzero64, masked, shiftedLeft } from "./bits.js";
 import { type Machine, State } from "./machine.js";
 
 export const VGPR_LIMIT: number = 256;
@@ -85,12 +86,22 @@ function readSpecial(m: Machine, operand: number, index: number): Value {
     case Operand.Scc:
       return index === 0 ? b.toWord(m.readScalar(State.Scc)) : b.constant(0);
     case Operand.LdsDirect:
-      m.unsupported("lds_direct isn't supported yet");
-      return b.constant(0);
+      return readLdsDirect(m);
     default:
       m.unsupported(`operand ${operand} has no meaning outside the hardware's scheduler`);
       return b.constant(0);
   }
+}
+
+/** M0 has the address in its low half. Bits 17:16 give a byte, a short or a dword, and bit 18 extends the sign. */
+function readLdsDirect(m: Machine): Value {
+  const { b } = m;
+  const m0 = m.readScalar(Operand.M0);
+  const dword = m.load(access(Space.Lds, 4), b.truth(true), masked(b, m0, 0xfffc));
+  const width = b.shl(b.constant(8), b.minU(b.field(m0, 16, 2), b.constant(2)));
+  const spare = b.sub(b.constant(32), width);
+  const atTop = b.shl(dword, b.sub(spare, b.and(shiftedLeft(b, m0, 3), spare)));
+  return b.select(isNonzero(b, b.field(m0, 18, 1)), b.sar(atTop, spare), b.shr(atTop, spare));
 }
 
 function isSgpr(operand: number, index: number): boolean {

@@ -4,6 +4,8 @@ import { instructionSetOf } from "../isa/opcodes.js";
 import type { Processor } from "../isa/processor.js";
 import { supportFor } from "./execute.js";
 import { TRANSCENDENTALS } from "./floats/transcendentals.js";
+import { UNORDERED } from "./memory/gds.js";
+import { MODELLED_RAYS } from "./rays/index.js";
 import { APPROXIMATED_REGISTERS } from "./scalar/hardwareRegisters.js";
 
 export const FIDELITIES = ["exact", "approximate", "refused"] as const;
@@ -20,6 +22,8 @@ export interface OpcodeSupport {
 function approximationOf(opcode: Opcode): string | undefined {
   const { name } = opcode;
   if (name in TRANSCENDENTALS) return "follows the true function, since the hardware's approximation isn't published";
+  if (name === "ds_ordered_count") return UNORDERED;
+  if (hasTrait(opcode, Trait.Ray)) return MODELLED_RAYS;
   if (hasTrait(opcode, Trait.Sampler)) return "filters and levels of detail follow a model of the texture unit";
   if (/^v_interp_p/.test(name)) return "the attribute's terms come from our own rasteriser, and the sum is fused";
   return APPROXIMATED_REGISTERS[name];

@@ -1,6 +1,7 @@
 /** The contract between a module and its host. `docs/hosting.md` describes it for a host's author. */
 
-import type { Size3, Stage } from "../guest/shader.js";
+import type { Callee } from "../guest/callees.js";
+import type { Alignment, Size3, Stage } from "../guest/shader.js";
 import type { DrawInfo } from "../guest/varyings.js";
 import type { ResourceInfo } from "../resources/bindings.js";
 
@@ -83,6 +84,10 @@ export interface ModuleInfo {
   readonly workgroupBufferBytes: number;
   /** `null` if the shader uses no descriptor. */
   readonly resources: ResourceInfo | null;
+  /** The guest memory that stands for GDS, if the shader uses that. */
+  readonly gds: { readonly address: number; readonly bytes: number } | null;
+  readonly callees: readonly Callee[];
+  readonly alignment: Alignment;
   /** What the module takes for granted about the program, and what it only approximates. */
   readonly assumptions: readonly string[];
   readonly approximations: readonly string[];

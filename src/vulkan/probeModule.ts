@@ -49,6 +49,9 @@ const INFO: ModuleInfo = {
   userDataWords: LaunchWord.Count - LaunchWord.UserData,
   workgroupBufferBytes: 0,
   resources: null,
+  gds: null,
+  callees: [],
+  alignment: "pc",
   assumptions: [],
   approximations: [],
 };

@@ -161,6 +161,10 @@ describe("the structurizer", () => {
 });
 
 it("lists everything that it can't compile at once", () => {
-  const { shader } = buildProgram("ds_gws_init v0 gds\ns_cbranch_scc1 bad\nds_gws_sema_v gds\nbad: .long 0xffffffff");
-  expect(() => compile(shader)).toThrow(/^0x0000: ds_gws_init v0 gds: .+\n0x000c: ds_gws_sema_v gds: .+\n0x0014: .+$/);
+  const { shader } = buildProgram(
+    "ds_gws_barrier v0 gds\ns_cbranch_scc1 bad\nds_gws_sema_p gds\nbad: .long 0xffffffff",
+  );
+  expect(() => compile(shader)).toThrow(
+    /^0x0000: ds_gws_barrier v0 gds: .+\n0x000c: ds_gws_sema_p gds: .+\n0x0014: .+$/,
+  );
 });

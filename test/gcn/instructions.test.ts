@@ -54,12 +54,4 @@ describe.each(BACKENDS)("GCN's ALU on %s", (backend) => {
   test("every swizzle with the top bit is one of quads", () => {
     expect(run("ds_swizzle_b32 v20, v0 offset:0xc01b", 1, { workgroupSize: 4 })).toEqual([3, 2, 1, 0]);
   });
-
-  test.each([
-    ["s_setvskip 1, 0", /s_setvskip.*scheduler/],
-    ["s_cbranch_i_fork s[0:1], 0", /branch stack/],
-    ["s_cbranch_join s0", /branch stack/],
-  ])("%s is refused", (text, message) => {
-    expect(() => run(text, 1)).toThrow(message);
-  });
 });

@@ -208,11 +208,6 @@ describe("descriptors", () => {
     expect(runImage(`s_mov_b32 exec_lo, 0\n${text}`, setting, [[]])).toEqual([[]]);
   });
 
-  test("rays are refused", () => {
-    const text = "image_bvh_intersect_ray v[20:23], v[4:14], s[16:19]";
-    expect(() => runImage(text, { image: numbered({ size: [1] }) }, [[]])).toThrow(/ray intersection/);
-  });
-
   test("the compiler refuses a 64-bit atomic", () => {
     const wide = "image_atomic_add v[6:7], v[4:5], s[16:23] dmask:3 dim:2D glc";
     const { shader } = buildProgram([LOAD, SAMPLE, STORE, wide].join("\n").replaceAll("dim:", "dim:SQ_RSRC_IMG_"));

@@ -115,7 +115,7 @@ describe.each(BACKENDS)("a workgroup (%s)", (backend) => {
   });
 
   test.each([
-    ["ds_read_b32 v0, v0 gds", /GDS/],
+    ["ds_gws_barrier v0 gds", /scheduler/],
     ["s_setreg_b32 hwreg(16), s0", /trap handler/],
   ])("refuses %s with the reason", (assembly, message) => {
     expect(() => runProgram(assembly, { backend })).toThrow(message);

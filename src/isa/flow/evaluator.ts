@@ -1,13 +1,15 @@
 import type { Code } from "../code.js";
 import { decode } from "../decode.js";
 import { Form, Instruction } from "../instruction.js";
-import { Encoding, type Opcode, registerCount } from "../opcode.js";
+import { Encoding, hasTrait, type Opcode, registerCount, Trait } from "../opcode.js";
 import { inlineInteger, isInlineInteger, Operand } from "../operand.js";
 import type { Architecture } from "../processor.js";
 import { FIRST_STACK_SLOT, NOWHERE, SCALAR_REGISTERS, type State } from "./state.js";
 import {
   combine,
+  derivedFrom,
   isFromUser,
+  isUserPointer,
   join,
   Kind,
   makeValue,
@@ -93,7 +95,7 @@ function onlyNumber({ kind, values }: Value): number | undefined {
 /** An operation on plain numbers. */
 function arithmetic(a: Value, b: Value, operation: (x: number, y: number) => number): Value {
   if (a.kind === Kind.Numbers && b.kind === Kind.Numbers) return combine(Kind.Numbers, a, b, operation);
-  return isFromUser(a) ? a : isFromUser(b) ? b : UNKNOWN;
+  return isFromUser(a) ? derivedFrom(a) : isFromUser(b) ? derivedFrom(b) : UNKNOWN;
 }
 
 /** Like `arithmetic`, for an operation whose result is at most either operand. */
@@ -153,6 +155,12 @@ export class Evaluator {
     if (operand >= 0 && operand < SCALAR_REGISTERS) return state.registers[operand];
     if (isInlineInteger(operand)) return INLINE_INTEGERS[operand - Operand.Zero];
     return operand === Operand.Literal ? number(this.instruction.literal) : UNKNOWN;
+  }
+
+  /** The low word of a pair, which is user data as it stands only if the high word belongs to it. */
+  readPointer(state: State, operand: number): Value {
+    const low = this.read(state, operand);
+    return low.kind !== Kind.UserData || isUserPointer(low, this.read(state, operand + 1)) ? low : derivedFrom(low);
   }
 
   private forget(state: State, first: number, count: number): void {
@@ -280,8 +288,14 @@ export class Evaluator {
     const count = registerCount(opcode.dst, this.arch.wave);
     const pointer = stepOf(opcode) === Step.Load ? this.read(state, base) : UNKNOWN;
     if (pointer.kind !== Kind.Addresses && pointer.kind !== Kind.Indexed) {
-      const loaded = isFromUser(pointer) ? makeValue(Kind.UserMemory, pointer.values) : UNKNOWN;
-      for (let i = 0; i < count; i++) state.set(dst + i, loaded);
+      const isDirect = soffset === Operand.Null && !hasTrait(opcode, Trait.Descriptor);
+      const from = isDirect && isFromUser(pointer) ? this.readPointer(state, base) : arithmetic(pointer, UNKNOWN, sum);
+      for (let i = 0; i < count; i++) {
+        state.set(
+          dst + i,
+          from.kind === Kind.UserData ? makeValue(from.kind, [...from.values, (offset & ~3) + 4 * i]) : from,
+        );
+      }
       return;
     }
     const first = this.add(this.add(pointer, this.read(state, soffset)), number(offset));

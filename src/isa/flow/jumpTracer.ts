@@ -7,7 +7,7 @@
  * Where a target can't be traced, every function whose address is taken stands in. That is safe because the compiled
  * code checks each such jump against its list.
  */
-import type { Code } from "../code.js";
+import { type Code, linkedAt } from "../code.js";
 import { Operand } from "../operand.js";
 import type { Architecture } from "../processor.js";
 import { Evaluator } from "./evaluator.js";
@@ -40,7 +40,7 @@ interface Callee {
 const PATIENCE = 16;
 
 const UNKNOWN_ARGUMENTS = Array.from({ length: SCALAR_REGISTERS }, (_, register) => withOrigin(UNKNOWN, register));
-const USER_DATA = UNKNOWN_ARGUMENTS.map((_, register) => makeValue(Kind.UserData, [register & ~1]));
+const USER_DATA = UNKNOWN_ARGUMENTS.map((_, register) => makeValue(Kind.UserData, [register]));
 
 export class JumpTracer {
   /** By the pc of the instruction. */
@@ -54,6 +54,9 @@ export class JumpTracer {
   private readonly callees = new Map<number, Callee>();
   /** The starts of the blocks that have fallen back on the address-taken functions. */
   private readonly untraced = new Set<number>();
+  /** The pcs that forks may leave on the branch stack, and the starts of the blocks that end in a join. */
+  private forked: readonly number[] = [];
+  private readonly joins = new Set<number>();
   private readonly functionStarts: ReadonlySet<number>;
   /** The functions whose address may be in memory or a vector register, and those whose address is taken at all. */
   private escapedFunctions: readonly number[] = [];
@@ -133,10 +136,42 @@ export class JumpTracer {
     else if (transfer === Transfer.Jump) this.jump(state, pc, reachable.targetAt(pc));
     else if (transfer === Transfer.Branch) this.branch(state, pc, next);
     else if (transfer >= Transfer.DirectCall && transfer <= Transfer.JumpRegister) this.leave(state, pc, transfer);
+    else if (transfer === Transfer.ForkRegister) this.forkThroughRegister(state, pc, next);
+    else if (transfer === Transfer.Join) this.join(state, pc, next);
+  }
+
+  private siteAt(pc: number): Site {
+    const site = this.sites.get(pc) ?? { value: UNKNOWN, targets: [], returns: false, comesBack: false };
+    this.sites.set(pc, site);
+    return site;
+  }
+
+  private noteFork(sides: readonly number[]): void {
+    const before = this.forked.length;
+    this.forked = sortedSet([...this.forked, ...sides]);
+    if (this.forked.length > before) for (const start of this.joins) this.queue.add(start);
+  }
+
+  private forkThroughRegister(state: State, pc: number, next: number): void {
+    const site = this.siteAt(pc);
+    site.value = this.evaluator.read(state, this.evaluator.instruction.src1);
+    const targets = this.targetsOf(site.value);
+    // With no target the site stays empty, which is reported.
+    if (targets.length > 0) site.targets = sortedSet([...site.targets, ...targets, next]);
+    this.noteFork(site.targets);
+    for (const target of site.targets) this.jump(state, pc, target);
+  }
+
+  private join(state: State, pc: number, next: number): void {
+    const site = this.siteAt(pc);
+    this.joins.add(this.visiting);
+    site.targets = sortedSet([...this.forked, next]);
+    for (const target of site.targets) this.jump(state, pc, target);
   }
 
   private branch(state: State, pc: number, next: number): void {
     const { name } = this.evaluator.instruction.opcode;
+    if (name === "s_cbranch_i_fork") this.noteFork([this.reachable.targetAt(pc), next]);
     const along = (taken: boolean): State => {
       if (!state.guard || !name.startsWith("s_cbranch_scc")) return state;
       const refined = state.copy();
@@ -149,18 +184,18 @@ export class JumpTracer {
 
   private leave(state: State, pc: number, transfer: Transfer): void {
     const { dst, src0 } = this.evaluator.instruction;
-    const site = this.sites.get(pc) ?? { value: UNKNOWN, targets: [], returns: false, comesBack: false };
-    this.sites.set(pc, site);
+    const site = this.siteAt(pc);
     site.value =
       transfer === Transfer.DirectCall
         ? makeValue(Kind.Addresses, [this.reachable.targetAt(pc)])
-        : this.evaluator.read(state, src0);
+        : this.evaluator.readPointer(state, src0);
     site.returns = site.value.kind === Kind.Link || (transfer === Transfer.JumpRegister && this.mayReturn(state, src0));
     if (site.returns) {
       this.returnFrom(state);
       return;
     }
-    site.targets = sortedSet([...site.targets, ...this.targetsOf(site.value)]);
+    const linked = linkedAt(this.code, pc);
+    site.targets = linked ? [linked.start] : sortedSet([...site.targets, ...this.targetsOf(site.value)]);
     for (const target of site.targets) {
       if (transfer === Transfer.JumpRegister) this.jump(state, pc, target);
       else if (this.reachable.contains(target)) this.call(state, site, pc, dst, target);
@@ -179,7 +214,8 @@ export class JumpTracer {
       // A loose bound on a table's index reads past its end, and what stands there is no target.
       return value.values.filter((target) => value.values.length === 1 || this.evaluator.isInstruction(target));
     }
-    if (value.kind === Kind.UserData) return [];
+    // A function pointer in memory may be one of the code's own, but one in user data can't.
+    if (value.kind === Kind.UserData && value.values.length === 1) return [];
     this.untraced.add(this.visiting);
     return value.kind === Kind.Blurred ? this.takenFunctions : this.escapedFunctions;
   }

@@ -13,11 +13,13 @@ export const enum Transfer {
   DirectCall,
   CallRegister,
   JumpRegister,
+  /** Goes on, or to the address in a register. */
+  ForkRegister,
+  /** Goes on, or to the side of a fork that waits on the branch stack. */
+  Join,
   Stop,
   /** Stops if the lowest bit of its immediate is set. */
   MaybeStop,
-  /** Takes its target from the hardware's own branch stack. */
-  BranchStack,
 }
 
 function classify({ name, immediate }: Opcode): Transfer {
@@ -27,7 +29,8 @@ function classify({ name, immediate }: Opcode): Transfer {
   if (name === "s_swappc_b64") return Transfer.CallRegister;
   if (name === "s_setpc_b64") return Transfer.JumpRegister;
   if (name === "s_setkill" || name === "s_sethalt") return Transfer.MaybeStop;
-  if (name === "s_cbranch_g_fork" || name === "s_cbranch_join") return Transfer.BranchStack;
+  if (name === "s_cbranch_g_fork") return Transfer.ForkRegister;
+  if (name === "s_cbranch_join") return Transfer.Join;
   return /^(s_endpgm|s_trap|s_rfe|s_sendmsghalt|s_code_end|v_illegal)/.test(name) ? Transfer.Stop : Transfer.None;
 }
 
@@ -128,7 +131,7 @@ export class Reachable {
       if (transfer === Transfer.None) continue;
       if (transfer === Transfer.Jump || transfer === Transfer.Branch) this.addStart(instruction.branchTarget);
       if (transfer === Transfer.Branch) this.addStart(pc + instruction.size);
-      if (transfer >= Transfer.DirectCall && transfer <= Transfer.JumpRegister) this.needsDataflow = true;
+      if (transfer >= Transfer.DirectCall && transfer <= Transfer.Join) this.needsDataflow = true;
       return;
     }
   }

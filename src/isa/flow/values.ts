@@ -20,15 +20,15 @@ export const enum Kind {
   Spilled,
   /** An address on some path, and unknown on another. */
   Blurred,
-  /** Computed from the register `values[0]` as the wave got it. */
+  /** The register `values[0]` as the wave got it. Each further value is the offset of a load through the word before. */
   UserData,
-  /** Loaded through such a value. */
-  UserMemory,
+  /** Computed in any other way from the register `values[0]`. */
+  FromUserData,
 }
 
 export interface Value {
   readonly kind: Kind;
-  /** Sorted and distinct. */
+  /** Sorted and distinct, but for `UserData`. */
   readonly values: readonly number[];
   /** The register that held this very value when the current function was entered, or -1. */
   readonly origin: number;
@@ -72,11 +72,27 @@ export function combine(kind: Kind, a: Value, b: Value, operation: (x: number, y
 }
 
 export function isFromUser({ kind }: Value): boolean {
-  return kind === Kind.UserData || kind === Kind.UserMemory;
+  return kind === Kind.UserData || kind === Kind.FromUserData;
+}
+
+export function derivedFrom({ values }: Value): Value {
+  return makeValue(Kind.FromUserData, values.slice(0, 1));
+}
+
+/** Whether two words of user data are the halves of one pointer. */
+export function isUserPointer(low: Value, high: Value): boolean {
+  if (low.kind !== Kind.UserData || high.kind !== Kind.UserData) return false;
+  const last = low.values.length - 1;
+  const step = last === 0 ? 1 : 4;
+  return high.values.length === last + 1 && high.values.every((x, n) => x === low.values[n] + (n === last ? step : 0));
 }
 
 function mayBeCodeAddress({ kind }: Value): boolean {
   return kind === Kind.Addresses || kind === Kind.Blurred;
+}
+
+function isSameList(one: readonly number[], other: readonly number[]): boolean {
+  return one.length === other.length && one.every((x, n) => x === other[n]);
 }
 
 function isSubset(small: readonly number[], large: readonly number[]): boolean {
@@ -99,8 +115,12 @@ export const enum Widening {
 export function join(old: Value, next: Value, widening: Widening): Value {
   if (old === next) return old;
   const origin = old.origin === next.origin ? old.origin : -1;
+  if (isFromUser(old) && isFromUser(next)) {
+    const covers = old.kind === Kind.FromUserData || (old.kind === next.kind && isSameList(old.values, next.values));
+    return withOrigin(covers ? old : derivedFrom(old), origin);
+  }
   if (old.kind === next.kind) {
-    if (isFromUser(old) || isSubset(next.values, old.values)) return withOrigin(old, origin);
+    if (isSubset(next.values, old.values)) return withOrigin(old, origin);
     const widens = widening === Widening.Always || (widening === Widening.Numbers && old.kind === Kind.Numbers);
     const values = widens ? NO_VALUES : sortedSet([...old.values, ...next.values]);
     if (!widens && values.length <= MAX_VALUES) return makeValue(old.kind, values, origin);

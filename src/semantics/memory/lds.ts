@@ -1,4 +1,4 @@
-/** The `ds_*` instructions that reach the workgroup's LDS. */
+/** The `ds_*` instructions that reach the workgroup's LDS or, with the `gds` bit, GDS. */
 
 import { AtomicKind, access, atomicAccess, Space } from "../../ir/access.js";
 import type { Value } from "../../ir/operations.js";
@@ -6,12 +6,13 @@ import { Flag, type Instruction } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
 import { isGcn } from "../../isa/processor.js";
-import { isZero, masked, plus, shiftedLeft } from "../bits.js";
+import { masked, plus, shiftedLeft } from "../bits.js";
 import type { Handler, Machine } from "../machine.js";
 import type { Table } from "../meaning.js";
-import { NEEDS_GDS, type Support } from "../refusal.js";
+import type { Support } from "../refusal.js";
 import { readVgpr, writeVgpr } from "../registers.js";
 import { fits } from "./bufferAccess.js";
+import { firstActiveLane, GDS_ONLY, placeFromGdsBase, placeInGds, type SharePlace, updateCounter } from "./gds.js";
 import {
   Action,
   atomicTransfer,
@@ -54,6 +55,9 @@ const ATOMICS: Table<AtomicKind> = {
 type Addresser = (m: Machine, i: Instruction) => Value;
 
 const offsetAddress: Addresser = (m, i) => plus(m.b, readVgpr(m, i.address), i.offset);
+/** In GDS, M0 gives its base to every access. */
+const laneAddress: Addresser = (m, i) =>
+  i.has(Flag.Gds) ? plus(m.b, shiftedLeft(m.b, m.laneId(), 2), i.offset) : laneSlotInLds(m, i);
 const pairAlignedAddress: Addresser = (m, i) => masked(m.b, offsetAddress(m, i), 0xfff8);
 
 /** GCN rounds an address down to the access's size, and to 16 for three dwords. */
@@ -70,18 +74,29 @@ function lanesWithin(m: Machine, address: Value, bytes: number): Value {
   return b.both(m.exec(), fits(b, address, bytes, limit));
 }
 
+function placeOf(m: Machine, i: Instruction, given: Value, bytes: number): SharePlace {
+  const address = alignedAddress(m, given, bytes);
+  if (i.has(Flag.Gds)) return placeInGds(m, address, bytes);
+  return { space: Space.Lds, enabled: lanesWithin(m, address, bytes), address };
+}
+
+/** GDS has no cache, so a load sees other waves' writes. */
+function loadAt(m: Machine, { space, enabled, address }: SharePlace, bytes: number): Value {
+  return m.load(access(space, bytes, space === Space.Global), enabled, address);
+}
+
 /** Makes one access with the data in `operand`, and gives what it reads. */
 function accessAt(m: Machine, i: Instruction, transfer: Transfer, given: Value, operand: number): Value {
   const { action, bytes, atomic } = transfer;
-  const address = alignedAddress(m, given, bytes);
-  const enabled = lanesWithin(m, address, bytes);
-  if (action === Action.Load) return m.load(access(Space.Lds, bytes), enabled, address);
+  const place = placeOf(m, i, given, bytes);
+  const { space, enabled, address } = place;
+  if (action === Action.Load) return loadAt(m, place, bytes);
   if (action === Action.Store) {
     const data = readStoreData(m, i, transfer, operand);
-    m.store(access(Space.Lds, bytes), enabled, address, data);
+    m.store(access(space, bytes), enabled, address, data);
     return data;
   }
-  const what = atomicAccess(Space.Lds, bytes, atomic);
+  const what = atomicAccess(space, bytes, atomic);
   const first = readAtomicData(m, i, transfer, operand);
   if (atomic === AtomicKind.Swap || i.src1 === Operand.None) return m.atomic(what, enabled, address, first, first);
   const second = readAtomicData(m, i, transfer, i.src1);
@@ -106,18 +121,18 @@ function double(transfer: Transfer, spacing: number): Handler {
   };
 }
 
-/** The data lies in LDS too, a signed number of dwords away. The offset's top bit moves that number to the address. */
+/** The data lies in memory too, a signed number of dwords away. The offset's top bit moves that number to the address. */
 function fromLds({ bytes, atomic }: Transfer): Handler {
   return (m, i) => {
     const { b } = m;
     const word = readVgpr(m, i.address);
     const perLane = (i.offset & 0x8000) !== 0;
-    const address = alignedAddress(m, perLane ? b.field(word, 0, 17) : word, bytes);
+    const target = alignedAddress(m, perLane ? b.field(word, 0, 17) : word, bytes);
     const dwords = perLane ? b.signedField(word, 17, 15) : b.constant((i.offset << 17) >> 17);
-    const source = alignedAddress(m, b.add(address, shiftedLeft(b, dwords, 2)), bytes);
-    const loaded = m.load(access(Space.Lds, bytes), lanesWithin(m, source, bytes), source);
+    const loaded = loadAt(m, placeOf(m, i, b.add(target, shiftedLeft(b, dwords, 2)), bytes), bytes);
     const data = bytes === 8 ? b.pack(m.element(loaded, 0), m.element(loaded, 1)) : loaded;
-    m.atomic(atomicAccess(Space.Lds, bytes, atomic), lanesWithin(m, address, bytes), address, data, data);
+    const { space, enabled, address } = placeOf(m, i, target, bytes);
+    m.atomic(atomicAccess(space, bytes, atomic), enabled, address, data, data);
   };
 }
 
@@ -127,9 +142,11 @@ function counter(kind: AtomicKind): Handler {
     const { b } = m;
     const lower = b.bitCount(m.readScalar(Operand.ExecLo));
     const count = m.shader.wave === 32 ? lower : b.add(lower, b.bitCount(m.readScalar(Operand.ExecHi)));
-    const address = plus(b, masked(b, m.readScalar(Operand.M0), 0xffff), i.offset);
-    const old = m.atomic(atomicAccess(Space.Lds, 4, kind), isZero(b, m.laneId()), address, count, count);
-    writeVgpr(m, i.dst, m.readLane(old, b.constant(0)), m.exec());
+    const enabled = firstActiveLane(m);
+    const place = i.has(Flag.Gds)
+      ? placeFromGdsBase(m, b.constant(i.offset), 4, enabled)
+      : { space: Space.Lds, enabled, address: plus(b, masked(b, m.readScalar(Operand.M0), 0xffff), i.offset) };
+    writeVgpr(m, i.dst, m.readFirstLane(updateCounter(m, kind, place, count)), m.exec());
   };
 }
 
@@ -148,12 +165,10 @@ function handlerOf(name: string): Handler | undefined {
 
   if (pair) return double(transfer, pair === "2" ? 1 : 64);
   if (variant === "src2") return fromLds(transfer);
-  if (variant === "addtid") return single(transfer, laneSlotInLds);
+  if (variant === "addtid") return single(transfer, laneAddress);
   return single(transfer, kind === AtomicKind.ConditionalSwap ? pairAlignedAddress : offsetAddress);
 }
 
 export function dataShare({ name }: Opcode): Support {
-  if (name.startsWith("ds_gws_") || name === "ds_ordered_count") return NEEDS_GDS;
-  const handler = handlerOf(name);
-  return handler && ((m, i) => (i.has(Flag.Gds) ? m.unsupported(NEEDS_GDS.cause) : handler(m, i)));
+  return GDS_ONLY[name] ?? handlerOf(name);
 }

@@ -1,5 +1,6 @@
 /** Scalar memory instructions. They ignore EXEC, and the two low bits of each part of an address. */
 
+import { SCRATCH_BASE_HIGH } from "../../guest/apertures.js";
 import { RECORDS, STRIDE } from "../../guest/bufferDescriptor.js";
 import { access, Space } from "../../ir/access.js";
 import type { Builder } from "../../ir/builder.js";
@@ -8,14 +9,23 @@ import { Flag, type Instruction } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
 import { isGcn } from "../../isa/processor.js";
-import { isZero, masked, plus } from "../bits.js";
+import { isZero, masked, plus, shiftedRight } from "../bits.js";
 import type { Handler, Machine } from "../machine.js";
 import type { Support } from "../refusal.js";
 import { readSgpr, readWord, writeSgpr, writeSgprPair } from "../registers.js";
 import { addSaturatingU, narrowU } from "../vector/saturation.js";
 import { baseHighOf, type Descriptor, fieldOf, fits, readDescriptor } from "./bufferAccess.js";
 import { displaced } from "./flat.js";
-import { Action, dwordOf, dwordsIn, perform, requestOf, type Transfer, transferNamed } from "./transfer.js";
+import {
+  Action,
+  dwordOf,
+  dwordsIn,
+  perform,
+  type Request,
+  requestOf,
+  type Transfer,
+  transferNamed,
+} from "./transfer.js";
 
 const WIDEST_LOAD = 16;
 
@@ -32,14 +42,21 @@ function aligned(b: Builder, x: Value): Value {
   return masked(b, x, ~3);
 }
 
-const throughPointer: Locator = (m, i) => {
+/** `s_scratch_*` counts its register offset in these. */
+const SCRATCH_UNIT = 64;
+
+function pointerPlace(m: Machine, i: Instruction, unit: number): Place {
   const { b } = m;
   let address = b.pack(aligned(b, readSgpr(m, i.base, 0)), readSgpr(m, i.base, 1));
   if (i.soffset !== Operand.None && i.soffset !== Operand.Null) {
-    address = b.add64(address, b.zeroExtend(aligned(b, readWord(m, i, i.soffset))));
+    const count = readWord(m, i, i.soffset);
+    const bytes = unit === 1 ? b.zeroExtend(aligned(b, count)) : b.mul64(b.zeroExtend(count), b.constant64(unit, 0));
+    address = b.add64(address, bytes);
   }
   return { address: displaced(m, address, i.offset - (i.offset & 3)), offset: NO_VALUE, size: NO_VALUE };
-};
+}
+
+const throughPointer: Locator = (m, i) => pointerPlace(m, i, 1);
 
 function sizeOf(b: Builder, descriptor: Descriptor): Value {
   const stride = b.maxU(fieldOf(b, descriptor, STRIDE), b.constant(1));
@@ -102,12 +119,41 @@ function atomic(locate: Locator, transfer: Transfer): Handler {
   };
 }
 
+/** Moves one dword. From the scratch base that a kernel is given, the dwords of the wave's lanes lie interleaved. */
+function moveScratchDword(m: Machine, request: Request, address: Value): Value {
+  const { b, shader } = m;
+  const isOwn = b.eq(masked(b, b.high(address), 0xffff), b.constant(SCRATCH_BASE_HIGH));
+  const lane = masked(b, shiftedRight(b, b.low(address), 2), shader.wave - 1);
+  const offset = aligned(b, shiftedRight(b, b.low(address), Math.log2(shader.wave)));
+  const inLane = perform(m, request, Space.Scratch, b.both(isOwn, b.eq(m.laneId(), lane)), offset);
+  const loads = request.action === Action.Load;
+  const inMemory = perform(
+    m,
+    request,
+    Space.Global,
+    loads ? b.invert(isOwn) : inFirstLane(m, b.invert(isOwn)),
+    address,
+  );
+  return loads ? b.select(isOwn, m.readLane(inLane, lane), inMemory) : NO_VALUE;
+}
+
+function scratch({ action, bytes }: Transfer): Handler {
+  return (m, i) => {
+    const { address } = pointerPlace(m, i, SCRATCH_UNIT);
+    const loads = action === Action.Load;
+    const what = access(Space.Global, 4, loads && i.has(Flag.Glc));
+    for (let n = 0; n < dwordsIn(bytes); n++) {
+      const data = loads ? NO_VALUE : readSgpr(m, i.src0, n);
+      const loaded = moveScratchDword(m, { action, what, data, extra: NO_VALUE }, displaced(m, address, 4 * n));
+      if (loads) writeSgpr(m, i.dst, n, loaded);
+    }
+  };
+}
+
 export function scalarMemory({ name }: Opcode): Support {
-  if (name.startsWith("s_scratch_")) {
-    return { cause: "it addresses a whole wave's scratch as guest memory, and scratch is a space of its own" };
-  }
   const transfer = transferNamed(name);
   if (!transfer) return undefined;
+  if (name.startsWith("s_scratch_")) return scratch(transfer);
   const locate = name.startsWith("s_buffer_") ? throughDescriptor : throughPointer;
   if (transfer.action === Action.Atomic) return atomic(locate, transfer);
   return transfer.action === Action.Load ? load(locate, transfer.bytes) : store(locate, transfer.bytes);

@@ -140,9 +140,15 @@ export function requestOf(m: Machine, i: Instruction, transfer: Transfer): Reque
   };
 }
 
+/** A console rounds an address down to the access's size, or to a dword if that is less. */
+function roundedDown({ b }: Machine, what: Access, address: Value): Value {
+  return b.pack(masked(b, b.low(address), -Math.min(bytesOf(what), 4)), b.high(address));
+}
+
 /** Makes the access, and gives what it reads. */
-export function perform(m: Machine, request: Request, space: Space, enabled: Value, address: Value): Value {
+export function perform(m: Machine, request: Request, space: Space, enabled: Value, given: Value): Value {
   const what = inSpace(request.what, space);
+  const address = space === Space.Global && m.shader.alignment === "console" ? roundedDown(m, what, given) : given;
   if (request.action === Action.Load) return m.load(what, enabled, address);
   if (request.action === Action.Store) {
     m.store(what, enabled, address, request.data);

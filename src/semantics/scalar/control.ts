@@ -1,5 +1,6 @@
 /** Branches, calls, the ends of a wave, barriers, fences and hints. */
 import { TrapKind } from "../../ir/access.js";
+import { linkedAt } from "../../isa/code.js";
 import type { Instruction } from "../../isa/instruction.js";
 import { Operand } from "../../isa/operand.js";
 import { isNonzero, isNonzero64, isZero } from "../bits.js";
@@ -20,8 +21,10 @@ function saveNextAddress(m: Machine, i: Instruction): void {
 }
 
 function jumpThroughRegisters(m: Machine, i: Instruction): void {
-  const low = readWord(m, i, i.src0, "b64", 0);
-  const high = readWord(m, i, i.src0, "b64", 1);
+  const callee = linkedAt(m.shader.code, i.pc);
+  const copy = callee && m.addressOf(callee.start);
+  const low = copy === undefined ? readWord(m, i, i.src0, "b64", 0) : m.b.low(copy);
+  const high = copy === undefined ? readWord(m, i, i.src0, "b64", 1) : m.b.high(copy);
   if (i.dst !== Operand.None) saveNextAddress(m, i);
   m.jump(low, high);
 }
@@ -57,8 +60,6 @@ function sendMessage(m: Machine, i: Instruction): void {
   else if (message === Message.GsAllocate) allocatePrimitives(m);
 }
 
-const BRANCH_STACK: Refusal = { cause: "jumps through the hardware's branch stack are not supported" };
-
 const end: Handler = (m) => m.end();
 const trap: Handler = (m) => m.trap(TrapKind.GuestTrap);
 const fence: Handler = (m) => m.fence();
@@ -83,10 +84,8 @@ export const CONTROL: Table<Handler | Refusal> = {
     saveNextAddress(m, i);
     m.jump(m.b.low(target), m.b.high(target));
   },
-  s_cbranch_i_fork: BRANCH_STACK,
-  s_cbranch_g_fork: BRANCH_STACK,
-  s_cbranch_join: BRANCH_STACK,
-  s_setvskip: { cause: "it stops the scheduler from issuing vector instructions, which isn't modelled" },
+  s_setvskip: (m, i) =>
+    m.writeScalar(State.SkipsVectors, m.b.field(m.b.shr(readWord(m, i, i.src0), readWord(m, i, i.src1)), 0, 1)),
   s_rfe_b64: { cause: "it returns from a trap handler, and there is none" },
 
   s_endpgm: end,

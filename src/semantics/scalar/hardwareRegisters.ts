@@ -47,10 +47,24 @@ function readStatus(m: Machine): Value {
   return b.or(b.or(b.toWord(m.readScalar(State.Scc)), b.constant(Status.Valid)), b.or(execz, vccz));
 }
 
+/** The fields of GCN's MODE that are kept apart. */
+const CONTROL_FIELDS: readonly { readonly state: State; readonly offset: number; readonly width: number }[] = [
+  { state: State.SkipsVectors, offset: 28, width: 1 },
+  { state: State.BranchDepth, offset: 29, width: 3 },
+];
+
+function readMode(m: Machine): Value {
+  let mode = m.readScalar(State.Mode);
+  if (!isGcn(m.shader)) return mode;
+  for (const { state, offset, width } of CONTROL_FIELDS)
+    mode = insertField(m.b, mode, m.readScalar(state), offset, width);
+  return mode;
+}
+
 function readRegister(m: Machine, register: HardwareRegister): Value {
   switch (register) {
     case HardwareRegister.Mode:
-      return m.readScalar(State.Mode);
+      return readMode(m);
     case HardwareRegister.Status:
       m.approximate("the STATUS register holds only SCC, EXECZ, VCCZ and VALID");
       return readStatus(m);
@@ -64,7 +78,12 @@ function readRegister(m: Machine, register: HardwareRegister): Value {
 }
 
 function setMode(m: Machine, value: Value, offset: number, width: number): void {
-  m.writeScalar(State.Mode, insertField(m.b, m.readScalar(State.Mode), value, offset, width));
+  const { b } = m;
+  if (isGcn(m.shader) && offset + width > CONTROL_FIELDS[0].offset) {
+    const whole = insertField(b, readMode(m), value, offset, width);
+    for (const field of CONTROL_FIELDS) m.writeScalar(field.state, b.field(whole, field.offset, field.width));
+  }
+  m.writeScalar(State.Mode, insertField(b, m.readScalar(State.Mode), value, offset, width));
 }
 
 function writeRegister(m: Machine, i: Instruction, value: Value): void {

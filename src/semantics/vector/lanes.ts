@@ -8,6 +8,7 @@ import { bitAt, isNonzero, lowOnes, masked, plus, shiftedLeft, shiftedRight } fr
 import type { Handler, Machine } from "../machine.js";
 import type { Table } from "../meaning.js";
 import { isSharedVgpr, readAcrossLanes, readVgpr, readWord, writeSgpr, writeVgpr } from "../registers.js";
+import { maySkip, skipsVectors } from "../vectorSkip.js";
 import { isActive, laneInGroup, selectedLane } from "./dpp.js";
 
 /** No permute or swizzle of RDNA crosses the middle of a 64-lane wave. */
@@ -30,8 +31,9 @@ function namedLane(m: Machine, i: Instruction): Value {
 
 function writeLane(m: Machine, i: Instruction): void {
   const register = i.dst - Operand.FirstVgpr;
-  const value = readWord(m, i, i.src0);
   const lane = namedLane(m, i);
+  let value = readWord(m, i, i.src0);
+  if (maySkip(m, i)) value = m.b.select(skipsVectors(m), m.readLane(m.readAllLanes(register), lane), value);
   m.writeLane(register, value, lane);
   if (isSharedVgpr(m, register)) m.writeLane(register, value, m.b.xor(lane, m.b.constant(HALF_WAVE)));
 }
