@@ -22,7 +22,6 @@ const { values: options, positionals: wanted } = parseArgs({
 });
 const exceptions = JSON.parse(readFileSync(new URL("corpus-exceptions.json", import.meta.url), "utf8"));
 
-const RDNA = ["--only-arch", "gfx1013,gfx1030"];
 const RUNNABLE = ["piglit", "kernels", "rocm"];
 const GAMES = ["aco", "hard"];
 const PREFIXES = { debian: "/usr", conda: options.conda };
@@ -57,11 +56,16 @@ function run(args, folders, env) {
 function lavapipe(source, subgroupSize = 8) {
   const folder = join(PREFIXES[source], "share/vulkan/icd.d");
   const manifest = readdirSync(folder).find((name) => name.startsWith("lvp_icd"));
-  return { VK_DRIVER_FILES: join(folder, manifest), LP_NATIVE_VECTOR_WIDTH: String(subgroupSize * 32) };
+  return {
+    VK_DRIVER_FILES: join(folder, manifest),
+    LP_NATIVE_VECTOR_WIDTH: String(subgroupSize * 32),
+    // Lavapipe 26 has crashed on sampling code from a disk cache that runs of other widths had filled.
+    MESA_SHADER_CACHE_DISABLE: "true",
+  };
 }
 
 function onLavapipe(source, args, inputs, subgroupSize) {
-  return run(["--backend", "vulkan", "--validate", ...RDNA, ...args], inputs, lavapipe(source, subgroupSize));
+  return run(["--backend", "vulkan", "--validate", ...args], inputs, lavapipe(source, subgroupSize));
 }
 
 /** A job with no workgroups or vertices creates its pipeline, and runs nothing. */
@@ -99,7 +103,7 @@ async function validateModules(args, inputs) {
   try {
     // Jobs of different folders may have one name.
     const outcomes = inputs.flatMap((input, index) =>
-      wavelift(["compile", ...RDNA, "--out", join(out, `${index}`), ...args], [input]),
+      wavelift(["compile", "--out", join(out, `${index}`), ...args], [input]),
     );
     const queue = outcomes.filter(({ ok }) => ok).values();
     const work = async () => {
