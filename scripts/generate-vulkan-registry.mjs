@@ -67,8 +67,8 @@ function addStruct(name) {
 }
 
 function valueType(name) {
-  // The only union in use, and only as padding.
-  if (name === "VkClearValue") return "uint32_t[4]";
+  // The only unions in use.
+  if (name === "VkClearValue" || name === "VkClearColorValue") return "uint32_t[4]";
   const node = lookUp(types, name);
   const { category } = attributes(node);
   if (category === "struct") addStruct(name);

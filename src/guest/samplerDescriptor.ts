@@ -1,6 +1,7 @@
 /** The layout of an S#, the four words that say how an image is filtered. */
 import { InputError } from "../isa/errors.js";
 import { type DescriptorField, fieldIn } from "./descriptorField.js";
+import type { Region } from "./memory.js";
 
 export const SAMPLER_FIELDS = {
   wrapX: { word: 0, offset: 0, width: 3 },
@@ -23,6 +24,7 @@ export const SAMPLER_FIELDS = {
   minFilter: { word: 2, offset: 22, width: 2 },
   zFilter: { word: 2, offset: 24, width: 2 },
   mipFilter: { word: 2, offset: 26, width: 2 },
+  borderIndex: { word: 3, offset: 0, width: 12 },
   border: { word: 3, offset: 30, width: 2 },
 } as const satisfies Record<string, DescriptorField>;
 
@@ -80,6 +82,8 @@ export interface SamplerDescriptor {
   readonly lodBias: number;
   readonly compare: Passes;
   readonly border: Border;
+  /** Of a custom border colour, in its table. */
+  readonly borderIndex: number;
   readonly unnormalised: boolean;
   readonly seamlessCubes: boolean;
   readonly forceDegamma: boolean;
@@ -106,9 +110,31 @@ export function parseSamplerDescriptor(words: ArrayLike<number>): SamplerDescrip
     lodBias: ((field("lodBias") << 18) >> 18) / 256,
     compare: field("compare"),
     border: field("border"),
+    borderIndex: field("borderIndex"),
     unnormalised: field("unnormalised") === 1,
     seamlessCubes: field("disableCubeWrap") === 0,
     forceDegamma: field("forceDegamma") === 1,
     skipDegamma: field("skipDegamma") === 1,
   };
+}
+
+/** Whether a wrap mode leads to a border colour from the table. */
+export function hasCustomBorder({ border, wraps }: SamplerDescriptor): boolean {
+  return border === Border.Custom && wraps.some((wrap) => wrap >= Wrap.ClampToHalfBorder);
+}
+
+/** A job has no register for the table's address, so a region's name stands in for it. */
+export function borderColorsIn(regions: readonly Region[]): Region | undefined {
+  return regions.find(({ name }) => name === "borderColors");
+}
+
+/** The four words of a custom border colour, or else why there are none. */
+export function customBorderColor({ borderIndex }: SamplerDescriptor, table: Region | undefined): number[] | string {
+  if (!table) return `the S#'s BORDER_COLOR_TYPE is 3, and the job has no region "borderColors"`;
+  const { buffer, byteOffset, length } = table.bytes;
+  if (16 * borderIndex + 16 > length) {
+    return `the S#'s BORDER_COLOR_PTR is ${borderIndex}, and "${table.name}" holds ${length >> 4} border colours`;
+  }
+  const view = new DataView(buffer, byteOffset + 16 * borderIndex);
+  return [0, 4, 8, 12].map((offset) => view.getInt32(offset, true));
 }

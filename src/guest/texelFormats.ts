@@ -14,7 +14,7 @@ export const enum NumberKind {
   Srgb,
 }
 
-export type Compression = "BC1" | "BC2" | "BC3" | "BC4" | "BC5" | "BC6U" | "BC6S" | "BC7";
+export type BlockCompression = "BC1" | "BC2" | "BC3" | "BC4" | "BC5" | "BC6U" | "BC6S" | "BC7";
 
 export interface TexelFormat {
   readonly id: number;
@@ -27,7 +27,7 @@ export interface TexelFormat {
   readonly bytes: number;
   /** The texels along each side of what `bytes` counts. */
   readonly blockSize: 1 | 4;
-  readonly compression?: Compression;
+  readonly compression?: BlockCompression | "FMASK";
   /** The last channel is an exponent for the other three. */
   readonly sharedExponent: boolean;
   /** A depth compare works on it. */
@@ -67,6 +67,10 @@ const RUNS: readonly (readonly [number, string, string])[] = [
   [140, "32", "FLOAT_CLAMP"],
   [141, "8_24", "UNORM UINT"],
   [143, "24_8", "UNORM UINT"],
+  [156, "FMASK8", "S2_F1 S4_F1 S8_F1 S2_F2 S4_F2 S4_F4"],
+  [162, "FMASK16", "S16_F1 S8_F2"],
+  [164, "FMASK32", "S16_F2 S8_F4 S8_F8"],
+  [167, "FMASK64", "S16_F4 S16_F8"],
   [169, "BC1", "UNORM SRGB"],
   [171, "BC2", "UNORM SRGB"],
   [173, "BC3", "UNORM SRGB"],
@@ -85,8 +89,12 @@ function makeFormat(id: number, layout: string, kindName: string): TexelFormat {
   const name = `${layout}_${kindName}`;
   const kind = kindName.includes("FLOAT") ? NumberKind.Float : KIND_NAMES.indexOf(kindName);
   const common = { id, name, kind, sharedExponent: layout === "5_9_9_9", holdsDepth: DEPTH_FORMATS.includes(name) };
+  if (layout.startsWith("FMASK")) {
+    const bytes = Number(layout.slice("FMASK".length)) / 8;
+    return { ...common, kind: NumberKind.Uint, widths: [], bytes, blockSize: 1, compression: "FMASK" };
+  }
   if (layout.startsWith("BC")) {
-    const compression = (layout === "BC6" ? layout + kindName[0] : layout) as Compression;
+    const compression = (layout === "BC6" ? layout + kindName[0] : layout) as BlockCompression;
     return { ...common, widths: [], bytes: layout === "BC1" || layout === "BC4" ? 8 : 16, blockSize: 4, compression };
   }
   const widths = layout.split("_").map(Number).reverse();

@@ -1,6 +1,7 @@
 /** The memory that a wave reaches: the guest's regions, its workgroup's LDS, and its lanes' scratch. */
 import { alignUp, endOf, hex } from "../guest/addresses.js";
 import type { Region } from "../guest/memory.js";
+import { borderColorsIn } from "../guest/samplerDescriptor.js";
 
 /** Moves pieces of 1, 2 or 4 bytes, at any alignment. */
 export interface Storage {
@@ -70,7 +71,10 @@ export class GuestStorage implements Storage {
   private readonly mappings: readonly Mapping[];
   private recent: Mapping = NOWHERE;
 
+  readonly borderColors: Region | undefined;
+
   constructor(regions: readonly Region[]) {
+    this.borderColors = borderColorsIn(regions);
     this.mappings = regions.map(mappingOf).sort((x, y) => x.start - y.start || x.end - y.end);
   }
 

@@ -9,12 +9,15 @@ import type { Value } from "./operations.js";
 export const enum ResourceBinding {
   /** A storage buffer of the descriptors' words: eight for each image slot, then four for each sampler slot. */
   Descriptors,
-  /** A storage buffer of `MissWord`s, zeroed before the launch. */
+  /** A storage buffer of `MISS_RECORDS` records of `MissWord`s, zeroed before the launch. */
   Miss,
   Count,
 }
 
-/** The first use of a descriptor that has no slot. */
+/** A miss takes the record that its words hash to, so one launch reports many. A power of two. */
+export const MISS_RECORDS = 256;
+
+/** A use of a descriptor that has no slot. */
 export const enum MissWord {
   Happened,
   Pc,

@@ -1,7 +1,7 @@
 import { threadCount } from "../guest/computeRegisters.js";
 import type { ComputeShader, Shader } from "../guest/shader.js";
 import type { Output, PixelShader, Term } from "../guest/stages.js";
-import { type Access, asFurtherPiece, bytesOf, FenceScope, Space, spaceOf, type TrapKind } from "../ir/access.js";
+import { type Access, asFurtherPiece, FenceScope, Space, spaceOf, type TrapKind } from "../ir/access.js";
 import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
 import { type BufferWord, NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
@@ -175,8 +175,6 @@ export class LiftingMachine implements Machine {
   }
 
   private mayAccess(what: Access, enabled: Value, writes: boolean): Value {
-    if (this.stage === undefined) return enabled;
-    if (spaceOf(what) === Space.Lds) this.unsupported("LDS can't be compiled in a vertex or pixel shader");
     return writes && spaceOf(what) === Space.Global ? this.mayWrite(enabled) : enabled;
   }
 
@@ -190,8 +188,6 @@ export class LiftingMachine implements Machine {
 
   image(request: ImageRequest): Value {
     const { kind, enabled } = request;
-    if (kind === "atomic" && bytesOf(request.what) === 8)
-      this.unsupported("only the interpreter has 64-bit image atomics");
     const writes = kind === "store" || kind === "atomic";
     return liftImageAccess(this.b, writes ? { ...request, enabled: this.mayWrite(enabled) } : request);
   }

@@ -1,6 +1,6 @@
 import type { Stage } from "../guest/shader.js";
 import { isUnseen, Space, spaceOf } from "../ir/access.js";
-import type { Fn } from "../ir/fn.js";
+import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { Loops } from "../ir/loops.js";
@@ -46,6 +46,9 @@ function findCrossLaneValue(fn: Fn, live: Uint8Array, stage: Stage): WaveReason 
       (op === Op.Shuffle && !(stage === "pixel" && readsQuad(fn, value)))
     ) {
       return because(fn, value, "a lane reads another lane's register");
+    }
+    if (stage !== "compute" && isMemoryAccess(op) && spaceOf(fn.access(value)) === Space.Lds) {
+      return because(fn, value, "lanes may share memory");
     }
     if (op === Op.Branch || op === Op.Invert) continue;
     for (let index = 0; index < fn.operandCount(value); index++) {

@@ -14,6 +14,7 @@ import {
   PrivateScratch,
   WorkgroupLds,
 } from "./lowering/localMemory.js";
+import { StageLds } from "./lowering/stageLds.js";
 
 /** Workgroup memory that the module may need for itself. */
 const RESERVED_WORKGROUP_BYTES = 16;
@@ -33,8 +34,17 @@ export function planHostMemory(fn: Fn, shader: Shader, target: Target, invocatio
     ldsWords = arrayWords(shader.ldsBytes);
     hasWideLdsAtomic ||= fn.op(value) === Op.Atomic && bytesOf(what) === 8;
   }
+  if (shader.stage !== "compute") {
+    return {
+      slots,
+      workgroupWords: 0,
+      privateWords: scratchWords + ldsWords,
+      scratchOffset: 0,
+      workgroupBufferBytes: 0,
+    };
+  }
   const ldsInBuffer = hasWideLdsAtomic || 4 * ldsWords + RESERVED_WORKGROUP_BYTES > target.maxWorkgroupBytes;
-  const scratchInBuffer = shader.stage === "compute" && scratchWords > MAX_PRIVATE_WORDS;
+  const scratchInBuffer = scratchWords > MAX_PRIVATE_WORDS;
   const scratchOffset = ldsInBuffer ? bufferBytes(shader.ldsBytes) : 0;
   return {
     slots,
@@ -91,8 +101,12 @@ class MemoryLowerer extends Copier {
     return NO_VALUE;
   }
 
-  private lds(): WorkgroupLds | BufferMemory {
+  private lds(): WorkgroupLds | BufferMemory | StageLds {
     const { b, memory, shader } = this;
+    if (shader.stage !== "compute") {
+      const afterScratch = b.constant(4 * (memory.privateWords - arrayWords(shader.ldsBytes)));
+      return new StageLds(b, shader.ldsBytes, afterScratch, shader.stage);
+    }
     if (memory.workgroupWords > 0) return new WorkgroupLds(b, shader.ldsBytes, b.constant(0));
     return new BufferMemory(b, shader.ldsBytes, b.constant(0), memory, this.target);
   }

@@ -19,7 +19,7 @@ export interface PlannedDescriptor {
 }
 
 /** `compare` is a sample with a depth compare, and the `Bits` forms convert nothing. */
-export type ImageUse = "sample" | "compare" | "load" | "loadBits" | "store" | "storeBits" | "atomic";
+export type ImageUse = "sample" | "compare" | "load" | "loadBits" | "store" | "storeBits" | "atomic" | "wideAtomic";
 
 /** An image instruction. */
 export interface Site {
@@ -69,6 +69,8 @@ export interface PlanInputs {
   readonly read: (address: number) => number | undefined;
   /** Why the host can't bind the image of a well-formed T#, if it can't. The T# then gets no slot. */
   readonly refuse?: (image: readonly number[]) => string | undefined;
+  /** The same for an S#. */
+  readonly refuseSampler?: (sampler: readonly number[]) => string | undefined;
   /** Earlier reports, whose descriptors become candidates. */
   readonly misses?: readonly Miss[];
 }

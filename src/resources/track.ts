@@ -1,4 +1,4 @@
-import { Space, spaceOf } from "../ir/access.js";
+import { bytesOf, Space, spaceOf } from "../ir/access.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { BufferWord, Op, type Value } from "../ir/operations.js";
@@ -40,7 +40,7 @@ class Distinct {
 function useOf(request: ImageRequest): ImageUse {
   if ("sampler" in request) return request.reference === undefined ? "sample" : "compare";
   if (request.kind === "store") return request.takes === "bits" ? "storeBits" : "store";
-  if (request.kind === "atomic") return "atomic";
+  if (request.kind === "atomic") return bytesOf(request.what) === 8 ? "wideAtomic" : "atomic";
   return request.gives === "bits" || request.gives === "signedBits" ? "loadBits" : "load";
 }
 

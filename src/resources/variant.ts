@@ -9,13 +9,15 @@ import { type SamplerDescriptor, Wrap } from "../guest/samplerDescriptor.js";
 import { NumberKind } from "../guest/texelFormats.js";
 import type { ResourceInfo } from "./bindings.js";
 import { type ImageUse, type Plan, type PlanInputs, type PlannedBuffer, PlanRun, type Site } from "./plan.js";
-import { convertsInModule, usableImage, usableSampler } from "./usable.js";
+import { usableImage, usableSampler } from "./usable.js";
 
 /** An image that is reached as raw texels, which the module converts. */
 export interface StorageShape {
   readonly bytes: number;
   /** Each has a binding of its own. */
   readonly levels: number;
+  /** Only there for an image that gets 64-bit atomics, which is reached in guest memory and has no bindings. */
+  readonly baseLevel?: number;
   /** Absent where the instruction converts nothing. */
   readonly format?: number;
   readonly selectors?: readonly Selector[];
@@ -68,6 +70,8 @@ type Words = readonly number[];
 
 /** A host has few bindings, so the later entries of a table get a slot only once they are missed. */
 const MAX_FROM_TABLE = { images: 32, samplers: 8 };
+/** Some hosts have no more samplers than this. In a longer plan, equal S#s share a slot. */
+const MAX_SAMPLERS_APART = 32;
 
 function maskOf(...fields: DescriptorField[]): number {
   return fields.reduce((mask, { offset, width }) => mask | (((1 << width) - 1) << offset), 0);
@@ -105,13 +109,17 @@ function texelsOf({ format }: ImageDescriptor, use: ImageUse): ImageShape["texel
   return format.kind === NumberKind.Uint ? "uint" : format.kind === NumberKind.Sint ? "sint" : "float";
 }
 
-function imageShape(slot: number, image: ImageDescriptor, { use, mip }: Site, isWritten: boolean): ImageShape {
+/** `writes` is how the shader writes to the image's memory. */
+function imageShape(slot: number, image: ImageDescriptor, { use, mip }: Site, writes: readonly ImageUse[]): ImageShape {
   const { type, format, selectors, baseLevel, lastLevel, minLod } = image;
   if (use === "sample" || use === "compare")
     return { slot, type, texels: texelsOf(image, use), hasMinLod: minLod > baseLevel };
-  if (use === "load" && !(isWritten && convertsInModule(format))) return { slot, type, texels: texelsOf(image, use) };
+  if (use === "load" && (writes.length === 0 || format.compression))
+    return { slot, type, texels: texelsOf(image, use) };
   const conversion = use === "load" || use === "store" ? { format: format.id, selectors } : {};
-  return { slot, type, storage: { bytes: format.bytes, levels: mip ? lastLevel - baseLevel + 1 : 1, ...conversion } };
+  const levels = mip ? lastLevel - baseLevel + 1 : 1;
+  const place = writes.includes("wideAtomic") ? { baseLevel } : {};
+  return { slot, type, storage: { bytes: format.bytes, levels, ...place, ...conversion } };
 }
 
 function samplerShape(slot: number, sampler: SamplerDescriptor, hasCube: boolean): SamplerShape {
@@ -135,7 +143,10 @@ class Slots<Descriptor> {
   readonly words: Words[] = [];
   private readonly byName: Map<string, number> = new Map();
 
-  constructor(private readonly maxFromTable: number) {}
+  constructor(
+    private readonly maxFromTable: number,
+    private readonly sharesEqual: boolean = false,
+  ) {}
 
   /** The slots of those of the candidates that are usable, each with its descriptor. */
   take(
@@ -151,7 +162,7 @@ class Slots<Descriptor> {
       taken.set(this.byName.get(name) as number, descriptor);
     };
     for (const [place, found] of planned) {
-      if (found.length === 1) add(`#${place}`, found[0]);
+      if (found.length === 1) add(this.sharesEqual ? found[0].join() : `#${place}`, found[0]);
       else for (const words of found) if (taken.size < this.maxFromTable) add(words.join(), words);
     }
     for (const words of missed) {
@@ -168,7 +179,7 @@ export function evaluatePlan(plan: Plan, inputs: PlanInputs): Resources {
     list.map((descriptor) => run.descriptors(descriptor)),
   );
   const imageSlots = new Slots<ImageDescriptor>(MAX_FROM_TABLE.images);
-  const samplerSlots = new Slots<SamplerDescriptor>(MAX_FROM_TABLE.samplers);
+  const samplerSlots = new Slots<SamplerDescriptor>(MAX_FROM_TABLE.samplers, plan.samplers.length > MAX_SAMPLERS_APART);
   const taken = plan.sites.map((site) => {
     const misses = inputs.misses?.filter(({ pc }) => pc === site.pc) ?? [];
     const samples = site.use === "sample" || site.use === "compare";
@@ -180,17 +191,20 @@ export function evaluatePlan(plan: Plan, inputs: PlanInputs): Resources {
     const samplers = samplerSlots.take(
       site.samplers.map((place) => [place, samplerWords[place]]),
       site.samplerIsKnown || !samples ? [] : misses.map(({ sampler }) => sampler),
-      (words) => accepted(usableSampler(words)),
+      (words) => accepted(usableSampler(words, inputs)),
     );
     return { site, images, samplers };
   });
 
-  const written = taken.flatMap(({ site, images }) => (/store|atomic/.test(site.use) ? [...images.values()] : []));
+  const written = taken.flatMap(({ site: { use }, images }) =>
+    /store|atomic/i.test(use) ? [...images.values()].map((image) => ({ use, image })) : [],
+  );
+  const writesTo = (image: ImageDescriptor): ImageUse[] =>
+    written.filter((other) => overlap(image, other.image)).map(({ use }) => use);
   const sites = taken.map(({ site, images, samplers }) => {
     const hasCube = [...images.values()].some(({ type }) => type === ImageType.Cube);
-    const isWritten = (image: ImageDescriptor): boolean => written.some((other) => overlap(image, other));
     return {
-      images: [...images].map(([slot, image]) => imageShape(slot, image, site, isWritten(image))),
+      images: [...images].map(([slot, image]) => imageShape(slot, image, site, writesTo(image))),
       samplers: [...samplers].map(([slot, sampler]) => samplerShape(slot, sampler, hasCube)),
     };
   });

@@ -6,6 +6,7 @@ import {
   type HostImage,
   type HostImageAccess,
   ImageAction,
+  MISS_RECORDS,
   MissWord,
   ResourceBinding,
   type Texels,
@@ -32,6 +33,9 @@ import type { Id } from "./words.js";
 
 type Action = Required<HostImageAccess>;
 type Scalar = "float" | "uint" | "sint";
+
+/** Multiplying by it spreads a word over the top bits. */
+const GOLDEN_RATIO = 0x9e37_79b9 | 0;
 
 const DIMS: Readonly<Record<View, Dim>> = {
   "1d": Dim.Dim1D,
@@ -93,12 +97,25 @@ export class Images {
     switch (action.action) {
       case ImageAction.DescriptorRow:
         return () => {
-          const row = this.bufferElement(set, ResourceBinding.Descriptors, Kind.U32x4, this.fn.immediate(operands[0]));
+          const row = this.bufferElement(
+            set,
+            ResourceBinding.Descriptors,
+            Kind.U32x4,
+            m.constant(this.fn.immediate(operands[0])),
+          );
           return m.op(SpvOp.Load, m.type(Kind.U32x4), row);
         };
       case ImageAction.Miss: {
         const words = operands.map((word) => this.values.as(word, Kind.U32));
-        return () => this.reportMiss(set, words);
+        return () => {
+          m.code.list(SpvOp.FunctionCall, [
+            m.type(Kind.Void),
+            m.newId(),
+            this.missReporter(set, words.length),
+            ...words,
+          ]);
+          return 0;
+        };
       }
       case ImageAction.AlongX:
       case ImageAction.AlongY: {
@@ -221,23 +238,29 @@ export class Images {
     return old;
   }
 
-  private reportMiss(set: number, words: readonly Id[]): Id {
-    const { m } = this;
-    const place = (word: number): Id => this.bufferElement(set, ResourceBinding.Miss, Kind.U32, word);
-    const earlier = this.memory.compareSwap(
-      Scope.Device,
-      Kind.U32,
-      place(MissWord.Happened),
-      m.constant(1),
-      m.constant(0),
-    );
-    this.functions.when(m.op(SpvOp.IEqual, m.type(Kind.Bool), earlier, m.constant(0)), () => {
-      for (const [index, word] of words.entries()) m.code.add(SpvOp.Store, place(MissWord.Pc + index), word);
+  /** One function serves all sites that report as many words. */
+  private missReporter(set: number, count: number): Id {
+    const { functions, m } = this;
+    const parameters = new Array<Kind>(count).fill(Kind.U32);
+    return functions.declare(`report a miss of ${count}`, Kind.Void, parameters, (words) => {
+      functions.open();
+      const apply = (opcode: SpvOp, x: Id, y: Id): Id => m.op(opcode, m.type(Kind.U32), x, y);
+      const stir = (hash: Id, word: Id): Id =>
+        apply(SpvOp.IMul, apply(SpvOp.IAdd, hash, word), m.constant(GOLDEN_RATIO));
+      const record = apply(SpvOp.ShiftRightLogical, words.reduce(stir), m.constant(Math.clz32(MISS_RECORDS - 1)));
+      const start = apply(SpvOp.IMul, record, m.constant(MissWord.Count));
+      const place = (word: number): Id =>
+        this.bufferElement(set, ResourceBinding.Miss, Kind.U32, apply(SpvOp.IAdd, start, m.constant(word)));
+      const [taken, free] = [m.constant(1), m.constant(0)];
+      const earlier = this.memory.compareSwap(Scope.Device, Kind.U32, place(MissWord.Happened), taken, free);
+      functions.when(m.op(SpvOp.IEqual, m.type(Kind.Bool), earlier, free), () => {
+        for (const [index, word] of words.entries()) m.code.add(SpvOp.Store, place(MissWord.Pc + index), word);
+      });
+      m.code.add(SpvOp.Return);
     });
-    return 0;
   }
 
-  private bufferElement(set: number, binding: ResourceBinding, kind: Kind, index: number): Id {
+  private bufferElement(set: number, binding: ResourceBinding, kind: Kind, index: Id): Id {
     const { m } = this;
     const block = m.once(`resource block ${binding}`, () => {
       const array = m.newType(SpvOp.TypeRuntimeArray, m.type(kind));
@@ -249,13 +272,7 @@ export class Images {
       return struct;
     });
     const buffer = this.variable(set, binding, StorageClass.StorageBuffer, block);
-    return m.op(
-      SpvOp.AccessChain,
-      m.pointerTo(StorageClass.StorageBuffer, m.type(kind)),
-      buffer,
-      m.constant(0),
-      m.constant(index),
-    );
+    return m.op(SpvOp.AccessChain, m.pointerTo(StorageClass.StorageBuffer, m.type(kind)), buffer, m.constant(0), index);
   }
 
   private variable(set: number, binding: number, storage: StorageClass, type: Id): Id {

@@ -4,7 +4,7 @@ import type { Size3 } from "../guest/shader.js";
 import type { Target } from "../ir/target.js";
 import { type Commands, decode, enumerate, type Handle, pointerTo, query, sizeOf } from "./api.js";
 import { VulkanError } from "./error.js";
-import { type Instance, VULKAN_1_3 } from "./instance.js";
+import { extensionNames, type Instance, VULKAN_1_3 } from "./instance.js";
 import { Vk } from "./registry.js";
 
 const VERSIONED_FEATURES = [
@@ -12,6 +12,10 @@ const VERSIONED_FEATURES = [
   "VkPhysicalDeviceVulkan12Features",
   "VkPhysicalDeviceVulkan13Features",
 ] as const;
+
+/** A device that has this extension must be opened with it. */
+const PORTABILITY_SUBSET = "VK_KHR_portability_subset";
+const CUSTOM_BORDERS = "VK_EXT_custom_border_color";
 
 const REQUIRED_FEATURES = [
   "bufferDeviceAddress",
@@ -75,6 +79,8 @@ export interface Adapter {
   readonly features: ReadonlySet<string>;
   /** The `pNext` chain that enables all of `features`. */
   readonly featureChain: unknown;
+  /** Those to open the device with. */
+  readonly extensions: readonly string[];
 }
 
 function wanted(features: object): Record<string, number> {
@@ -82,17 +88,24 @@ function wanted(features: object): Record<string, number> {
   return Object.fromEntries(entries);
 }
 
-function readFeatures(vk: Commands, handle: Handle): Pick<Adapter, "features" | "featureChain"> {
+function readFeatures(vk: Commands, handle: Handle): Pick<Adapter, "features" | "featureChain" | "extensions"> {
+  const extensions = extensionNames((count, items) =>
+    vk.vkEnumerateDeviceExtensionProperties(handle, null, count, items),
+  ).filter((name) => name === PORTABILITY_SUBSET || name === CUSTOM_BORDERS);
+  const optional = extensions.includes(CUSTOM_BORDERS)
+    ? (["VkPhysicalDeviceCustomBorderColorFeaturesEXT"] as const)
+    : [];
   const fill = (pointer: unknown): unknown => vk.vkGetPhysicalDeviceFeatures2(handle, pointer);
   const core = wanted(query("VkPhysicalDeviceFeatures2", fill).features as object);
   const names = Object.keys(core);
   let pNext: unknown = null;
-  for (const name of VERSIONED_FEATURES) {
+  for (const name of [...VERSIONED_FEATURES, ...optional]) {
     const features = wanted(query(name, fill, "VkPhysicalDeviceFeatures2"));
     names.push(...Object.keys(features));
     pNext = pointerTo(name, { ...features, pNext });
   }
-  return { features: new Set(names), featureChain: pointerTo("VkPhysicalDeviceFeatures2", { features: core, pNext }) };
+  const featureChain = pointerTo("VkPhysicalDeviceFeatures2", { features: core, pNext });
+  return { features: new Set(names), featureChain, extensions };
 }
 
 function readSubgroups(vk: Commands, handle: Handle): Subgroups {
@@ -141,7 +154,7 @@ function examine(vk: Commands, handle: Handle): Adapter | Unusable {
   const drawing = findQueue(vk, handle, Vk.QUEUE_COMPUTE_BIT | Vk.QUEUE_GRAPHICS_BIT);
   const queueFamily = drawing >= 0 ? drawing : findQueue(vk, handle, Vk.QUEUE_COMPUTE_BIT);
   if (queueFamily < 0) return { name, lacks: "a compute queue" };
-  const { features, featureChain } = readFeatures(vk, handle);
+  const { features, featureChain, extensions } = readFeatures(vk, handle);
   const missing = REQUIRED_FEATURES.filter((feature) => !features.has(feature));
   if (missing.length > 0) return { name, lacks: missing.join(", ") };
   return {
@@ -155,6 +168,7 @@ function examine(vk: Commands, handle: Handle): Adapter | Unusable {
     canDraw: drawing >= 0,
     features,
     featureChain,
+    extensions,
   };
 }
 

@@ -1,10 +1,6 @@
 import type { Adapter } from "./adapter.js";
 import { type Commands, created, type Handle, handles, pointerTo } from "./api.js";
-import { extensionNames } from "./instance.js";
 import { Vk } from "./registry.js";
-
-/** A device that has this extension must be opened with it. */
-const PORTABILITY_SUBSET = "VK_KHR_portability_subset";
 
 /** A logical device with one queue, which runs one batch of commands at a time. */
 export class Gpu {
@@ -17,10 +13,7 @@ export class Gpu {
     readonly vk: Commands,
     readonly adapter: Adapter,
   ) {
-    const { queueFamily: queueFamilyIndex } = adapter;
-    const extensions = extensionNames((count, items) =>
-      vk.vkEnumerateDeviceExtensionProperties(adapter.handle, null, count, items),
-    ).filter((name) => name === PORTABILITY_SUBSET);
+    const { queueFamily: queueFamilyIndex, extensions } = adapter;
     const deviceInfo = pointerTo("VkDeviceCreateInfo", {
       pNext: adapter.featureChain,
       queueCreateInfoCount: 1,

@@ -6,6 +6,7 @@ export const enum Vk {
   ACCESS_MEMORY_WRITE_BIT = 65536,
   ATTACHMENT_LOAD_OP_LOAD = 0,
   ATTACHMENT_STORE_OP_STORE = 0,
+  BORDER_COLOR_FLOAT_CUSTOM_EXT = 1000287003,
   BUFFER_USAGE_INDEX_BUFFER_BIT = 64,
   BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT = 131072,
   BUFFER_USAGE_STORAGE_BUFFER_BIT = 32,
@@ -453,6 +454,15 @@ export const STRUCTS = {
     members: { sType: "int32_t", pNext: "void*", srcAccessMask: "uint32_t", dstAccessMask: "uint32_t" },
   },
   VkMemoryRequirements: { members: { size: "uint64_t", alignment: "uint64_t", memoryTypeBits: "uint32_t" } },
+  VkPhysicalDeviceCustomBorderColorFeaturesEXT: {
+    sType: 1000287002,
+    members: {
+      sType: "int32_t",
+      pNext: "void*",
+      customBorderColors: "uint32_t",
+      customBorderColorWithoutFormat: "uint32_t",
+    },
+  },
   VkPhysicalDeviceFeatures: {
     members: {
       robustBufferAccess: "uint32_t",
@@ -1024,6 +1034,10 @@ export const STRUCTS = {
       borderColor: "int32_t",
       unnormalizedCoordinates: "uint32_t",
     },
+  },
+  VkSamplerCustomBorderColorCreateInfoEXT: {
+    sType: 1000287000,
+    members: { sType: "int32_t", pNext: "void*", customBorderColor: "uint32_t[4]", format: "int32_t" },
   },
   VkSamplerReductionModeCreateInfo: {
     sType: 1000130001,

@@ -8,7 +8,7 @@ import type { Plan } from "../../src/resources/plan.js";
 import { trackResources } from "../../src/resources/track.js";
 import { evaluatePlan } from "../../src/resources/variant.js";
 import { SpvOp } from "../../src/spirv/constants.js";
-import { inputsOf, MissError } from "../../src/vulkan/resources/misses.js";
+import { inputsOf, MissError, retryingMisses } from "../../src/vulkan/resources/misses.js";
 import { bytesOf, Format, type Image, imageWords, TEXELS } from "../images/support.js";
 import { range } from "../semantics/cases.js";
 import { buildProgram, type Program, type ProgramOptions, RAW_BUFFER, runProgram } from "../support/program.js";
@@ -82,7 +82,7 @@ describe("descriptors that are copied count once", () => {
     const { shader } = buildProgram([LOAD_BOTH, SAMPLE, text, STORE_V1].join("\n"));
     expectOneOfEach(planOf(shader) as Plan);
     // Tracking doesn't rest on the phis having been folded.
-    expectOneOfEach(trackResources(lift(shader, 32).fn)?.plan as Plan);
+    expectOneOfEach(trackResources(lift(shader, 32).fn, shader)?.plan as Plan);
   });
 
   test("through a lane spill, and when they are loaded again in other pieces", () => {
@@ -159,10 +159,39 @@ describe("descriptors that are chosen at run time", () => {
     const module = compile(shader, { target: device.target, inputs: inputsOf(dispatch, regions) });
     const miss = { image: tEntry(1).map((word) => word >>> 0) };
     expect(() => device.run(module, dispatch, regions)).toThrow(
-      expect.toSatisfy((error) => error instanceof MissError && `${error.miss.image}` === `${miss.image}`),
+      expect.toSatisfy((error) => error instanceof MissError && `${error.misses[0].image}` === `${miss.image}`),
     );
     expect([...output]).toEqual([0]);
     expect(runBoth(text, options)).toEqual([201]);
+  });
+
+  test("one launch reports many misses", () => {
+    const text = `s_lshl_b32 s20, s12, 5\ns_load_dwordx8 s[16:23], s[0:1], s20\n${LOAD}\n${STORE_BY_GROUP}`;
+    const input = range(48).flatMap((n) => tEntry(n & 7, { size: [1 + (n >> 3), 1] }));
+    const { shader, dispatch, regions, output } = buildProgram(text, {
+      input,
+      workgroupSize: 1,
+      workgroups: 48,
+      regions: numberedTexels(),
+    });
+    const device = testDevice();
+    let launches = 0;
+    retryingMisses((misses) => {
+      launches++;
+      const module = compile(shader, { target: device.target, inputs: inputsOf(dispatch, regions, misses) });
+      device.run(module, dispatch, regions, misses);
+    });
+    expect([...output]).toEqual(range(48).map((n) => 100 + (n & 7)));
+    expect(launches).toBeLessThanOrEqual(3);
+  });
+
+  test("forty S#s that are equal fit a host with 32 samplers", () => {
+    const sites = range(40).map((n) => `s_load_dwordx4 s[24:27], s[0:1], ${32 + 16 * n}\n${SAMPLE}`);
+    const input = [...tEntry(0), ...new Array(160).fill(0)];
+    const text = [LOAD_BOTH, ...sites, STORE_V1].join("\n");
+    const program = buildProgram(text, { input });
+    expect(evaluatePlan(planOf(program.shader) as Plan, inputsFor(program)).samplers).toHaveLength(1);
+    expect(runBoth(text, { input })).toEqual([4000]);
   });
 
   /** What stands in each loop's continue block, up to its branch. */

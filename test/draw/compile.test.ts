@@ -166,6 +166,56 @@ test("a draw may have no vertices", () => {
   expect(draw({ vertexCount: 0 }).picture).toBe(".... .... .... ....");
 });
 
+describe.each([32, 64])("LDS in waves of %i", (wave) => {
+  const LANE = "v_mbcnt_lo_u32_b32 v5, -1, 0\nv_mbcnt_hi_u32_b32 v5, -1, v5";
+  const WHOLE_QUADS = wave === 32 ? "s_wqm_b32 exec_lo, exec_lo\n" : "s_wqm_b64 exec, exec\n";
+  const pixel = { ...POSITION, SPI_SHADER_PGM_RSRC2_PS: 0x105 };
+
+  test("pixels pass data through it, beside their scratch, and its end holds", () => {
+    const ps = `${WHOLE_QUADS}${LANE}
+      v_lshlrev_b32 v6, 2, v5
+      ds_write_b32 v6, v0
+      ds_write_b32 v6, v1 offset:4096
+      v_and_b32 v9, 12, v6
+      scratch_store_dword v9, v1, off
+      v_xor_b32 v6, 4, v6
+      ds_read_b32 v7, v6
+      ds_read_b32 v8, v6 offset:4096
+      scratch_load_dword v9, v9, off
+      v_add_f32 v7, v7, v8
+      v_add_f32 v7, v7, v9
+      exp mrt0 v7, off, off, off done vm`;
+    expect(draw({ wave, ps, pixel }).picture).toBe("2143 3254 4365 5476");
+  });
+
+  test.each([
+    ["u32", "v8", "v7", "b32 v9"],
+    ["u64", "v[8:9]", "v[10:11]", "b64 v[12:13]"],
+  ])("the %s atomics of a quad go in the order of its pixels", (type, result, data, read) => {
+    const ps = `${WHOLE_QUADS}${LANE}
+      v_lshrrev_b32 v6, 2, v5
+      v_lshlrev_b32 v6, 3, v6
+      v_mov_b32 v7, 1
+      v_mov_b32 v10, 1
+      v_mov_b32 v11, 0
+      ds_add_rtn_${type} ${result}, v6, ${data}
+      ds_read_${read}, v6
+      v_add_nc_u32 v8, v8, ${type === "u32" ? "v9" : "v12"}
+      v_cvt_f32_u32 v8, v8
+      exp mrt0 v8, off, off, off done vm`;
+    expect(draw({ wave, ps, pixel }).picture).toBe("4545 6767 4545 6767");
+  });
+
+  test("an NGG shader keeps a value in it", () => {
+    const vs = `${LANE.replaceAll("v5", "v20")}${fetchVertex("v5", "s[8:9]")}
+      v_lshlrev_b32 v20, 2, v20
+      ds_write_b32 v20, v14
+      ds_read_b32 v15, v20
+      v_add_f32 v14, v14, v15${EXPORT_VERTEX}`;
+    expect(draw({ wave, vs, vertex: { SPI_SHADER_PGM_RSRC2_GS: 0x8_0004 } }).picture).toBe("2222 2222 2222 2222");
+  });
+});
+
 test("both stages have scratch", () => {
   const spill = (register, index) => `
     v_lshlrev_b32 v20, 2, ${index}
@@ -219,7 +269,6 @@ describe("linking", () => {
 });
 
 test.each([
-  [{ ps: "ds_write_b32 v0, v1" }, "LDS can't be compiled in a vertex or pixel shader"],
   [{ vs: "v_mov_b32 v0, 1\nexp prim v0, off, off, off", vertex: NGG }, "can only pass on the primitive that it got"],
   [{ vs: "s_sendmsg sendmsg(MSG_GS_ALLOC_REQ)", vertex: NGG }, "must keep its number of primitives"],
   [

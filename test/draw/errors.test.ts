@@ -37,7 +37,6 @@ test.each([
   [{ vs: "exp mrt0 v0, off, off, off" }, /vs.s: 0x0000: .*a vertex shader exports to .*vertex 0 of instance 0/],
   [{ vs: "exp prim v0, off, off, off" }, "only an NGG shader exports primitives"],
   [{ vs: "s_sendmsg sendmsg(MSG_GS_ALLOC_REQ)" }, "only an NGG shader can ask for room"],
-  [{ vs: "v_interp_mov_f32 v0, p0, attr0.x" }, "only a pixel shader has attributes"],
   [{ ps: "exp pos0 v0, off, off, off" }, /ps.s: 0x0000: .*a pixel shader exports to .*pixel 0, 0/],
   [{ vertexCount: 6 }, /vs.s: .*stray address: lane 3 .*"vertices"/],
 ])("a bad draw is refused: %j", (options, message) => {

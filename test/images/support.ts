@@ -44,6 +44,7 @@ export interface Sampler {
   mip?: number;
   compare?: number;
   border?: number;
+  borderIndex?: number;
   bias?: number;
   minLod?: number;
   maxLod?: number;
@@ -78,7 +79,7 @@ export function samplerWords(sampler: Sampler): number[] {
     (wrap * 0o111) | (compare << 12) | flags,
     (minLod * 256) | ((maxLod * 256) << 12),
     ((bias * 256) & 0x3fff) | (mag << 20) | (min << 22) | (z << 24) | (mip << 26),
-    border << 30,
+    (border << 30) | (sampler.borderIndex ?? 0),
   ];
 }
 
@@ -120,7 +121,7 @@ export function runImage(text: string, { image, sampler = {}, ...options }: Sett
     workgroupSize: lanes.length,
     input: lanes.flatMap((lane) => [...lane, ...new Array(16 - lane.length).fill(0)]),
     output: 16 * lanes.length,
-    regions: [{ name: "texels", address: TEXELS, bytes: bytesOf(image.texels) }],
+    regions: [{ name: "texels", address: TEXELS, bytes: bytesOf(image.texels) }, ...(options.regions ?? [])],
   });
   return lanes.map((_, lane) => {
     const results = output.slice(16 * lane, 16 * lane + 5);

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
 import { range } from "../semantics/cases.js";
-import { BACKENDS, buildProgram } from "../support/program.js";
+import { BACKENDS } from "../support/program.js";
 import { bits, Format, floats, type Image, runImage, type Setting } from "./support.js";
 
 /** Each texel holds its position in memory, plus one. */
@@ -206,11 +205,5 @@ describe("descriptors", () => {
     const setting = { image: numbered({ size: [1, 1], format: Format.R32Float, ...fields }), sampler };
     expect(() => runImage(text, setting, [[]])).toThrow(message);
     expect(runImage(`s_mov_b32 exec_lo, 0\n${text}`, setting, [[]])).toEqual([[]]);
-  });
-
-  test("the compiler refuses a 64-bit atomic", () => {
-    const wide = "image_atomic_add v[6:7], v[4:5], s[16:23] dmask:3 dim:2D glc";
-    const { shader } = buildProgram([LOAD, SAMPLE, STORE, wide].join("\n").replaceAll("dim:", "dim:SQ_RSRC_IMG_"));
-    expect(() => compile(shader)).toThrow(/^0x\w+: image_atomic_add.*only the interpreter has 64-bit image atomics$/);
   });
 });

@@ -254,7 +254,7 @@ test("integer loads, inside the image and out", () => {
 test("stores convert exactly, and a load sees them", () => {
   const text = "image_store v[8:11], v[4:5], T dmask:15 dim:2D\nimage_load v[20:23], v[4:5], T dmask:15 dim:2D";
   const lanes = TEXEL_SPOTS.map((spot, n) => [...spot, 0, 0, ...bits(0.3 * n, -0.7, 1.5, 0.11)]);
-  const cases = [1, 13, 36, 50, 57, 61, 71, 74, 77, 133].map((format) => ({
+  const cases = [1, 13, 36, 50, 57, 61, 71, 74, 77, 132, 133, 140, 141, 142, 143, 144].map((format) => ({
     text,
     image: { size: [4, 4], format, swizzle: "zyxw", texels: noise(256) },
     lanes,

@@ -1,5 +1,5 @@
 /** The compressed formats, of 4 by 4 texels to a block. BC1 to BC5 are here, and follow Khronos' S3TC and RGTC. */
-import { type Compression, NumberKind, type TexelFormat } from "../../guest/texelFormats.js";
+import { type BlockCompression, NumberKind, type TexelFormat } from "../../guest/texelFormats.js";
 import { decodeBc6 } from "./bc6.js";
 import { decodeBc7 } from "./bc7.js";
 import { BitReader } from "./bitReader.js";
@@ -33,7 +33,7 @@ function withColours(alphas: readonly number[], bits: BitReader): number[][] {
   return readColours(bits, false).map(([red, green, blue], texel) => [red, green, blue, alphas[texel]]);
 }
 
-function decode(compression: Compression, bits: BitReader, signed: boolean): number[][] {
+function decode(compression: BlockCompression, bits: BitReader, signed: boolean): number[][] {
   switch (compression) {
     case "BC1":
       return readColours(bits, true);
@@ -58,6 +58,6 @@ function decode(compression: Compression, bits: BitReader, signed: boolean): num
 }
 
 /** The sixteen texels, row by row. An sRGB one keeps its curve. */
-export function decodeBlock(compression: Compression, { kind }: TexelFormat, dwords: readonly number[]): Texel[] {
+export function decodeBlock(compression: BlockCompression, { kind }: TexelFormat, dwords: readonly number[]): Texel[] {
   return decode(compression, new BitReader(dwords), kind === NumberKind.Snorm).map((texel) => texel.map(bitsOf));
 }

@@ -83,6 +83,7 @@ function packSharedExponent(texel: Texel): number {
 
 export function packTexel(format: TexelFormat, texel: Texel): number[] {
   if (format.sharedExponent) return [packSharedExponent(texel)];
+  if (format.name === "32_FLOAT_CLAMP") return [floatOf(texel[0]) > 0 ? bitsOf(Math.min(floatOf(texel[0]), 1)) : 0];
   const { kind, widths } = format;
   const dwords = [0, 0, 0, 0];
   for (let channel = 0, offset = 0; channel < widths.length; offset += widths[channel++]) {

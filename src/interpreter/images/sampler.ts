@@ -1,7 +1,16 @@
 /** Filtering, for one lane. */
 import { axesOf, ImageType } from "../../guest/imageDescriptor.js";
 import type { LevelLayout } from "../../guest/imageLayout.js";
-import { Border, Filter, Passes, Reduction, type SamplerDescriptor, Wrap } from "../../guest/samplerDescriptor.js";
+import type { Region } from "../../guest/memory.js";
+import {
+  Border,
+  customBorderColor,
+  Filter,
+  Passes,
+  Reduction,
+  type SamplerDescriptor,
+  Wrap,
+} from "../../guest/samplerDescriptor.js";
 import { isInteger, NumberKind } from "../../guest/texelFormats.js";
 import { Fault } from "../storage.js";
 import { acrossEdge } from "./cube.js";
@@ -55,6 +64,7 @@ export class Sampler {
   constructor(
     readonly surface: Surface,
     readonly state: SamplerDescriptor,
+    private readonly borderColors: Region | undefined,
   ) {
     const { type, format } = surface.image;
     this.seamless = type === ImageType.Cube && state.seamlessCubes;
@@ -168,7 +178,9 @@ export class Sampler {
     const { format, borderAlpha } = this.surface.image;
     const { border } = this.state;
     if (border === Border.Custom) {
-      throw new Fault("the S#'s BORDER_COLOR_TYPE is 3, and a job has no table of border colours");
+      const color = customBorderColor(this.state, this.borderColors);
+      if (typeof color === "string") throw new Fault(color);
+      return color;
     }
     const isOne = (channel: number): boolean =>
       border === Border.OpaqueWhite || (border === Border.OpaqueBlack && channel === borderAlpha);

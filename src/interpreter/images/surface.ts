@@ -9,6 +9,8 @@ import { bitsOf, floatOf, type Texel } from "./texel.js";
 
 /** What decoding a block costs, in texels read. */
 const READS_PER_BLOCK = 64;
+/** An FMASK says, in four bits for each sample, where that is stored. Here none is stored in another's place. */
+const EACH_SAMPLE_ITS_OWN: Texel = [0x7654_3210, 0xfedc_ba98 | 0, 0, 1];
 
 /** An image in guest memory, for the length of one instruction. */
 export class Surface {
@@ -56,6 +58,7 @@ export class Surface {
   private decode(address: number, x: number, y: number): Texel {
     const { format } = this.image;
     if (!format.compression) return unpackTexel(format, this.readDwords(address));
+    if (format.compression === "FMASK") return EACH_SAMPLE_ITS_OWN;
     let block = this.blocks.get(address);
     if (!block) {
       block = decodeBlock(format.compression, format, this.readDwords(address));

@@ -8,7 +8,7 @@ import { InputError } from "../../isa/errors.js";
 import type { AtomicRequest, ImageRequest, SampleRequest } from "../../semantics/images/request.js";
 import type { Machine } from "../../semantics/machine.js";
 import { PART } from "../laneLoops.js";
-import { Fault, type Storage } from "../storage.js";
+import { Fault, type GuestStorage, type Storage } from "../storage.js";
 import type { WaveBuilder } from "../waveBuilder.js";
 import { sampleLane } from "./sampleLane.js";
 import { Sampler } from "./sampler.js";
@@ -48,13 +48,13 @@ function checkUse({ format, type }: ImageDescriptor, request: ImageRequest): voi
   }
 }
 
-function samplerOf(b: WaveBuilder, request: SampleRequest, surface: Surface): Sampler {
+function samplerOf(b: WaveBuilder, request: SampleRequest, surface: Surface, memory: GuestStorage): Sampler {
   const { type, size } = surface.image;
   if (type === ImageType.Cube && (size[0] !== size[1] || surface.visibleLayers < 6)) {
     throw new Fault("the T#'s TYPE is a cube, but its WIDTH, HEIGHT, BASE_ARRAY and DEPTH don't give six square faces");
   }
   const state = parse(b, request.sampler, parseSamplerDescriptor);
-  return new Sampler(surface, request.unnormalised ? { ...state, unnormalised: true } : state);
+  return new Sampler(surface, request.unnormalised ? { ...state, unnormalised: true } : state, memory.borderColors);
 }
 
 function enabledLanes(b: WaveBuilder, enabled: Value): number[] {
@@ -86,6 +86,7 @@ function laneAction(
   b: WaveBuilder,
   request: Exclude<ImageRequest, AtomicRequest>,
   surface: Surface,
+  memory: GuestStorage,
 ): (lane: number) => Texel {
   if (request.kind === "load") return (lane) => loadLane(b, request, surface, lane);
   if (request.kind === "store") {
@@ -94,7 +95,7 @@ function laneAction(
       return ZERO_TEXEL;
     };
   }
-  const sampler = samplerOf(b, request, surface);
+  const sampler = samplerOf(b, request, surface, memory);
   return (lane) => sampleLane(b, request, sampler, lane);
 }
 
@@ -125,7 +126,7 @@ function blaming(memory: Storage, { address, size, layers, lastLevel, format }: 
   };
 }
 
-export function answerImageRequest(wave: Wave, memory: Storage, request: ImageRequest): Value {
+export function answerImageRequest(wave: Wave, memory: GuestStorage, request: ImageRequest): Value {
   const { b } = wave;
   const lanes = enabledLanes(b, request.enabled);
   const image = lanes.length > 0 ? parse(b, request.image, parseImageDescriptor) : undefined;
@@ -133,7 +134,7 @@ export function answerImageRequest(wave: Wave, memory: Storage, request: ImageRe
   checkUse(image, request);
   const surface = new Surface(image, blaming(memory, image));
   if (request.kind === "atomic") return atomic(wave, request, surface, lanes);
-  const act = laneAction(b, request, surface);
+  const act = laneAction(b, request, surface, memory);
   const result = fromLanes(b, 4, lanes, (lane) => {
     surface.lane = lane;
     return act(lane);

@@ -49,15 +49,18 @@ class FloatLoweringBuilder extends Builder {
 
 const updates: Routine[] = [];
 
-/** Gives an atomic that Vulkan lacks the routine for its compare-and-swap loop. */
-export function hostAtomic(what: Access): Access {
-  const kind = atomicKindOf(what);
-  if (kind <= AtomicKind.Xor) return what;
-  const wide = bytesOf(what) === 8;
+/** From what memory held, the data and the extra operand, to what an atomic leaves there. */
+export function updateRoutine(kind: AtomicKind, wide: boolean): Routine {
   const type = wide ? Type.Wide : Type.Word;
   const index = 2 * kind + Number(wide);
   updates[index] ??= defineRoutine(`atomicUpdate${index}`, [type, type, type], type, (b, old, data, extra) =>
     atomicUpdate(new FloatLoweringBuilder(b), kind, wide, old, data, extra),
   );
-  return withUpdate(what, updates[index].id);
+  return updates[index];
+}
+
+/** Gives an atomic that Vulkan lacks the routine for its compare-and-swap loop. */
+export function hostAtomic(what: Access): Access {
+  const kind = atomicKindOf(what);
+  return kind <= AtomicKind.Xor ? what : withUpdate(what, updateRoutine(kind, bytesOf(what) === 8).id);
 }

@@ -38,6 +38,16 @@ export class Floats {
     return this.binary(F32.max, x, y);
   }
 
+  /** To 0 up to `most`. A NaN gives 0. */
+  clamp(x: Value, most: number): Value {
+    const { b } = this;
+    return b.select(b.leU(x, this.of(Infinity)), b.minU(x, this.of(most)), this.of(0));
+  }
+
+  equal(x: Value, y: Value): Value {
+    return this.binary(F32.equal, x, y);
+  }
+
   less(x: Value, y: Value): Value {
     return this.binary(F32.less, x, y);
   }

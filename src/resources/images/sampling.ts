@@ -2,12 +2,12 @@
 
 import { Selector } from "../../guest/descriptorField.js";
 import { ImageType } from "../../guest/imageDescriptor.js";
-import { Filter, SAMPLER_FIELDS, Wrap } from "../../guest/samplerDescriptor.js";
+import { Filter, Passes, SAMPLER_FIELDS, Wrap } from "../../guest/samplerDescriptor.js";
 import { type HostImageAccess, ImageAction } from "../../ir/hostImages.js";
 import { InputKind } from "../../ir/inputs.js";
 import type { IrBuilder } from "../../ir/irBuilder.js";
 import { Op, Type, type Value } from "../../ir/operations.js";
-import { masked, plus, shiftedRight } from "../../semantics/bits.js";
+import { isZero, masked, plus, shiftedRight } from "../../semantics/bits.js";
 import type { SampleRequest } from "../../semantics/images/request.js";
 import { fieldOf } from "../../semantics/memory/bufferAccess.js";
 import type { ImageShape, SamplerShape } from "../variant.js";
@@ -17,6 +17,8 @@ import { Floats } from "./floats.js";
 /** In texels, and below what a filter's weights tell apart. It keeps a division from landing just short of a texel. */
 const NUDGE = 1 / 1024;
 const LOWEST_LOD = -128;
+/** 32_FLOAT. Every other depth format holds only 0 to 1. */
+const FLOAT_DEPTH = 22;
 
 const HOST_FILTERS =
   "the host filters images, with its own precision, anisotropy and border channels, and without Z_FILTER";
@@ -81,7 +83,7 @@ export class Sampling {
     this.context.approximate(HOST_FILTERS);
     const zeros = COMPONENTS.map(() => b.constant(0));
     if (request.kind !== "sample") return shape.texels === "zeros" ? zeros : this.gather(request.kind);
-    const texel = shape.texels === "zeros" ? zeros : this.sample();
+    const texel = shape.texels === "zeros" ? zeros : this.comparesInModule ? this.compareVolume() : this.sample();
     if (request.reference === undefined) return texel;
     return COMPONENTS.map((component) => {
       const selector = this.image.selector(component);
@@ -92,6 +94,11 @@ export class Sampling {
 
   private get isUnnormalised(): boolean {
     return this.request.unnormalised || this.sampler.unnormalised;
+  }
+
+  /** Vulkan has no depth compare on a volume. */
+  private get comparesInModule(): boolean {
+    return this.shape.texels === "depth" && this.image.axes === 3;
   }
 
   private get wraps(): SamplerShape["wraps"] {
@@ -127,20 +134,59 @@ export class Sampling {
       return this.read({ ...this.place(), action: ImageAction.Gather, operands: [b.constant(component)] });
     }
     const mip = f.toIndex(this.level());
-    const lod = f.sub(f.fromInteger(mip), this.samplerBias());
-    const sizes = this.sizes(mip);
-    const texels = this.inTexels(sizes);
+    const texels = this.inTexels(this.sizes(mip));
     return GATHERED[kind].map((steps) => {
-      const position = texels.map((place, axis) => {
-        const first = f.floor(axis < steps.length ? f.sub(place, f.of(0.5)) : place);
-        return f.div(this.mirrored(f.add(first, f.of((steps[axis] ?? 0) + 0.5)), axis), sizes[axis]);
-      });
-      const texel = this.read(
-        { action: ImageAction.SampleLod, coordinates: this.coordinates(position), operands: [lod] },
-        true,
+      const indices = texels.map((place, axis) =>
+        axis < steps.length ? f.add(f.floor(f.sub(place, f.of(0.5))), f.of(steps[axis])) : f.floor(place),
       );
-      return texel[reference === undefined ? component : 0];
+      return this.texelAt(indices, mip)[reference === undefined ? component : 0];
     });
+  }
+
+  /** Takes whole numbers as floats, which the host wraps. */
+  private texelAt(indices: Vector, mip: Value): Value[] {
+    const { f } = this;
+    const sizes = this.sizes(mip);
+    const position = indices.map((index, axis) => f.div(this.mirrored(f.add(index, f.of(0.5)), axis), sizes[axis]));
+    const operands = [f.sub(f.fromInteger(mip), this.samplerBias())];
+    const texel = this.read({ action: ImageAction.SampleLod, coordinates: this.coordinates(position), operands }, true);
+    return this.comparesInModule ? [this.compared(texel[0])] : texel;
+  }
+
+  private compared(depth: Value): Value {
+    const { b, f } = this;
+    const given = this.request.reference as Value;
+    const reference = b.select(b.eq(this.image.field("format"), b.constant(FLOAT_DEPTH)), given, f.clamp(given, 1));
+    const isOrdered = b.select(f.less(reference, depth), b.constant(Passes.Less), b.constant(Passes.Greater));
+    const outcome = b.select(f.equal(reference, depth), b.constant(Passes.Equal), isOrdered);
+    return b.select(isZero(b, b.and(this.samplerField("compare"), outcome)), f.of(0), f.of(1));
+  }
+
+  /** Blends the compares of eight texels in each of two levels. */
+  private compareVolume(): Value[] {
+    const { b, f } = this;
+    const level = this.level();
+    const filter = b.select(
+      f.less(f.of(0), this.limitedLod()),
+      this.samplerField("minFilter"),
+      this.samplerField("magFilter"),
+    );
+    const inset = b.select(isZero(b, masked(b, filter, 1)), f.of(0), f.of(0.5));
+    const mix = (at: Value, part: (whole: Value) => Value, blends: Value): Value => {
+      const first = part(f.floor(at));
+      const step = f.mul(f.sub(part(f.add(f.floor(at), f.of(1))), first), f.sub(at, f.floor(at)));
+      return b.select(blends, f.add(first, step), first);
+    };
+    const inLevel = (whole: Value): Value => {
+      const mip = b.minU(f.toIndex(whole), this.image.lastLevel());
+      const places = this.inTexels(this.sizes(mip)).map((place) => f.sub(place, inset));
+      const from = (indices: Vector): Value =>
+        indices.length === places.length
+          ? this.texelAt(indices, mip)[0]
+          : mix(places[indices.length], (index) => from([...indices, index]), b.invert(isZero(b, inset)));
+      return from([]);
+    };
+    return [mix(level, inLevel, b.truth(true))];
   }
 
   private read(what: Omit<HostImageAccess, "set">, nearest: boolean = false): Value[] {
@@ -150,10 +196,10 @@ export class Sampling {
     const srgb = texels === "float" ? sampler.srgb : undefined;
     const binding = context.bindings.bind({ type: "sampledImage", slot: shape.slot, view, texels, srgb });
     const isInteger = texels === "uint" || texels === "sint";
-    const compare = texels === "depth";
+    const compare = texels === "depth" && !this.comparesInModule;
     return context.read(this.guard, {
       ...what,
-      image: { binding, view, texels },
+      image: { binding, view, texels: this.comparesInModule ? "float" : texels },
       sampler: context.bindings.bind({
         type: "sampler",
         slot: sampler.slot,
@@ -161,7 +207,7 @@ export class Sampling {
         nearest: nearest || isInteger,
         integerBorder: isInteger,
       }),
-      reference: request.reference === undefined ? [] : [request.reference],
+      reference: compare ? [request.reference as Value] : [],
     });
   }
 
@@ -307,16 +353,17 @@ export class Sampling {
     return f.max(least, f.fromFixed(b.sub(image.field("minLod"), b.shl(image.field("baseLevel"), b.constant(8)))));
   }
 
+  private limitedLod(): Value {
+    const { f } = this;
+    const [least, most] = (["minLod", "maxLod"] as const).map((name) => f.fromFixed(this.samplerField(name)));
+    return f.min(f.max(f.max(this.biasedLod(), this.leastLod()), least), most);
+  }
+
   /** Where among the visible levels the sample falls. */
   private level(): Value {
     const { b, f } = this;
-    const [least, most] = (["minLod", "maxLod"] as const).map((name) => f.fromFixed(this.samplerField(name)));
     const filterIs = (filter: Filter): Value => b.eq(this.samplerField("mipFilter"), b.constant(filter));
-    const lod = b.select(
-      filterIs(Filter.None),
-      b.constant(0),
-      f.min(f.max(f.max(this.biasedLod(), this.leastLod()), least), most),
-    );
+    const lod = b.select(filterIs(Filter.None), b.constant(0), this.limitedLod());
     const level = f.min(lod, f.fromInteger(this.image.lastLevel()));
     return b.select(filterIs(Filter.Linear), level, f.floor(f.add(level, f.of(0.5))));
   }

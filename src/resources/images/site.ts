@@ -1,7 +1,7 @@
 /** Lowers an image instruction to an access for each of its slots, of which at most one is taken. */
 
 import { IMAGE_FIELDS } from "../../guest/imageDescriptor.js";
-import { access, Space } from "../../ir/access.js";
+import { access, bytesOf, Space } from "../../ir/access.js";
 import { ImageAction } from "../../ir/hostImages.js";
 import { NO_VALUE, type Value } from "../../ir/operations.js";
 import { isNonzero } from "../../semantics/bits.js";
@@ -94,5 +94,6 @@ export function lowerSite(
     }
   }
   if (request.kind === "store") return NO_VALUE;
-  return request.kind === "atomic" ? result[0] : b.tuple(result[0], result[1], result[2], result[3]);
+  if (request.kind !== "atomic") return b.tuple(result[0], result[1], result[2], result[3]);
+  return bytesOf(request.what) === 8 ? b.pack(result[0], result[1]) : result[0];
 }

@@ -3,17 +3,19 @@
 import { Selector } from "../../guest/descriptorField.js";
 import { isMultisampled } from "../../guest/imageDescriptor.js";
 import { isInteger, type TexelFormat, texelFormats } from "../../guest/texelFormats.js";
-import { access, Space } from "../../ir/access.js";
+import { type Access, access, bytesOf, inSpace, Space } from "../../ir/access.js";
 import { ImageAction, type Texels } from "../../ir/hostImages.js";
 import type { IrBuilder } from "../../ir/irBuilder.js";
 import type { Value } from "../../ir/operations.js";
 import { hostAtomic } from "../../passes/lowering/atomics.js";
 import { masked, plus } from "../../semantics/bits.js";
 import type { AtomicRequest, LoadRequest, StoreRequest } from "../../semantics/images/request.js";
+import { dwordsIn } from "../../semantics/memory/transfer.js";
 import type { ImageShape, StorageShape } from "../variant.js";
 import { COMPONENTS, type ImageContext, ImageFields } from "./context.js";
 import { packTexel, unpackTexel } from "./conversions.js";
 import { Floats } from "./floats.js";
+import { addressInMemory } from "./inMemory.js";
 
 /** By a texel's bytes. No host format has twelve, so those are three texels side by side. */
 const RAW_TEXELS: Readonly<Record<number, Texels>> = {
@@ -44,7 +46,7 @@ export class TexelAccess {
     this.image = new ImageFields(context.b, shape.type, request.image);
   }
 
-  /** Four words for a load, one for an atomic, and none for a store. */
+  /** Four words for a load, the one or two of an atomic, and none for a store. */
   lower(): Value[] {
     const { b, request } = this;
     const given = COMPONENTS.map((index) => request.coordinates[index] ?? b.constant(0));
@@ -54,7 +56,7 @@ export class TexelAccess {
     }
     const place = this.placeOf(given, sample);
     if (request.kind === "store") return this.store(request, place);
-    if (request.kind === "atomic") return [this.atomic(request, place)];
+    if (request.kind === "atomic") return this.atomic(request, place);
     if (request.gives === "components") return this.components(place);
     const spare = request.gives === "signedBits" ? Math.max(32 - 8 * this.storage.bytes, 0) : 0;
     return this.dwords(place).map((dword) => b.signedField(dword, 0, 32 - spare));
@@ -62,6 +64,14 @@ export class TexelAccess {
 
   private get storage(): StorageShape {
     return this.shape.storage as StorageShape;
+  }
+
+  private get isInMemory(): boolean {
+    return this.storage.baseLevel !== undefined;
+  }
+
+  private get texelAccess(): Access {
+    return this.isInMemory ? access(Space.Global, this.storage.bytes, true) : access(Space.Image, 16, true);
   }
 
   private get format(): TexelFormat {
@@ -119,13 +129,18 @@ export class TexelAccess {
     act: (enabled: Value, address: Value, piece: number) => void,
   ): void {
     const { b, context, request } = this;
-    const { bytes, levels } = this.storage;
+    const { bytes, levels, baseLevel } = this.storage;
     const { view } = this.image;
     const texels = RAW_TEXELS[bytes];
     const pieces = bytes === 12 ? 3 : 1;
     for (let level = 0; level < levels; level++) {
       const isMeant = b.both(b.both(this.guard, isInside), b.eq(request.level, b.constant(level)));
       if (b.constantOf(isMeant) === 0) continue;
+      if (baseLevel !== undefined) {
+        const address = addressInMemory(b, this.image, { coordinates, level, baseLevel, bytes });
+        act(b.both(request.enabled, isMeant), address, 0);
+        continue;
+      }
       const image = {
         binding: context.bindings.bind({ type: "storageImage", slot: this.shape.slot, view, texels, level }),
         view,
@@ -148,9 +163,10 @@ export class TexelAccess {
     const { bytes } = this.storage;
     const dwords = COMPONENTS.map(() => b.constant(0));
     this.eachTexel(place, (enabled, address, piece) => {
-      const texel = b.load(access(Space.Image, 16, true), enabled, address);
-      for (let n = 0; n < (bytes === 12 ? 1 : bytes / 4); n++)
-        dwords[piece + n] = b.or(dwords[piece + n], b.element(texel, n));
+      const texel = b.load(this.texelAccess, enabled, address);
+      const count = bytes === 12 && !this.isInMemory ? 1 : dwordsIn(bytes);
+      for (let n = 0; n < count; n++)
+        dwords[piece + n] = b.or(dwords[piece + n], bytesOf(this.texelAccess) > 4 ? b.element(texel, n) : texel);
     });
     return dwords;
   }
@@ -162,16 +178,20 @@ export class TexelAccess {
     const [first, ...rest] = takes === "bits" ? data : packTexel(b, this.format, channels);
     const dwords = [b.field(first, 0, 8 * Math.min(bytes, 4)), ...rest];
     this.eachTexel(place, (enabled, address, piece) => {
-      b.store(access(Space.Image, 16, true), enabled, address, b.tuple(dwords[piece], dwords[1], dwords[2], dwords[3]));
+      const [x, y, z, w] = dwords.with(0, dwords[piece]).slice(0, dwordsIn(bytesOf(this.texelAccess)));
+      b.store(this.texelAccess, enabled, address, y === undefined ? x : b.tuple(x, y, z, w));
     });
     return [];
   }
 
-  private atomic({ what, data, extra }: AtomicRequest, place: Place): Value {
+  private atomic({ what, data, extra }: AtomicRequest, place: Place): Value[] {
     const { b } = this;
-    let old = b.constant(0);
+    const kind = this.isInMemory ? inSpace(what, Space.Global) : hostAtomic(what);
+    let old = [b.constant(0), b.constant(0)];
     this.eachTexel(place, (enabled, address) => {
-      old = b.or(old, b.atomic(hostAtomic(what), enabled, address, data, extra));
+      const found = b.atomic(kind, enabled, address, data, extra);
+      const words = bytesOf(what) === 8 ? [b.low(found), b.high(found)] : [found];
+      old = words.map((word, n) => b.or(old[n], word));
     });
     return old;
   }

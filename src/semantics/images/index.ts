@@ -12,9 +12,9 @@ import { writeVgpr } from "../registers.js";
 import { type Address, Numbers, readAddress } from "./address.js";
 import { readImageDescriptor, readSamplerDescriptor, resultKindOf, sizesOf } from "./descriptor.js";
 import type { LevelOfDetail, LoadRequest, SampleRequest } from "./request.js";
+import { gatherBitsOfRow, loadBitsOfRow, loadComponentsOfRow } from "./rows.js";
 
 const RAYS: Refusal = { cause: "ray intersection isn't supported" };
-const SEVERAL_TEXELS: Refusal = { cause: "how this instruction packs its texels isn't known" };
 
 const COMPONENTS: readonly number[] = [0, 1, 2, 3];
 
@@ -41,19 +41,23 @@ function fetch(m: Machine, i: Instruction, request: SampleRequest | LoadRequest)
   deliver(m, i, request.image, result);
 }
 
+function fetchBitsOfRow(m: Machine, i: Instruction, request: SampleRequest): void {
+  deliver(m, i, request.image, gatherBitsOfRow(m, request));
+}
+
 function levelOfDetail(m: Machine, kind: LevelOfDetail["kind"], { alongX, alongY, level }: Address): LevelOfDetail {
   if (kind === "given") return { kind, lod: level ?? m.b.constant(0) };
   return kind === "derivatives" ? { kind, alongX, alongY } : { kind };
 }
 
 /** The PS5's `_a` forms differ only in how they read a word of the S# that isn't modelled. */
-function sample(opcode: Opcode, kind: SampleRequest["kind"]): Handler {
+function sample(opcode: Opcode, kind: SampleRequest["kind"], perform: typeof fetchBitsOfRow = fetch): Handler {
   const parts = addressPartsOf(opcode);
   const given = /_lz?(_|$)/.test(opcode.name) || kind === "gatherRow";
   const source = given ? "given" : parts.derivatives === "none" ? "quad" : "derivatives";
   return (m, i) => {
     const address = readAddress(m, i, parts, source === "quad" ? Numbers.QuadFloats : Numbers.Floats);
-    fetch(m, i, {
+    perform(m, i, {
       kind,
       image: readImageDescriptor(m, i),
       sampler: readSamplerDescriptor(m, i),
@@ -77,6 +81,14 @@ function texelOf(m: Machine, i: Instruction): Omit<LoadRequest, "kind" | "gives"
 
 function load(gives: LoadRequest["gives"]): Handler {
   return (m, i) => fetch(m, i, { kind: "load", gives, ...texelOf(m, i) });
+}
+
+function loadSeveral(gives: "components" | "bits", count: number): Handler {
+  const row = gives === "bits" ? loadBitsOfRow : loadComponentsOfRow;
+  return (m, i) => {
+    const texel = texelOf(m, i);
+    deliver(m, i, texel.image, row(m, { kind: "load", gives, ...texel }, count));
+  };
 }
 
 /** The components that `dmask` leaves out are written too, as zeros. */
@@ -108,7 +120,9 @@ const querySizes: Handler = (m, i) => {
 export function imageMemory(opcode: Opcode): Handler | Refusal {
   const { name } = opcode;
   if (hasTrait(opcode, Trait.Ray)) return RAYS;
-  if (/_(by|pck)[24]$|4h_pck$/.test(name)) return SEVERAL_TEXELS;
+  const [, packing, count] = /_(by|pck)([24])$/.exec(name) ?? [];
+  if (packing) return loadSeveral(packing === "by" ? "components" : "bits", Number(count));
+  if (name === "image_gather4h_pck") return sample(opcode, "gatherRow", fetchBitsOfRow);
   if (name === "image_get_resinfo") return querySizes;
   if (name === "image_get_lod") return sample(opcode, "lod");
   if (name === "image_gather4h") return sample(opcode, "gatherRow");

@@ -90,8 +90,8 @@ export function sampledContents(
   { texels, view, srgb }: SampledImageBinding,
   regions: readonly Region[],
 ): Contents {
-  const isDepth = texels === "depth";
-  const own = isDepth ? (image.format.bytes === 2 ? Vk.FORMAT_D16_UNORM : undefined) : sameFormat(image.format);
+  const hostCompares = texels === "depth" && view !== "3d";
+  const own = hostCompares ? (image.format.bytes === 2 ? Vk.FORMAT_D16_UNORM : undefined) : sameFormat(image.format);
   const suitsView = !image.format.compression || !/^[13]d/.test(view);
   const isDirect =
     own !== undefined && srgb === undefined && suitsView && canSample(gpu, own, !isInteger(image.format.kind));
@@ -99,7 +99,7 @@ export function sampledContents(
     .slice(image.baseLevel)
     .map((level) => ({
       size: hostSize(image, level),
-      bytes: isDirect ? bytesAt(regions, level) : decode(image, level, regions, isDepth ? 1 : 4, srgb),
+      bytes: isDirect ? bytesAt(regions, level) : decode(image, level, regions, hostCompares ? 1 : 4, srgb),
     }));
-  return { format: isDirect ? own : isDepth ? Vk.FORMAT_D32_SFLOAT : decodedFormat(image.format), levels };
+  return { format: isDirect ? own : hostCompares ? Vk.FORMAT_D32_SFLOAT : decodedFormat(image.format), levels };
 }

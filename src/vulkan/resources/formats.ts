@@ -29,6 +29,7 @@ const FIRST_COMPRESSED = 169;
 
 /** The format that takes the guest's bytes as they are, if Vulkan has one. */
 export function sameFormat({ id, name, kind, widths, compression }: TexelFormat): Vk | undefined {
+  if (compression === "FMASK") return undefined;
   if (compression) return Vk.FORMAT_BC1_RGBA_UNORM_BLOCK + id - FIRST_COMPRESSED;
   const family = FAMILIES[widths.join()];
   if (family === undefined || kind === NumberKind.Uscaled || kind === NumberKind.Sscaled) return PACKED[name];

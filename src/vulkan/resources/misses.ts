@@ -4,17 +4,23 @@ import { hex } from "../../guest/addresses.js";
 import { axesOf, type ImageDescriptor, parseImageDescriptor } from "../../guest/imageDescriptor.js";
 import { levelsOf } from "../../guest/imageLayout.js";
 import type { Region } from "../../guest/memory.js";
+import {
+  borderColorsIn,
+  customBorderColor,
+  hasCustomBorder,
+  parseSamplerDescriptor,
+} from "../../guest/samplerDescriptor.js";
 import type { Stage } from "../../guest/shader.js";
 import { InputError } from "../../isa/errors.js";
 import { eachPiece, type Launch, memoryInputs } from "../../resources/inputs.js";
 import type { Miss, PlanInputs } from "../../resources/plan.js";
 
-/** Each miss adds a binding, so a device has run out of them by then. */
-const MAX_MISSES = 256;
+/** Each one adds bindings, so a device has run out of them by then. */
+const MAX_LAUNCHES = 256;
 
-/** A module has used a descriptor that is sound and only needs a slot. Guest memory is as it was before the launch. */
+/** A module has used descriptors that are sound and only need slots. Guest memory is as it was before the launch. */
 export class MissError extends InputError {
-  constructor(readonly miss: Miss) {
+  constructor(readonly misses: readonly Miss[]) {
     super("the module used a descriptor that had no slot");
   }
 }
@@ -37,7 +43,12 @@ function refusal(image: ImageDescriptor, regions: readonly Region[]): string | u
 export function inputsOf(launch: Launch, regions: readonly Region[], misses: readonly Miss[] = []): PlanInputs {
   const refuse = (words: readonly number[]): string | undefined =>
     refusal(parseImageDescriptor(words) as ImageDescriptor, regions);
-  return { ...memoryInputs(launch, regions), refuse, misses };
+  const refuseSampler = (words: readonly number[]): string | undefined => {
+    const sampler = parseSamplerDescriptor(words);
+    const color = hasCustomBorder(sampler) && customBorderColor(sampler, borderColorsIn(regions));
+    return typeof color === "string" ? color : undefined;
+  };
+  return { ...memoryInputs(launch, regions), refuse, refuseSampler, misses };
 }
 
 export function missesOf(stage: Stage, misses: readonly Miss[]): Miss[] {
@@ -46,12 +57,13 @@ export function missesOf(stage: Stage, misses: readonly Miss[]): Miss[] {
 
 /** Calls `run`, which compiles and launches, until no descriptor is missed. */
 export function retryingMisses<Result>(run: (misses: readonly Miss[]) => Result): Result {
-  for (const misses: Miss[] = []; ; ) {
+  const misses: Miss[] = [];
+  for (let launch = 1; ; launch++) {
     try {
       return run(misses);
     } catch (error) {
-      if (!(error instanceof MissError) || misses.length === MAX_MISSES) throw error;
-      misses.push(error.miss);
+      if (!(error instanceof MissError) || launch === MAX_LAUNCHES) throw error;
+      misses.push(...error.misses);
     }
   }
 }

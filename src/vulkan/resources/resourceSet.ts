@@ -4,9 +4,9 @@ import { alignUp } from "../../guest/addresses.js";
 import { type ImageDescriptor, parseImageDescriptor } from "../../guest/imageDescriptor.js";
 import { levelsOf } from "../../guest/imageLayout.js";
 import type { Region } from "../../guest/memory.js";
-import { parseSamplerDescriptor } from "../../guest/samplerDescriptor.js";
+import { borderColorsIn, parseSamplerDescriptor } from "../../guest/samplerDescriptor.js";
 import type { Stage } from "../../guest/shader.js";
-import { MissWord, ResourceBinding } from "../../ir/hostImages.js";
+import { MISS_RECORDS, MissWord, ResourceBinding } from "../../ir/hostImages.js";
 import {
   IMAGE_SETS,
   type ResourceInfo,
@@ -15,7 +15,7 @@ import {
   type Wanted,
 } from "../../resources/bindings.js";
 import { eachPiece } from "../../resources/inputs.js";
-import type { PlanInputs } from "../../resources/plan.js";
+import type { Miss, PlanInputs } from "../../resources/plan.js";
 import { faultOf } from "../../resources/usable.js";
 import { evaluatePlan, keyOfVariant, type Resources } from "../../resources/variant.js";
 import type { Limits } from "../adapter.js";
@@ -31,7 +31,7 @@ import { type Defer, Texture } from "./texture.js";
 
 /** It suits every descriptor's offset and every texel's size. */
 const ALIGNMENT = 256;
-const MISS_BYTES = 4 * MissWord.Count;
+const MISS_BYTES = 4 * MissWord.Count * MISS_RECORDS;
 
 const KINDS = {
   sampledImage: { type: Vk.DESCRIPTOR_TYPE_SAMPLED_IMAGE, limit: "maxPerStageDescriptorSampledImages" },
@@ -114,18 +114,22 @@ export class ResourceSet {
 
   /** After the launch, and before any of its results reach guest memory. */
   throwMiss(stage?: Stage): void {
-    const words = [...(this.arena?.words(0, MissWord.Count) ?? [])];
-    if (!this.info || !words[MissWord.Happened]) return;
-    const miss = {
-      stage,
-      pc: words[MissWord.Pc],
-      image: words.slice(MissWord.Image, MissWord.Sampler),
-      sampler: words.slice(MissWord.Sampler),
-    };
-    const isRepeated = this.inputs.misses?.some((earlier) => JSON.stringify(earlier) === JSON.stringify(miss));
-    const fault = faultOf(miss, this.info.plan, this.inputs);
-    if (fault === undefined && !isRepeated) throw new MissError(miss);
-    throw new TrapError(miss.pc, fault ?? "its descriptor isn't what memory held before the launch", stage);
+    const { arena, info, inputs } = this;
+    if (!arena || !info) return;
+    const misses: Miss[] = [];
+    for (let record = 0; record < MISS_RECORDS; record++) {
+      const words = [...arena.words(4 * MissWord.Count * record, MissWord.Count)];
+      if (!words[MissWord.Happened]) continue;
+      const [image, sampler] = [words.slice(MissWord.Image, MissWord.Sampler), words.slice(MissWord.Sampler)];
+      misses.push({ stage, pc: words[MissWord.Pc], image, sampler });
+    }
+    if (misses.length === 0) return;
+    // A missed read gives zeros, which may lead to a descriptor that the next launch won't use. So faults come last.
+    const known = new Set(inputs.misses?.map((earlier) => JSON.stringify(earlier)));
+    const sound = misses.filter((miss) => !known.has(JSON.stringify(miss)) && !faultOf(miss, info.plan, inputs));
+    if (sound.length > 0) throw new MissError(sound);
+    const fault = faultOf(misses[0], info.plan, inputs);
+    throw new TrapError(misses[0].pc, fault ?? "its descriptor isn't what memory held before the launch", stage);
   }
 
   /** Only bytes that changed go back, so that stores through addresses to the same memory stay. */
@@ -164,7 +168,8 @@ export class ResourceSet {
           pImageInfo: pointerTo("VkDescriptorImageInfo", { imageView, imageLayout: Vk.IMAGE_LAYOUT_GENERAL }),
         };
       }
-      const sampler = createSampler(gpu, parseSamplerDescriptor(resources.samplers[wanted.slot]), wanted);
+      const state = parseSamplerDescriptor(resources.samplers[wanted.slot]);
+      const sampler = createSampler(gpu, state, wanted, borderColorsIn(this.regions));
       this.defer(() => gpu.vk.vkDestroySampler(gpu.handle, sampler, null));
       return { ...target, pImageInfo: pointerTo("VkDescriptorImageInfo", { sampler }) };
     });

@@ -1,4 +1,12 @@
-import { Border, Filter, Reduction, type SamplerDescriptor } from "../../guest/samplerDescriptor.js";
+import type { Region } from "../../guest/memory.js";
+import {
+  Border,
+  customBorderColor,
+  Filter,
+  hasCustomBorder,
+  Reduction,
+  type SamplerDescriptor,
+} from "../../guest/samplerDescriptor.js";
 import type { SamplerBinding } from "../../resources/bindings.js";
 import { type Handle, pointerTo } from "../api.js";
 import { VulkanError } from "../error.js";
@@ -16,10 +24,21 @@ const ADDRESS_MODES: readonly Vk[] = [
 /** It keeps to the first level, and still tells magnifying from minifying. */
 const FIRST_LEVEL_ONLY = 0.25;
 
+/** Gives what to put in the sampler's `pNext`. */
+function customBorderInfo(gpu: Gpu, sampler: SamplerDescriptor, table: Region | undefined, pNext: unknown): unknown {
+  const { features, name } = gpu.adapter;
+  if (!features.has("customBorderColorWithoutFormat")) {
+    throw new VulkanError(`an S# with a custom border needs VK_EXT_custom_border_color, which ${name} lacks`);
+  }
+  const words = Uint32Array.from(customBorderColor(sampler, table) as number[]);
+  return pointerTo("VkSamplerCustomBorderColorCreateInfoEXT", { pNext, customBorderColor: words });
+}
+
 export function createSampler(
   gpu: Gpu,
   sampler: SamplerDescriptor,
   { compare, nearest, integerBorder }: SamplerBinding,
+  borderColors: Region | undefined,
 ): Handle {
   const { features, limits, name } = gpu.adapter;
   const isLinear = (filter: Filter): number => Number(filter === Filter.Linear && !nearest);
@@ -38,9 +57,12 @@ export function createSampler(
     nearest || !features.has("samplerAnisotropy") ? 1 : Math.min(sampler.maxAnisotropy, limits.maxSamplerAnisotropy);
   const maxLod = sampler.mipFilter === Filter.None ? Math.min(sampler.maxLod, FIRST_LEVEL_ONLY) : sampler.maxLod;
   // The filters, the compare functions, the reductions and the border colours are numbered as the guest's are.
+  const reduction =
+    reductionMode === Reduction.Average ? null : pointerTo("VkSamplerReductionModeCreateInfo", { reductionMode });
+  const isCustom = hasCustomBorder(sampler);
+  const floatBorder = isCustom ? Vk.BORDER_COLOR_FLOAT_CUSTOM_EXT : 2 * (sampler.border % Border.Custom);
   const info = pointerTo("VkSamplerCreateInfo", {
-    pNext:
-      reductionMode === Reduction.Average ? null : pointerTo("VkSamplerReductionModeCreateInfo", { reductionMode }),
+    pNext: isCustom ? customBorderInfo(gpu, sampler, borderColors, reduction) : reduction,
     magFilter: isLinear(sampler.magFilter),
     minFilter: isLinear(sampler.minFilter),
     mipmapMode: isLinear(sampler.mipFilter),
@@ -54,8 +76,7 @@ export function createSampler(
     compareOp: sampler.compare,
     minLod: Math.min(sampler.minLod, maxLod),
     maxLod,
-    borderColor:
-      2 * (sampler.border === Border.Custom ? Border.TransparentBlack : sampler.border) + Number(integerBorder),
+    borderColor: floatBorder + Number(integerBorder),
   });
   return gpu.create(gpu.vk.vkCreateSampler, info);
 }

@@ -56,7 +56,7 @@ export class Texture {
       type === "storageImage"
         ? Vk.IMAGE_USAGE_STORAGE_BIT | Vk.IMAGE_USAGE_TRANSFER_SRC_BIT
         : Vk.IMAGE_USAGE_SAMPLED_BIT;
-    this.aspectMask = texels === "depth" ? Vk.IMAGE_ASPECT_DEPTH_BIT : Vk.IMAGE_ASPECT_COLOR_BIT;
+    this.aspectMask = texels === "depth" && view !== "3d" ? Vk.IMAGE_ASPECT_DEPTH_BIT : Vk.IMAGE_ASPECT_COLOR_BIT;
     const imageInfo = pointerTo("VkImageCreateInfo", {
       flags: view === "cubeArray" ? Vk.IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
       imageType: TYPES[view][0],
