@@ -4,7 +4,8 @@ import { type Block, type Graph, NO_BLOCK, orderGraph } from "./graph.js";
 import { IrBuilder } from "./irBuilder.js";
 import { findLiveValues } from "./liveness.js";
 import { NO_VALUE, Op, type Type, type Value } from "./operations.js";
-import { byteTable, intTable } from "./sideTables.js";
+import { intTable } from "./sideTables.js";
+import { ALL_OPS, type OpSet, ValueMap } from "./valueMap.js";
 
 /** The copy's graph. Each of its blocks is a chain of source blocks, from `head` through `follower`. */
 interface Shape {
@@ -68,8 +69,9 @@ export class Copier {
   /** The source block that is being copied. */
   protected block: Block = NO_BLOCK;
   private readonly shape: Shape;
-  /** Marks the source values whose copies are just like them, so that nothing more can fold in what uses them. */
-  private readonly verbatim: Uint8Array;
+  /** The operations that `rewrite` must see. It also sees `WANTED` values, and may see any other. */
+  protected rewritten: OpSet = ALL_OPS;
+  private readonly values: ValueMap;
 
   // The phis to make, grouped by the copy's blocks. A pass names each by a key of its own choice.
   private readonly phiKeys: number[] = [];
@@ -86,11 +88,11 @@ export class Copier {
   ) {
     this.shape = simplifiedShape(from);
     this.live = live;
-    this.verbatim = byteTable(from.size);
-    this.mapped = intTable(from.size).fill(NO_VALUE);
     this.firstPhi = intTable(this.shape.graph.size + 1);
     this.firstOperand = intTable(this.shape.graph.size + 1);
-    this.b = new IrBuilder(this.shape.graph, wave, from.size);
+    this.b = new IrBuilder(this.shape.graph, wave);
+    this.values = new ValueMap(from, this.b, live);
+    this.mapped = this.values.mapped;
   }
 
   /** Calls `declarePhi` for each phi that the block's copy needs. */
@@ -117,7 +119,7 @@ export class Copier {
     const { from } = this;
     const { fn } = this.b;
     this.assume(value, from.isUniform(key as Value), from.possibleOnes(key as Value));
-    if (this.isNewPhi(value) && fn.hasFactsOf(value, from, key as Value)) this.verbatim[key] = 1;
+    if (this.isNewPhi(value) && fn.hasFactsOf(value, from, key as Value)) this.values.markVerbatim(key as Value);
   }
 
   /** States the facts of a loop's new phi, which can't derive them while its operands are still to come. */
@@ -140,13 +142,7 @@ export class Copier {
   protected enter(): void {}
 
   protected map(value: Value): Value {
-    const { from, mapped } = this;
-    if (mapped[value] === NO_VALUE && from.isConstant(value)) {
-      const bits = from.immediate(value);
-      mapped[value] = from.op(value) === Op.Truth ? this.b.truth(bits !== 0) : this.b.constant(bits);
-      this.verbatim[value] = 1;
-    }
-    return mapped[value] as Value;
+    return this.values.get(value);
   }
 
   /** The copy of one of a value's operands, or `NO_VALUE` past the last. */
@@ -172,26 +168,13 @@ export class Copier {
 
   /** The same, but quicker: it takes what is in `mapped` as it stands. */
   protected copy(value: Value): Value {
-    const { b, from, mapped, verbatim } = this;
+    const { from, mapped, values } = this;
     const count = from.operandCount(value);
-    const first = count > 0 ? from.operand(value, 0) : NO_VALUE;
-    const second = count > 1 ? from.operand(value, 1) : NO_VALUE;
-    const third = count > 2 ? from.operand(value, 2) : NO_VALUE;
-    // `this` has too many shapes for calls on it to be quick, so operands that are mapped already take none.
-    const x = count > 0 ? (mapped[first] >= 0 ? (mapped[first] as Value) : this.operand(value, 0)) : NO_VALUE;
-    const y = count > 1 ? (mapped[second] >= 0 ? (mapped[second] as Value) : this.operand(value, 1)) : NO_VALUE;
-    const z = count > 2 ? (mapped[third] >= 0 ? (mapped[third] as Value) : this.operand(value, 2)) : NO_VALUE;
-    const w = count > 3 ? this.operand(value, 3) : NO_VALUE;
-    const isVerbatim =
-      (count < 1 || verbatim[first] === 1) &&
-      (count < 2 || verbatim[second] === 1) &&
-      (count < 3 || verbatim[third] === 1) &&
-      (count < 4 || verbatim[from.operand(value, 3)] === 1);
-    if (!isVerbatim) return b.make(from.op(value), from.type(value), from.immediate(value), x, y, z, w);
-    const next = b.fn.size;
-    const copied = b.adopt(from, value, x, y, z, w);
-    if (copied === next) verbatim[value] = 1;
-    return copied;
+    const x = (mapped[from.operand(value, 0)] || (count > 0 ? this.operand(value, 0) : NO_VALUE)) as Value;
+    const y = (mapped[from.operand(value, 1)] || (count > 1 ? this.operand(value, 1) : NO_VALUE)) as Value;
+    const z = (mapped[from.operand(value, 2)] || (count > 2 ? this.operand(value, 2) : NO_VALUE)) as Value;
+    const w = (mapped[from.operand(value, 3)] || (count > 3 ? this.operand(value, 3) : NO_VALUE)) as Value;
+    return values.copy(value, x, y, z, w);
   }
 
   /** Makes the copy, and releases the source. */
@@ -227,12 +210,13 @@ export class Copier {
   }
 
   private copyBody(): void {
-    const { b, from, live, mapped } = this;
+    const { b, from, rewritten, values } = this;
     const end = from.terminator(this.block);
-    for (let value = from.body(this.block); value < end; value++) {
-      if (live[value] === 0 || from.isConstant(value)) continue;
+    let value = values.copyUntil(from.body(this.block), end, rewritten);
+    while (value < end) {
       b.pc = from.pc(value);
-      mapped[value] = this.rewrite(value);
+      values.set(value, this.rewrite(value));
+      value = values.copyUntil((value + 1) as Value, end, rewritten);
     }
   }
 

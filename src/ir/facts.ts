@@ -38,10 +38,15 @@ function isUniform(fn: Fn, value: Value, op: Op): boolean {
     case Op.Load:
       if (spaceOf(fn.access(value)) === Space.Scratch) return false;
   }
+  if (op !== Op.Phi) return hasUniformOperands(fn, value);
   for (let index = fn.operandCount(value) - 1; index >= 0; index--) {
     if (!fn.isUniform(fn.operand(value, index))) return false;
   }
   return true;
+}
+
+function hasUniformOperands(fn: Fn, value: Value): boolean {
+  return fn.areUniform(fn.operand(value, 0), fn.operand(value, 1), fn.operand(value, 2), fn.operand(value, 3));
 }
 
 function onesOfInput(fn: Fn, kind: InputKind): number {
@@ -133,5 +138,6 @@ function onesOfPhi(fn: Fn, phi: Value): number {
 
 export function deriveFacts(fn: Fn, value: Value): void {
   const op = fn.op(value);
-  fn.setFacts(value, isUniform(fn, value, op), possibleOnes(fn, value, op));
+  if (op >= Op.FirstDefined) fn.setFacts(value, hasUniformOperands(fn, value), -1);
+  else fn.setFacts(value, isUniform(fn, value, op), possibleOnes(fn, value, op));
 }

@@ -1,6 +1,6 @@
 import type { Access } from "./access.js";
 import { type Block, ENTRY, Graph, NO_BLOCK } from "./graph.js";
-import { NO_VALUE, Op, type Type, type Value } from "./operations.js";
+import { NO_VALUE, Op, Type, type Value } from "./operations.js";
 
 /** A merge block that no path reaches. */
 export const UNREACHABLE = -2 as Block;
@@ -18,14 +18,17 @@ const enum Field {
   Immediate,
   Block,
   Pc,
-  OperandStart,
   OperandCount,
   PossibleOnes,
-  FirstUser,
+  LatestUser,
+  EarlierUser,
   Stride,
 }
 
+/** The operands that each value has room for. */
+const OPERANDS = 4;
 const UNIFORM = 1 << 24;
+const FIRST_CAPACITY = 256;
 const MAX_SPARE = 3;
 const spare: Fn[] = [];
 
@@ -37,6 +40,9 @@ export const STRAIGHT_LINE: Graph = new Graph(Int32Array.of(NO_BLOCK, NO_BLOCK))
  * Values are numbered in block order, so a block is a range of them, with its phis first and its terminator last, and a
  * value's number is above its operands' unless it is a phi. Constants lie wherever they were first needed, but belong to
  * the entry. A pass doesn't edit a function: it copies it (see `Copier`), and the old one's arrays are reused.
+ *
+ * `NO_VALUE` is a void constant, and fills each value's operands up to four, so most code needn't count them. A phi with
+ * more takes the room of the values after it, which are phis without operands that nothing uses.
  */
 export class Fn {
   graph: Graph = STRAIGHT_LINE;
@@ -47,9 +53,8 @@ export class Fn {
   structure: Structure | undefined;
   /** `findLiveValues` keeps its answer here, as several passes in a row ask about the same function. */
   live: Uint8Array | undefined;
-  private fields: Int32Array = new Int32Array(256 * Field.Stride);
-  private operands: Int32Array = new Int32Array(512);
-  private operandsUsed = 0;
+  private fields: Int32Array = new Int32Array(FIRST_CAPACITY * Field.Stride);
+  private operands: Int32Array = new Int32Array(FIRST_CAPACITY * OPERANDS);
   private readonly present: Uint8Array = new Uint8Array(Op.FirstDefined + 1);
   private starts: Int32Array = new Int32Array(64);
 
@@ -61,12 +66,13 @@ export class Fn {
     this.graph = graph;
     this.wave = wave;
     this.size = 0;
-    this.operandsUsed = 0;
     this.variables = [];
     this.structure = undefined;
     this.live = undefined;
     this.present.fill(0);
     if (this.starts.length < graph.size) this.starts = new Int32Array(2 * graph.size);
+    this.append(Op.Constant, Type.Void, 0, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, ENTRY, 0);
+    this.setFacts(NO_VALUE, true, 0);
   }
 
   /** Gives up the function, so that the next one can have its arrays. */
@@ -105,19 +111,24 @@ export class Fn {
 
   /** A number for one use, to index side tables of `useCount` entries. */
   use(value: Value, index: number): number {
-    return this.fields[value * Field.Stride + Field.OperandStart] + index;
+    return value * OPERANDS + index;
   }
 
   get useCount(): number {
-    return this.operandsUsed;
+    return this.size * OPERANDS;
   }
 
   operand(value: Value, index: number): Value {
-    return this.operands[this.use(value, index)] as Value;
+    return this.operands[value * OPERANDS + index] as Value;
   }
 
   isConstant(value: Value): boolean {
     return this.op(value) <= Op.Truth;
+  }
+
+  /** Whether the value only holds operands of the phi before it. */
+  isPadding(value: Value): boolean {
+    return this.op(value) === Op.Phi && this.operandCount(value) === 0;
   }
 
   /** Whether the value is known to be the same in all lanes of a wave. */
@@ -165,34 +176,77 @@ export class Fn {
     this.starts[block] = this.size;
   }
 
-  /** Adds a value whose operands `setOperand` must still fill in. */
-  append(op: Op, type: Type, immediate: number, operandCount: number, block: Block, pc: number): Value {
-    const at = this.size * Field.Stride;
-    if (at === this.fields.length) this.fields = grown(this.fields, at);
-    if (this.operandsUsed + operandCount > this.operands.length) {
-      this.operands = grown(this.operands, this.operandsUsed + operandCount);
-    }
-    const { fields } = this;
+  /** Adds a value of which no facts are known. */
+  append(
+    op: Op,
+    type: Type,
+    immediate: number,
+    x: Value,
+    y: Value,
+    z: Value,
+    w: Value,
+    block: Block,
+    pc: number,
+  ): Value {
+    const value = this.size++ as Value;
+    const at = value * Field.Stride;
+    if (at === this.fields.length) this.grow();
+    const { fields, operands } = this;
     fields[at + Field.Kind] = op | (type << 16);
     fields[at + Field.Immediate] = immediate;
-    fields[at + Field.Block] = op <= Op.Truth ? ENTRY : block;
+    fields[at + Field.Block] = block;
     fields[at + Field.Pc] = pc;
-    fields[at + Field.OperandStart] = this.operandsUsed;
-    fields[at + Field.OperandCount] = operandCount;
+    fields[at + Field.OperandCount] = countPresent(x, y, z, w);
     fields[at + Field.PossibleOnes] = -1;
-    fields[at + Field.FirstUser] = NO_VALUE;
-    this.operandsUsed += operandCount;
-    this.present[Math.min(op, Op.FirstDefined)] = 1;
-    return this.size++ as Value;
+    fields[at + Field.LatestUser] = NO_VALUE;
+    operands[value * OPERANDS] = x;
+    operands[value * OPERANDS + 1] = y;
+    operands[value * OPERANDS + 2] = z;
+    operands[value * OPERANDS + 3] = w;
+    this.present[op < Op.FirstDefined ? op : Op.FirstDefined] = 1;
+    return value;
   }
 
-  /** The builder's note of one value whose newest operand this is, or `NO_VALUE`. */
-  firstUser(value: Value): Value {
-    return this.fields[value * Field.Stride + Field.FirstUser] as Value;
+  /** Adds a value whose operands `setOperand` must still fill in. */
+  appendBlank(op: Op, type: Type, immediate: number, operandCount: number, block: Block, pc: number): Value {
+    const value = this.size as Value;
+    do this.append(op, type, immediate, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, block, pc);
+    while ((this.size - value) * OPERANDS < operandCount);
+    this.fields[value * Field.Stride + Field.OperandCount] = operandCount;
+    return value;
   }
 
-  setFirstUser(value: Value, user: Value): void {
-    this.fields[value * Field.Stride + Field.FirstUser] = user;
+  private grow(): void {
+    this.fields = grown(this.fields, this.fields.length);
+    this.operands = grown(this.operands, this.operands.length);
+  }
+
+  is(value: Value, op: Op, immediate: number, x: Value, y: Value, z: Value, w: Value): boolean {
+    if (this.op(value) !== op || this.immediate(value) !== immediate) return false;
+    const { operands } = this;
+    const at = value * OPERANDS;
+    return operands[at] === x && operands[at + 1] === y && operands[at + 2] === z && operands[at + 3] === w;
+  }
+
+  /** The builder lists each pure value under its newest operand, latest first. */
+  latestUser(value: Value): Value {
+    return this.fields[value * Field.Stride + Field.LatestUser] as Value;
+  }
+
+  earlierUser(user: Value): Value {
+    return this.fields[user * Field.Stride + Field.EarlierUser] as Value;
+  }
+
+  listUser(value: Value, user: Value): void {
+    const { fields } = this;
+    fields[user * Field.Stride + Field.EarlierUser] = fields[value * Field.Stride + Field.LatestUser];
+    fields[value * Field.Stride + Field.LatestUser] = user;
+  }
+
+  areUniform(x: Value, y: Value, z: Value, w: Value): boolean {
+    const { fields } = this;
+    const first = fields[x * Field.Stride] & fields[y * Field.Stride];
+    return (first & fields[z * Field.Stride] & fields[w * Field.Stride] & UNIFORM) !== 0;
   }
 
   setOperand(value: Value, index: number, operand: Value): void {
@@ -208,6 +262,11 @@ export class Fn {
     this.fields[at] = uniform ? this.fields[at] | UNIFORM : this.fields[at] & ~UNIFORM;
     this.fields[at + Field.PossibleOnes] = possibleOnes;
   }
+}
+
+/** How many of the operands aren't `NO_VALUE`, without a branch. */
+export function countPresent(x: Value, y: Value, z: Value, w: Value): number {
+  return ((0 - x) >>> 31) + ((0 - y) >>> 31) + ((0 - z) >>> 31) + ((0 - w) >>> 31);
 }
 
 export function grown(array: Int32Array, needed: number): Int32Array {

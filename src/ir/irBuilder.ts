@@ -6,19 +6,12 @@ import { fold, foldConstants } from "./fold.js";
 import { foldLaneBit, skipOtherLanes } from "./foldMasks.js";
 import { type Block, ENTRY, type Graph } from "./graph.js";
 import { InputKind, inputImmediate, isBoolean } from "./inputs.js";
+import { Leaves } from "./leaves.js";
 import { NO_VALUE, Op, operation, Type, type Value } from "./operations.js";
 import type { HostBuilder, Routine } from "./routine.js";
-import { intTable } from "./sideTables.js";
 
-const SMALLEST_TABLE = 256;
-
-function hashOf(op: Op, immediate: number, x: Value, y: Value, z: Value): number {
-  const mixed = Math.imul(
-    op + (x << 8) + Math.imul(y, 0x85eb_ca6b) + Math.imul(z ^ immediate, 0xc2b2_ae35),
-    0x9e37_79b1,
-  );
-  return mixed ^ (mixed >>> 15);
-}
+/** A value with more users than this may be made twice, which only costs a little code. */
+const MAX_USERS_SEARCHED = 32;
 
 /** Emits a function block by block, in the graph's order. It folds and numbers values, so most are never made. */
 export class IrBuilder extends Builder implements HostBuilder {
@@ -26,18 +19,15 @@ export class IrBuilder extends Builder implements HostBuilder {
   block: Block = ENTRY;
   /** The guest instruction that new values are put down to. */
   pc = 0;
-  /** Open addressing; a slot holds a value's number plus one. */
-  private table: Int32Array;
-  private numbered = 0;
-  /** The same, by a constant's low bits and with no probing: semantics ask for a few of them over and over. */
-  private readonly recentConstants: Int32Array = intTable(64);
+  /** The values without operands, which no operand can list. */
+  private readonly leaves: Leaves;
 
   /** Pass a new `fn` for one that is kept for good, so that it doesn't hold on to a large shader's arrays. */
-  constructor(graph: Graph, wave: number, expectedSize: number, fn: Fn = Fn.reused()) {
+  constructor(graph: Graph, wave: number, fn: Fn = Fn.reused()) {
     super();
     this.fn = fn;
     fn.reset(graph, wave);
-    this.table = intTable(Math.max(SMALLEST_TABLE, 1 << (32 - Math.clz32(expectedSize))));
+    this.leaves = new Leaves(fn);
   }
 
   startBlock(block: Block): void {
@@ -46,16 +36,20 @@ export class IrBuilder extends Builder implements HostBuilder {
   }
 
   constant(bits: number): Value {
-    const word = bits | 0;
-    const recent = (this.recentConstants[word & 63] - 1) as Value;
-    if (recent !== NO_VALUE && this.fn.immediate(recent) === word) return recent;
-    const value = this.number(Op.Constant, Type.Word, word, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE);
-    this.recentConstants[word & 63] = value + 1;
-    return value;
+    const known = this.leaves.find(Op.Constant, bits | 0);
+    return known === NO_VALUE ? this.addConstant(Op.Constant, Type.Word, bits | 0) : known;
   }
 
   truth(holds: boolean): Value {
-    return this.number(Op.Truth, Type.Bool, holds ? 1 : 0, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE);
+    const known = this.leaves.find(Op.Truth, holds ? 1 : 0);
+    return known === NO_VALUE ? this.addConstant(Op.Truth, Type.Bool, holds ? 1 : 0) : known;
+  }
+
+  private addConstant(op: Op, type: Type, bits: number): Value {
+    const value = this.fn.append(op, type, bits, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, ENTRY, this.pc);
+    this.fn.setFacts(value, true, op === Op.Constant ? bits : -1);
+    this.leaves.add(value);
+    return value;
   }
 
   zero(type: Type): Value {
@@ -134,7 +128,7 @@ export class IrBuilder extends Builder implements HostBuilder {
 
   /** Its operands are set later, with `fn.setOperand`. */
   phi(type: Type): Value {
-    return this.fn.append(Op.Phi, type, 0, this.fn.graph.predecessorCount(this.block), this.block, this.pc);
+    return this.fn.appendBlank(Op.Phi, type, 0, this.fn.graph.predecessorCount(this.block), this.block, this.pc);
   }
 
   /** Ends the block as the graph says. Only a block with two successors looks at the condition. */
@@ -216,101 +210,51 @@ export class IrBuilder extends Builder implements HostBuilder {
     z: Value = NO_VALUE,
     w: Value = NO_VALUE,
   ): Value {
-    const value = this.append(op, type, immediate, x, y, z, w);
+    const value = this.fn.append(op, type, immediate, x, y, z, w, this.block, this.pc);
     deriveFacts(this.fn, value);
     return value;
   }
 
   /** Adds another function's value, which was folded there already, with the facts that it had. */
   adopt(source: Fn, original: Value, x: Value, y: Value, z: Value, w: Value): Value {
+    const { fn } = this;
     const op = source.op(original);
     const immediate = source.immediate(original);
     const isNumbered = isPure(op) && op !== Op.Tuple;
-    const slot = isNumbered ? this.slotFor(op, immediate, x, y, z, w) : 0;
-    const known = isNumbered ? this.availableAt(slot) : NO_VALUE;
+    const known = isNumbered ? this.find(op, immediate, x, y, z, w) : NO_VALUE;
     if (known !== NO_VALUE) return known;
-    const value = this.append(op, source.type(original), immediate, x, y, z, w);
-    this.fn.setFacts(value, source.isUniform(original), source.possibleOnes(original));
-    return isNumbered ? this.record(slot, value) : value;
-  }
-
-  private append(op: Op, type: Type, immediate: number, x: Value, y: Value, z: Value, w: Value): Value {
-    const { fn } = this;
-    const count = (x >= 0 ? 1 : 0) + (y >= 0 ? 1 : 0) + (z >= 0 ? 1 : 0) + (w >= 0 ? 1 : 0);
-    const value = fn.append(op, type, immediate, count, this.block, this.pc);
-    if (count > 0) fn.setOperand(value, 0, x);
-    if (count > 1) fn.setOperand(value, 1, y);
-    if (count > 2) fn.setOperand(value, 2, z);
-    if (count > 3) fn.setOperand(value, 3, w);
+    const value = fn.append(op, source.type(original), immediate, x, y, z, w, this.block, source.pc(original));
+    fn.setFacts(value, source.isUniform(original), source.possibleOnes(original));
+    if (isNumbered) this.list(value, x, y, z);
     return value;
   }
 
   private number(op: Op, type: Type, immediate: number, x: Value, y: Value, z: Value, w: Value): Value {
-    const slot = this.slotFor(op, immediate, x, y, z, w);
-    const known = this.availableAt(slot);
-    return known === NO_VALUE ? this.record(slot, this.emit(op, type, immediate, x, y, z, w)) : known;
-  }
-
-  /**
-   * The slot that holds an equal value, or else the empty one where it belongs. Most values are the only user of their
-   * newest operand, and are noted there, which is in the cache. Such a slot is that operand's complement.
-   */
-  private slotFor(op: Op, immediate: number, x: Value, y: Value, z: Value, w: Value): number {
-    if (x >= 0) {
-      const newest = Math.max(x, y, z) as Value;
-      const user = this.fn.firstUser(newest);
-      if (user === NO_VALUE || this.equals(user, op, immediate, x, y, z, w)) return ~newest;
-    }
-    const { table } = this;
-    const mask = table.length - 1;
-    let slot = hashOf(op, immediate, x, y, z) & mask;
-    while (table[slot] !== 0 && !this.equals((table[slot] - 1) as Value, op, immediate, x, y, z, w))
-      slot = (slot + 1) & mask;
-    return slot;
-  }
-
-  private equals(known: Value, op: Op, immediate: number, x: Value, y: Value, z: Value, w: Value): boolean {
-    const { fn } = this;
-    if (fn.op(known) !== op || fn.immediate(known) !== immediate) return false;
-    if (x >= 0 && fn.operand(known, 0) !== x) return false;
-    if (y >= 0 && fn.operand(known, 1) !== y) return false;
-    return (z < 0 || fn.operand(known, 2) === z) && (w < 0 || fn.operand(known, 3) === w);
-  }
-
-  private availableAt(slot: number): Value {
-    const known = slot < 0 ? this.fn.firstUser(~slot as Value) : ((this.table[slot] - 1) as Value);
-    return known !== NO_VALUE && this.fn.isAvailableIn(known, this.block) ? known : NO_VALUE;
-  }
-
-  private record(slot: number, value: Value): Value {
-    if (slot < 0) this.fn.setFirstUser(~slot as Value, value);
-    else {
-      if (this.table[slot] === 0) this.numbered++;
-      this.table[slot] = value + 1;
-      if (2 * this.numbered >= this.table.length) this.growTable();
-    }
+    const known = this.find(op, immediate, x, y, z, w);
+    if (known !== NO_VALUE) return known;
+    const value = this.emit(op, type, immediate, x, y, z, w);
+    this.list(value, x, y, z);
     return value;
   }
 
-  private growTable(): void {
+  /** An equal value that is available here. Most values are the only user of their newest operand, so this is quick. */
+  private find(op: Op, immediate: number, x: Value, y: Value, z: Value, w: Value): Value {
     const { fn } = this;
-    const old = this.table;
-    const table = intTable(4 * old.length);
-    for (let index = 0; index < old.length; index++) {
-      if (old[index] === 0) continue;
-      const value = (old[index] - 1) as Value;
-      const hash = hashOf(
-        fn.op(value),
-        fn.immediate(value),
-        operandOr(fn, value, 0),
-        operandOr(fn, value, 1),
-        operandOr(fn, value, 2),
-      );
-      let slot = hash & (table.length - 1);
-      while (table[slot] !== 0) slot = (slot + 1) & (table.length - 1);
-      table[slot] = old[index];
+    if (x === NO_VALUE) {
+      const leaf = this.leaves.find(op, immediate);
+      return fn.isAvailableIn(leaf, this.block) ? leaf : NO_VALUE;
     }
-    this.table = table;
+    let user = fn.latestUser(Math.max(x, y, z) as Value);
+    for (let searched = 0; user !== NO_VALUE && searched < MAX_USERS_SEARCHED; searched++) {
+      if (fn.is(user, op, immediate, x, y, z, w) && fn.isAvailableIn(user, this.block)) return user;
+      user = fn.earlierUser(user);
+    }
+    return NO_VALUE;
+  }
+
+  private list(value: Value, x: Value, y: Value, z: Value): void {
+    if (x === NO_VALUE) this.leaves.add(value);
+    else this.fn.listUser(Math.max(x, y, z) as Value, value);
   }
 }
 
@@ -322,8 +266,4 @@ function isInput(fn: Fn, value: Value, kind: InputKind): boolean {
 function isLaunchedLanes(fn: Fn, value: Value): boolean {
   if (fn.op(value) !== Op.Both) return isInput(fn, value, InputKind.HasThread);
   return isInput(fn, fn.operand(value, 0), InputKind.HasThread) && isInput(fn, fn.operand(value, 1), InputKind.Covered);
-}
-
-function operandOr(fn: Fn, value: Value, index: number): Value {
-  return index < fn.operandCount(value) ? fn.operand(value, index) : NO_VALUE;
 }

@@ -1,6 +1,8 @@
 import { type Fn, hasEffect } from "./fn.js";
-import type { Value } from "./operations.js";
+import { Op, type Value } from "./operations.js";
 import { byteTable } from "./sideTables.js";
+
+const passed: Value[] = [];
 
 /**
  * Marks the values that some effect depends on. Cycles of phis that feed only each other stay unmarked.
@@ -15,18 +17,29 @@ export function findLiveValues(fn: Fn): Uint8Array {
 
 function markLiveValues(fn: Fn): Uint8Array {
   const live = byteTable(fn.size);
-  const behind: Value[] = [];
   // Operands come before their users, so one sweep backwards does all but what back edges bring to life.
-  for (let cursor = (fn.size - 1) as Value; cursor >= 0; cursor--) {
-    if (live[cursor] === 0 && !hasEffect(fn.op(cursor))) continue;
-    live[cursor] = 1;
-    for (let value: Value | undefined = cursor; value !== undefined; value = behind.pop()) {
-      for (let index = fn.operandCount(value) - 1; index >= 0; index--) {
-        const operand = fn.operand(value, index);
-        if (live[operand] === 0 && operand > cursor) behind.push(operand);
-        live[operand] = 1;
-      }
+  for (let value = (fn.size - 1) as Value; value > 0; value--) {
+    const op = fn.op(value);
+    if (live[value] === 0 && !hasEffect(op)) continue;
+    live[value] = 1;
+    if (op === Op.Phi) markFromPhi(fn, live, value);
+    else {
+      live[fn.operand(value, 0)] = 1;
+      live[fn.operand(value, 1)] = 1;
+      live[fn.operand(value, 2)] = 1;
+      live[fn.operand(value, 3)] = 1;
     }
   }
   return live;
+}
+
+/** Also follows the operands that the sweep has already passed. */
+function markFromPhi(fn: Fn, live: Uint8Array, phi: Value): void {
+  for (let value: Value | undefined = phi; value !== undefined; value = passed.pop()) {
+    for (let index = fn.operandCount(value) - 1; index >= 0; index--) {
+      const operand = fn.operand(value, index);
+      if (live[operand] === 0 && operand > phi) passed.push(operand);
+      live[operand] = 1;
+    }
+  }
 }

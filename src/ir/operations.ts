@@ -3,8 +3,8 @@
 /** An SSA value: an index into a function's arrays, or a temporary of the interpreter. */
 export type Value = number & { readonly brand: "Value" };
 
-/** Stands for an operand that an operation doesn't have. */
-export const NO_VALUE = -1 as Value;
+/** Stands for an operand that an operation doesn't have. It is zero, so a new side table is full of it. */
+export const NO_VALUE = 0 as Value;
 
 /** Values are bits. Whether a word is an integer or a float is up to the operation that reads it. */
 export const enum Type {
@@ -142,6 +142,9 @@ export interface Operation {
   readonly evaluate?: Evaluator;
   readonly commutative?: boolean;
 }
+
+/** No operation's number reaches this. */
+export const OP_LIMIT = 512;
 
 const operations: Operation[] = [];
 let nextDefined: number = Op.FirstDefined;

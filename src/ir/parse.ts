@@ -71,17 +71,20 @@ function appendLines(fn: Fn, blocks: readonly Line[][]): void {
     if (text.startsWith("%") || named.has(text)) continue;
     const isTruth = text === "true" || text === "false";
     const bits = isTruth ? Number(text === "true") : Number(text) | 0;
-    named.set(text, fn.append(isTruth ? Op.Truth : Op.Constant, isTruth ? Type.Bool : Type.Word, bits, 0, ENTRY, 0));
+    named.set(
+      text,
+      fn.appendBlank(isTruth ? Op.Truth : Op.Constant, isTruth ? Type.Bool : Type.Word, bits, 0, ENTRY, 0),
+    );
   }
   blocks.forEach((body, block) => {
     if (block > ENTRY) fn.startBlock(block as Block);
     for (const line of body) {
-      const value = fn.append(line.op, line.type, line.immediate, line.operands.length, block as Block, 0);
+      const value = fn.appendBlank(line.op, line.type, line.immediate, line.operands.length, block as Block, 0);
       lines.set(value, line);
       if (line.name) named.set(line.name, value);
     }
   });
-  for (let value = 0 as Value; value < fn.size; value++) {
+  for (let value = fn.first(ENTRY); value < fn.size; value++) {
     const line = lines.get(value);
     line?.operands.forEach((text, index) => {
       const operand = named.get(text);

@@ -2,12 +2,12 @@
 
 import type { Fn } from "./fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "./graph.js";
-import { Op, operation, Type, type Value } from "./operations.js";
+import { NO_VALUE, Op, operation, Type, type Value } from "./operations.js";
 
 export const TYPE_NAMES: readonly string[] = ["void", "bool", "word", "wide", "tuple"];
 
 function printOperand(fn: Fn, value: Value): string {
-  if (value < 0 || value >= fn.size || !fn.isConstant(value)) return `%${value}`;
+  if (value <= NO_VALUE || value >= fn.size || !fn.isConstant(value)) return `%${value}`;
   const bits = fn.immediate(value);
   if (fn.op(value) === Op.Truth) return bits ? "true" : "false";
   return Math.abs(bits) < 4096 ? `${bits}` : `0x${(bits >>> 0).toString(16)}`;
@@ -43,7 +43,7 @@ export function printFn(fn: Fn): string {
   for (let block = ENTRY; block < graph.size; block++) {
     lines.push(`b${block}:${blockNotes(fn, block)}`);
     for (let value = fn.first(block); value <= fn.terminator(block); value++) {
-      if (!fn.isConstant(value)) lines.push(`  ${printValue(fn, value)}`);
+      if (!fn.isConstant(value) && !fn.isPadding(value)) lines.push(`  ${printValue(fn, value)}`);
     }
     const targets = Array.from(
       { length: graph.successorCount(block) },

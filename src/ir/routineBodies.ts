@@ -11,7 +11,7 @@ const sizes: number[] = [];
 /** A routine's IR is the same for every module, so it is built once. */
 export function bodyOf(routine: Routine): Fn {
   if (bodies[routine.id] === undefined) {
-    const b = new IrBuilder(STRAIGHT_LINE, 1, 0, new Fn());
+    const b = new IrBuilder(STRAIGHT_LINE, 1, new Fn());
     b.startBlock(ENTRY);
     const result = routine.body(b, ...routine.parameters.map((type, index) => b.emit(Op.Parameter, type, index)));
     b.endBlock(routine.result === Type.Void ? NO_VALUE : result);

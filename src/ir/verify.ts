@@ -12,7 +12,7 @@
 
 import type { Fn, Structure } from "./fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "./graph.js";
-import { Op, operation, Type, type Value } from "./operations.js";
+import { NO_VALUE, Op, operation, Type, type Value } from "./operations.js";
 import { printValue } from "./print.js";
 
 const TERMINATORS: readonly Op[] = [Op.Return, Op.Jump, Op.Branch];
@@ -42,7 +42,7 @@ function placeFault(fn: Fn, value: Value, block: Block): string | undefined {
   if (TERMINATORS.includes(op)) return "a terminator stands inside the block";
   if (op !== Op.Phi) return undefined;
   if (value > fn.body(block)) return "a phi stands after other values";
-  return fn.operandCount(value) === fn.graph.predecessorCount(block)
+  return fn.isPadding(value) || fn.operandCount(value) === fn.graph.predecessorCount(block)
     ? undefined
     : "a phi needs one operand for each predecessor";
 }
@@ -51,7 +51,7 @@ function useFault(fn: Fn, value: Value): string | undefined {
   const isPhi = fn.op(value) === Op.Phi;
   for (let index = 0; index < fn.operandCount(value); index++) {
     const operand = fn.operand(value, index);
-    if (operand < 0 || operand >= fn.size) return `operand ${index} doesn't exist`;
+    if (operand <= NO_VALUE || operand >= fn.size) return `operand ${index} doesn't exist`;
     const block = isPhi ? fn.graph.predecessor(fn.block(value), index) : fn.block(value);
     if (!fn.isAvailableIn(operand, block) || (!isPhi && operand >= value))
       return `%${operand} doesn't dominate this use`;

@@ -51,7 +51,7 @@ export function lift(shader: Shader, nggVertices: number = shader.wave, instrume
 
   let alsoCarried = new RegisterSet();
   for (let attempt = 0; ; attempt++) {
-    const lifter = new Lifter(shader, graph, 3 * flow.instructions, carried, alsoCarried, nggVertices, instrument);
+    const lifter = new Lifter(shader, graph, carried, alsoCarried, nggVertices, instrument);
     for (let block = ENTRY; block < graph.size; block++) lifter.liftBlock(block, blocks[block]);
     const { b, refusals, approximations, usesGds } = lifter.machine;
     if (refusals.size > 0) throw refusal(shader, [], refusals);
@@ -70,7 +70,7 @@ function refusal(shader: Shader, problems: readonly Problem[], refusals: Map<num
 
 /** Where there is no whole graph, the instructions are still tried one after another, so that one error lists it all. */
 function refusalsIn(shader: Shader, blocks: readonly { start: number; end: number }[]): Map<number, string> {
-  const lifter = new Lifter(shader, orderGraph([NO_BLOCK, NO_BLOCK]).graph, 0, [], new RegisterSet());
+  const lifter = new Lifter(shader, orderGraph([NO_BLOCK, NO_BLOCK]).graph, [], new RegisterSet());
   lifter.machine.launch();
   for (const { start, end } of blocks) lifter.liftCode(start, end);
   return lifter.machine.refusals;
@@ -109,13 +109,12 @@ class Lifter {
   constructor(
     shader: Shader,
     private readonly graph: Graph,
-    expectedSize: number,
     private readonly carried: readonly RegisterSet[],
     private readonly alsoCarried: RegisterSet,
     nggVertices: number = shader.wave,
     private readonly instrument?: Instrument,
   ) {
-    this.b = new IrBuilder(graph, shader.wave, expectedSize);
+    this.b = new IrBuilder(graph, shader.wave);
     this.machine = new LiftingMachine(this.b, shader, nggVertices);
   }
 

@@ -16,7 +16,6 @@ import { StageState } from "./stageState.js";
 
 /** The wave as SSA values: each register holds a value's number, and each action emits IR. */
 export class LiftingMachine implements Machine {
-  /** Starts as all zeros, which is the constant 0: the function's first value. */
   readonly registers: Int32Array;
   /** Absent in a compute shader. */
   readonly stage: StageState | undefined;
@@ -56,7 +55,7 @@ export class LiftingMachine implements Machine {
   /** Gives the registers what the hardware puts in them. */
   launch(): void {
     const { b, shader } = this;
-    b.constant(0);
+    this.registers.fill(b.constant(0));
     const enabled = this.stage?.launch() ?? this.launchThreads(shader as ComputeShader);
     this.writeScalar(Operand.ExecLo, b.ballot(enabled, 0));
     if (shader.wave === 64) this.writeScalar(Operand.ExecHi, b.ballot(enabled, 1));
@@ -103,7 +102,7 @@ export class LiftingMachine implements Machine {
   }
 
   readAllLanes(register: number): Value {
-    return (register < 256 ? this.registers[Register.FirstVector + register] : 0) as Value;
+    return register < 256 ? (this.registers[Register.FirstVector + register] as Value) : this.b.constant(0);
   }
 
   writeVector(register: number, value: Value, enabled: Value): void {

@@ -5,6 +5,7 @@ import type { Block } from "../ir/graph.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { byteTable, intTable } from "../ir/sideTables.js";
+import { NO_OPS, type OpSet } from "../ir/valueMap.js";
 
 /**
  * Turns the phis of a lane mask, one in wave32 and two in wave64, into the ballot of one boolean phi.
@@ -94,6 +95,8 @@ function pairMaskPhis(fn: Fn, live: Uint8Array): Int32Array | undefined {
 
 /** A boolean phi's key is the complement of its low half. */
 class MaskPhiConverter extends Copier {
+  protected override rewritten: OpSet = NO_OPS;
+
   constructor(
     from: Fn,
     live: Uint8Array,

@@ -4,6 +4,7 @@ import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { NO_OPS, type OpSet, WANTED } from "../ir/valueMap.js";
 import { Demand } from "./analyses/demand.js";
 import { Equivalents, UNDECIDED } from "./analyses/equivalents.js";
 import { Predicates } from "./analyses/predicates.js";
@@ -28,12 +29,17 @@ export function eliminateMaskedSelects(fn: Fn): Fn | undefined {
       live[value] = 0;
       // A dead pair of constants is all that a dead wide operand leaves behind.
       changes ||= fn.op(value) !== Op.Pack;
-    } else changes ||= fn.op(value) === Op.Select && demand.onlyArm(value) !== NO_VALUE;
+    } else if (equivalents.isReplaced(value) || (fn.op(value) === Op.Select && demand.onlyArm(value) !== NO_VALUE)) {
+      live[value] = WANTED;
+      changes = true;
+    }
   }
   return changes ? new Unmasker(fn, live, predicates, equivalents, demand).run() : undefined;
 }
 
 class Unmasker extends Copier {
+  protected override rewritten: OpSet = NO_OPS;
+
   constructor(
     from: Fn,
     live: Uint8Array,

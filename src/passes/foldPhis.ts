@@ -4,6 +4,7 @@ import type { Block } from "../ir/graph.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
 import { intTable } from "../ir/sideTables.js";
+import { NO_OPS, type OpSet } from "../ir/valueMap.js";
 
 /**
  * Replaces each phi that can only ever hold one value by that value, and takes out branches on constants.
@@ -102,6 +103,8 @@ class PhiSolution {
 }
 
 class PhiFolder extends Copier {
+  protected override rewritten: OpSet = NO_OPS;
+
   constructor(
     from: Fn,
     live: Uint8Array,

@@ -1,7 +1,10 @@
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
-import type { Value } from "../ir/operations.js";
+import { allOperations, type Value } from "../ir/operations.js";
+import { type OpSet, opSet } from "../ir/valueMap.js";
 import { type FloatContext, isGuestFloat, lowerFloat } from "./floats/lowerFloat.js";
+
+const GUEST_FLOATS: OpSet = opSet(Array.from(allOperations().keys()).filter(isGuestFloat));
 
 /** Replaces the guest's float operations by the host's, with whatever the level and the target need around them. */
 export function lowerFloats(fn: Fn, context: FloatContext): Fn | undefined {
@@ -12,6 +15,8 @@ export function lowerFloats(fn: Fn, context: FloatContext): Fn | undefined {
 }
 
 class FloatLowerer extends Copier {
+  protected override rewritten: OpSet = GUEST_FLOATS;
+
   constructor(
     from: Fn,
     private readonly context: FloatContext,

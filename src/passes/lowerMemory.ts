@@ -5,6 +5,7 @@ import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { InputKind } from "../ir/inputs.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
 import type { HostMemory, Target } from "../ir/target.js";
+import { MEMORY_OPS, type OpSet } from "../ir/valueMap.js";
 import { atomicOnDevice, isAligned, loadDevice, storeDevice, translate } from "./lowering/deviceMemory.js";
 import {
   arrayWords,
@@ -67,6 +68,8 @@ export function lowerMemory(fn: Fn, shader: Shader, memory: HostMemory, target: 
 }
 
 class MemoryLowerer extends Copier {
+  protected override rewritten: OpSet = MEMORY_OPS;
+
   constructor(
     from: Fn,
     private readonly shader: Shader,

@@ -4,6 +4,7 @@ import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
 import { findLiveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { MEMORY_OPS, type OpSet } from "../ir/valueMap.js";
 import { funnel, joinWords, wordsOf } from "./lowering/deviceMemory.js";
 
 /** Each word gets a phi at each join, so the pass stays out where that would be more than this many for each value. */
@@ -104,6 +105,8 @@ class Survey {
 
 /** A word's phi has the complement of the word's index for a key. */
 class Promoter extends Copier {
+  protected override rewritten: OpSet = MEMORY_OPS;
+
   /** What each word holds here, where that is known. */
   private contents: Map<number, Value> = new Map();
   private readonly atEnd: Map<number, Value>[] = [];

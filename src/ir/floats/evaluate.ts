@@ -1,6 +1,6 @@
 /** Runs an operation's definition for one lane. */
 import { Builder } from "../builder.js";
-import { type Evaluator, type Op, operation, type Value, wideResult } from "../operations.js";
+import { type Evaluator, NO_VALUE, type Op, operation, type Value, wideResult } from "../operations.js";
 
 /** What an operation means, in integer operations. */
 export type Definition = (b: Builder, x: Value, y: Value, z: Value, w: Value) => Value;
@@ -50,7 +50,7 @@ export const definitionWork: { values: number } = { values: 0 };
 
 export function evaluatorOf(definition: Definition): Evaluator {
   return (x, y, z, w, xHigh, yHigh, zHigh) => {
-    lane.count = 0;
+    lane.count = NO_VALUE + 1;
     const result = definition(lane, lane.push(x, xHigh), lane.push(y, yHigh), lane.push(z, zHigh), lane.constant(w));
     definitionWork.values += lane.count;
     wideResult.high = lane.highs[result];

@@ -46,7 +46,7 @@ class Rerouter {
     private readonly ordered: OrderedGraph,
   ) {
     this.graph = ordered.graph;
-    this.b = new IrBuilder(this.graph, from.wave, 0);
+    this.b = new IrBuilder(this.graph, from.wave);
     this.b.fn.variables = from.variables;
     this.live = findLiveValues(from);
     this.mapped = intTable(from.size);
