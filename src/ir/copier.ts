@@ -2,10 +2,10 @@ import { deriveFacts } from "./facts.js";
 import type { Fn } from "./fn.js";
 import { type Block, type Graph, NO_BLOCK, orderGraph } from "./graph.js";
 import { IrBuilder } from "./irBuilder.js";
-import { findLiveValues } from "./liveness.js";
+import { liveValues } from "./liveness.js";
 import { NO_VALUE, Op, type Type, type Value } from "./operations.js";
 import { intTable } from "./sideTables.js";
-import { ALL_OPS, type OpSet, ValueMap } from "./valueMap.js";
+import { NO_OPS, type OpSet, ValueMap } from "./valueMap.js";
 
 /** The copy's graph. Each of its blocks is a chain of source blocks, from `head` through `follower`. */
 interface Shape {
@@ -70,7 +70,7 @@ export class Copier {
   protected block: Block = NO_BLOCK;
   private readonly shape: Shape;
   /** The operations that `rewrite` must see. It also sees `WANTED` values, and may see any other. */
-  protected rewritten: OpSet = ALL_OPS;
+  protected rewritten: OpSet = NO_OPS;
   private readonly values: ValueMap;
 
   // The phis to make, grouped by the copy's blocks. A pass names each by a key of its own choice.
@@ -84,7 +84,7 @@ export class Copier {
   constructor(
     protected readonly from: Fn,
     wave: number = from.wave,
-    live: Uint8Array = findLiveValues(from),
+    live: Uint8Array = liveValues(from),
   ) {
     this.shape = simplifiedShape(from);
     this.live = live;

@@ -13,7 +13,7 @@ export interface Structure {
 }
 
 const enum Field {
-  /** The operation, with the type and `UNIFORM` above it. */
+  /** The operation, with the type and the flags above it. */
   Kind,
   Immediate,
   Block,
@@ -28,9 +28,15 @@ const enum Field {
 /** The operands that each value has room for. */
 const OPERANDS = 4;
 const UNIFORM = 1 << 24;
+const UNFOLDED = 1 << 25;
 const FIRST_CAPACITY = 256;
 const MAX_SPARE = 3;
 const spare: Fn[] = [];
+
+/** The constants that every function starts with, after `NO_VALUE`. */
+export const ZERO = 1 as Value;
+export const NEVER = 2 as Value;
+export const ALWAYS = 3 as Value;
 
 export const STRAIGHT_LINE: Graph = new Graph(Int32Array.of(NO_BLOCK, NO_BLOCK));
 
@@ -39,7 +45,7 @@ export const STRAIGHT_LINE: Graph = new Graph(Int32Array.of(NO_BLOCK, NO_BLOCK))
  *
  * Values are numbered in block order, so a block is a range of them, with its phis first and its terminator last, and a
  * value's number is above its operands' unless it is a phi. Constants lie wherever they were first needed, but belong to
- * the entry. A pass doesn't edit a function: it copies it (see `Copier`), and the old one's arrays are reused.
+ * the entry. A pass that needs new values copies the function (see `Copier`), and the old one's arrays are reused.
  *
  * `NO_VALUE` is a void constant, and fills each value's operands up to four, so most code needn't count them. A phi with
  * more takes the room of the values after it, which are phis without operands that nothing uses.
@@ -51,8 +57,10 @@ export class Fn {
   size = 0;
   variables: Type[] = [];
   structure: Structure | undefined;
-  /** `findLiveValues` keeps its answer here, as several passes in a row ask about the same function. */
+  /** `liveValues` keeps its answer here, as several passes in a row ask about the same function. */
   live: Uint8Array | undefined;
+  /** The same for the passes' own analyses. They outlast edits that only replace values by equal ones. */
+  analyses: unknown;
   private fields: Int32Array = new Int32Array(FIRST_CAPACITY * Field.Stride);
   private operands: Int32Array = new Int32Array(FIRST_CAPACITY * OPERANDS);
   private readonly present: Uint8Array = new Uint8Array(Op.FirstDefined + 1);
@@ -69,10 +77,13 @@ export class Fn {
     this.variables = [];
     this.structure = undefined;
     this.live = undefined;
+    this.analyses = undefined;
     this.present.fill(0);
     if (this.starts.length < graph.size) this.starts = new Int32Array(2 * graph.size);
-    this.append(Op.Constant, Type.Void, 0, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, ENTRY, 0);
-    this.setFacts(NO_VALUE, true, 0);
+    this.appendConstant(Op.Constant, Type.Void, 0);
+    this.appendConstant(Op.Constant, Type.Word, 0);
+    this.appendConstant(Op.Truth, Type.Bool, 0);
+    this.appendConstant(Op.Truth, Type.Bool, 1);
   }
 
   /** Gives up the function, so that the next one can have its arrays. */
@@ -207,6 +218,12 @@ export class Fn {
     return value;
   }
 
+  appendConstant(op: Op, type: Type, bits: number): Value {
+    const value = this.append(op, type, bits, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, ENTRY, 0);
+    this.setFacts(value, true, op === Op.Constant ? bits : -1);
+    return value;
+  }
+
   /** Adds a value whose operands `setOperand` must still fill in. */
   appendBlank(op: Op, type: Type, immediate: number, operandCount: number, block: Block, pc: number): Value {
     const value = this.size as Value;
@@ -251,6 +268,28 @@ export class Fn {
 
   setOperand(value: Value, index: number, operand: Value): void {
     this.operands[this.use(value, index)] = operand;
+  }
+
+  /** Makes a value an input, where it stands. */
+  turnIntoInput(value: Value, immediate: number): void {
+    this.fields[value * Field.Stride + Field.Kind] = Op.Input | (this.type(value) << 16) | UNFOLDED;
+    this.fields[value * Field.Stride + Field.OperandCount] = 0;
+    this.operands.fill(NO_VALUE, this.use(value, 0), this.use(value, OPERANDS));
+    this.setImmediate(value, immediate);
+    this.live = undefined;
+  }
+
+  setImmediate(value: Value, immediate: number): void {
+    this.fields[value * Field.Stride + Field.Immediate] = immediate;
+  }
+
+  /** Whether the value was edited since the builder made it, so that a copy may fold it further. */
+  isUnfolded(value: Value): boolean {
+    return (this.fields[value * Field.Stride] & UNFOLDED) !== 0;
+  }
+
+  markUnfolded(value: Value): void {
+    this.fields[value * Field.Stride] |= UNFOLDED;
   }
 
   hasFactsOf(value: Value, source: Fn, other: Value): boolean {

@@ -1,7 +1,7 @@
 import { type Access, bytesOf, type TrapKind } from "./access.js";
 import { Builder } from "./builder.js";
 import { deriveFacts } from "./facts.js";
-import { Fn, isPure } from "./fn.js";
+import { ALWAYS, Fn, isPure, NEVER, ZERO } from "./fn.js";
 import { fold, foldConstants } from "./fold.js";
 import { foldLaneBit, skipOtherLanes } from "./foldMasks.js";
 import { type Block, ENTRY, type Graph } from "./graph.js";
@@ -36,20 +36,14 @@ export class IrBuilder extends Builder implements HostBuilder {
   }
 
   constant(bits: number): Value {
-    const known = this.leaves.find(Op.Constant, bits | 0);
-    return known === NO_VALUE ? this.addConstant(Op.Constant, Type.Word, bits | 0) : known;
+    const word = bits | 0;
+    if (word === 0) return ZERO;
+    const known = this.leaves.find(Op.Constant, word);
+    return known === NO_VALUE ? this.leaves.add(this.fn.appendConstant(Op.Constant, Type.Word, word)) : known;
   }
 
   truth(holds: boolean): Value {
-    const known = this.leaves.find(Op.Truth, holds ? 1 : 0);
-    return known === NO_VALUE ? this.addConstant(Op.Truth, Type.Bool, holds ? 1 : 0) : known;
-  }
-
-  private addConstant(op: Op, type: Type, bits: number): Value {
-    const value = this.fn.append(op, type, bits, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, ENTRY, this.pc);
-    this.fn.setFacts(value, true, op === Op.Constant ? bits : -1);
-    this.leaves.add(value);
-    return value;
+    return holds ? ALWAYS : NEVER;
   }
 
   zero(type: Type): Value {

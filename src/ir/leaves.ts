@@ -16,13 +16,18 @@ export class Leaves {
   }
 
   /** Replaces an equal one. */
-  add(value: Value): void {
+  add(value: Value): Value {
     const { fn, table } = this;
     table[this.slotFor(fn.op(value), fn.immediate(value))] = value;
-    if (2 * ++this.count < table.length) return;
-    this.table = intTable(4 * table.length);
+    if (2 * ++this.count >= table.length) this.grow();
+    return value;
+  }
+
+  private grow(): void {
+    const old = this.table;
+    this.table = intTable(4 * old.length);
     this.count = 0;
-    for (const known of table) if (known !== NO_VALUE) this.add(known as Value);
+    for (let slot = 0; slot < old.length; slot++) if (old[slot] !== NO_VALUE) this.add(old[slot] as Value);
   }
 
   private slotFor(op: Op, immediate: number): number {

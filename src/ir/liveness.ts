@@ -4,14 +4,16 @@ import { byteTable } from "./sideTables.js";
 
 const passed: Value[] = [];
 
-/**
- * Marks the values that some effect depends on. Cycles of phis that feed only each other stay unmarked.
- * The result is the caller's to change.
- */
-export function findLiveValues(fn: Fn): Uint8Array {
+/** Marks the values that some effect depends on. Cycles of phis that feed only each other stay unmarked. */
+export function liveValues(fn: Fn): Uint8Array {
   fn.live ??= markLiveValues(fn);
+  return fn.live;
+}
+
+/** The same, in a table that is the caller's to change. */
+export function copyOfLiveValues(fn: Fn): Uint8Array {
   const live = byteTable(fn.size);
-  live.set(fn.live);
+  live.set(liveValues(fn));
   return live;
 }
 

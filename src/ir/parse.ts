@@ -1,5 +1,5 @@
 import { deriveFacts } from "./facts.js";
-import { Fn } from "./fn.js";
+import { ALWAYS, Fn, NEVER, ZERO } from "./fn.js";
 import { type Block, ENTRY, Graph, NO_BLOCK } from "./graph.js";
 import { allOperations, Op, Type, type Value } from "./operations.js";
 import { TYPE_NAMES } from "./print.js";
@@ -64,17 +64,12 @@ export function parseFn(text: string): Fn {
 }
 
 function appendLines(fn: Fn, blocks: readonly Line[][]): void {
-  const named = new Map<string, Value>();
+  const named = new Map(Object.entries({ 0: ZERO, false: NEVER, true: ALWAYS }));
   const lines = new Map<Value, Line>();
   fn.startBlock(ENTRY);
   for (const text of blocks.flat().flatMap((line) => line.operands)) {
     if (text.startsWith("%") || named.has(text)) continue;
-    const isTruth = text === "true" || text === "false";
-    const bits = isTruth ? Number(text === "true") : Number(text) | 0;
-    named.set(
-      text,
-      fn.appendBlank(isTruth ? Op.Truth : Op.Constant, isTruth ? Type.Bool : Type.Word, bits, 0, ENTRY, 0),
-    );
+    named.set(text, fn.appendConstant(Op.Constant, Type.Word, Number(text) | 0));
   }
   blocks.forEach((body, block) => {
     if (block > ENTRY) fn.startBlock(block as Block);

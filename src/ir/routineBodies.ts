@@ -1,7 +1,7 @@
 import { Fn, STRAIGHT_LINE } from "./fn.js";
 import { ENTRY } from "./graph.js";
 import { IrBuilder } from "./irBuilder.js";
-import { findLiveValues } from "./liveness.js";
+import { liveValues } from "./liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "./operations.js";
 import { type Routine, routineWithId } from "./routine.js";
 
@@ -16,7 +16,7 @@ export function bodyOf(routine: Routine): Fn {
     const result = routine.body(b, ...routine.parameters.map((type, index) => b.emit(Op.Parameter, type, index)));
     b.endBlock(routine.result === Type.Void ? NO_VALUE : result);
     // The body outlives this compile's side tables.
-    b.fn.live = findLiveValues(b.fn).slice();
+    b.fn.live = liveValues(b.fn).slice();
     bodies[routine.id] = b.fn;
   }
   return bodies[routine.id];

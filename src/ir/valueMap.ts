@@ -1,4 +1,4 @@
-import { countPresent, type Fn } from "./fn.js";
+import { ALWAYS, countPresent, type Fn } from "./fn.js";
 import type { IrBuilder } from "./irBuilder.js";
 import { NO_VALUE, OP_LIMIT, Op, type Value } from "./operations.js";
 import { byteTable, intTable } from "./sideTables.js";
@@ -40,15 +40,17 @@ export class ValueMap {
   ) {
     this.mapped = intTable(from.size);
     this.verbatim = byteTable(from.size);
-    this.verbatim[NO_VALUE] = 1;
+    for (let value = NO_VALUE; value <= ALWAYS; value++) {
+      this.mapped[value] = value;
+      this.verbatim[value] = 1;
+    }
   }
 
   /** Gives `NO_VALUE` for what has no copy. */
   get(value: Value): Value {
     const { b, from, mapped } = this;
     if (mapped[value] === NO_VALUE && value !== NO_VALUE && from.isConstant(value)) {
-      const bits = from.immediate(value);
-      mapped[value] = from.op(value) === Op.Truth ? b.truth(bits !== 0) : b.constant(bits);
+      mapped[value] = b.constant(from.immediate(value));
       this.verbatim[value] = 1;
     }
     return mapped[value] as Value;
@@ -93,7 +95,7 @@ export class ValueMap {
     const { b, from, verbatim } = this;
     const firstTwo = verbatim[from.operand(value, 0)] & verbatim[from.operand(value, 1)];
     const isFolded = (firstTwo & verbatim[from.operand(value, 2)] & verbatim[from.operand(value, 3)]) === 1;
-    if (isFolded && (y === NO_VALUE || (x !== y && y !== z))) {
+    if (isFolded && !from.isUnfolded(value) && (y === NO_VALUE || (x !== y && y !== z))) {
       const next = b.fn.size;
       const copy = b.adopt(from, value, x, y, z, w);
       if (copy === next) verbatim[value] = 1;

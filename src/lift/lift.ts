@@ -1,12 +1,11 @@
 import type { Shader } from "../guest/shader.js";
 import { TrapKind } from "../ir/access.js";
-import { deriveFacts } from "../ir/facts.js";
-import type { Fn } from "../ir/fn.js";
+import { type Fn, NEVER } from "../ir/fn.js";
 import { type Block, ENTRY, type Graph, NO_BLOCK, orderGraph } from "../ir/graph.js";
 import { InputKind } from "../ir/inputs.js";
 import { IrBuilder } from "../ir/irBuilder.js";
 import { Loops } from "../ir/loops.js";
-import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { NO_VALUE, Op, Type } from "../ir/operations.js";
 import { intTable } from "../ir/sideTables.js";
 import { findControlFlow } from "../isa/controlFlow.js";
 import { decode } from "../isa/decode.js";
@@ -14,6 +13,7 @@ import { CodeError, type Problem } from "../isa/errors.js";
 import { Instruction } from "../isa/instruction.js";
 import { describeAt } from "../isa/print.js";
 import { execute } from "../semantics/execute.js";
+import { Joins } from "./joins.js";
 import { LiftingMachine } from "./liftingMachine.js";
 import { findPieces, type Piece, PieceKind } from "./pieces.js";
 import { Register, RegisterSet } from "./registers.js";
@@ -49,15 +49,14 @@ export function lift(shader: Shader, nggVertices: number = shader.wave, instrume
   const blocks = Array.from(nodeOf, (node) => pieces[node]);
   const carried = writtenInLoops(graph, blocks);
 
-  let alsoCarried = new RegisterSet();
   for (let attempt = 0; ; attempt++) {
-    const lifter = new Lifter(shader, graph, carried, alsoCarried, nggVertices, instrument);
+    const lifter = new Lifter(shader, graph, carried, nggVertices, instrument);
     for (let block = ENTRY; block < graph.size; block++) lifter.liftBlock(block, blocks[block]);
     const { b, refusals, approximations, usesGds } = lifter.machine;
     if (refusals.size > 0) throw refusal(shader, [], refusals);
-    if (lifter.missed.isEmpty()) return { fn: b.fn, instructions: flow.instructions, approximations, usesGds };
+    if (lifter.joins.missed.isEmpty()) return { fn: b.fn, instructions: flow.instructions, approximations, usesGds };
     b.fn.release();
-    alsoCarried = attempt === 0 ? lifter.missed : RegisterSet.all();
+    for (const set of carried) set?.addAll(attempt === 0 ? lifter.joins.missed : RegisterSet.all());
   }
 }
 
@@ -70,7 +69,7 @@ function refusal(shader: Shader, problems: readonly Problem[], refusals: Map<num
 
 /** Where there is no whole graph, the instructions are still tried one after another, so that one error lists it all. */
 function refusalsIn(shader: Shader, blocks: readonly { start: number; end: number }[]): Map<number, string> {
-  const lifter = new Lifter(shader, orderGraph([NO_BLOCK, NO_BLOCK]).graph, [], new RegisterSet());
+  const lifter = new Lifter(shader, orderGraph([NO_BLOCK, NO_BLOCK]).graph, []);
   lifter.machine.launch();
   for (const { start, end } of blocks) lifter.liftCode(start, end);
   return lifter.machine.refusals;
@@ -97,25 +96,23 @@ function writtenInLoops(graph: Graph, blocks: readonly Piece[]): RegisterSet[] {
 
 class Lifter {
   readonly machine: LiftingMachine;
-  /** Registers that changed around a loop and had no phi there. */
-  readonly missed: RegisterSet = new RegisterSet();
+  readonly joins: Joins;
   private readonly b: IrBuilder;
   private readonly instruction: Instruction = new Instruction();
-  /** The registers at the end of each block that still has successors to come, and at the head of each loop. */
+  /** The registers at the end of each block that still has successors to come. */
   private readonly atEnd: (Int32Array | undefined)[] = [];
-  private readonly atHead: Int32Array[] = [];
   private readonly spare: Int32Array[] = [];
 
   constructor(
     shader: Shader,
     private readonly graph: Graph,
     private readonly carried: readonly RegisterSet[],
-    private readonly alsoCarried: RegisterSet,
     nggVertices: number = shader.wave,
     private readonly instrument?: Instrument,
   ) {
     this.b = new IrBuilder(graph, shader.wave);
     this.machine = new LiftingMachine(this.b, shader, nggVertices);
+    this.joins = new Joins(this.machine);
   }
 
   liftBlock(block: Block, piece: Piece): void {
@@ -126,15 +123,16 @@ class Lifter {
     const needsRegisters = piece.kind === PieceKind.Exit ? machine.stage !== undefined : piece.kind !== PieceKind.Entry;
     if (needsRegisters) this.enter(block);
     this.liftPiece(piece);
-    // A conditional branch that calls nothing is one that is never taken.
-    b.endBlock(
-      graph.successorCount(block) < 2 ? NO_VALUE : machine.condition === NO_VALUE ? b.truth(false) : machine.condition,
-    );
+    // The exit reads only outputs, which need no settling.
+    if (graph.successorCount(block) === 1 && graph.successorCount(graph.successor(block, 0)) === 0) machine.abandon();
+    else machine.settle();
     for (let slot = 0; slot < graph.successorCount(block); slot++) {
       const target = graph.successor(block, slot);
-      if (target <= block) this.closeLoop(target, graph.phiIndex(block, slot));
+      if (target <= block) this.joins.closeLoop(target, graph.phiIndex(block, slot));
       else this.atEnd[block] ??= this.snapshot();
     }
+    // A conditional branch that calls nothing is one that is never taken.
+    b.endBlock(graph.successorCount(block) < 2 ? NO_VALUE : machine.condition || NEVER);
   }
 
   liftCode(start: number, end: number): void {
@@ -179,11 +177,8 @@ class Lifter {
     }
     registers.set(incoming[0]);
     const carried = this.carried[block];
-    if (carried !== undefined || incoming.length > 1) this.merge(incoming, carried);
-    if (carried !== undefined) {
-      this.atHead[block] = this.snapshot();
-      b.make(Op.LoopMask, Type.Void, 0, machine.exec());
-    }
+    if (carried !== undefined || incoming.length > 1) this.joins.merge(incoming, carried);
+    if (carried !== undefined) b.make(Op.LoopMask, Type.Void, 0, machine.exec());
     for (let index = 0; index < incoming.length; index++) {
       const source = graph.predecessor(block, index);
       if (Math.max(graph.successor(source, 0), graph.successor(source, 1)) !== block) continue;
@@ -191,40 +186,4 @@ class Lifter {
       this.atEnd[source] = undefined;
     }
   }
-
-  private merge(incoming: readonly Int32Array[], carried: RegisterSet | undefined): void {
-    const { b, machine } = this;
-    const { registers } = machine;
-    const limit = carried === undefined ? machine.registersUsed : registers.length;
-    for (let register = 0; register < limit; register++) {
-      let differs = carried !== undefined && (carried.has(register) || this.alsoCarried.has(register));
-      for (let index = 1; index < incoming.length && !differs; index++)
-        differs = incoming[index][register] !== registers[register];
-      if (!differs || isJumpState(register)) continue;
-      const phi = b.phi(b.fn.type(registers[register] as Value));
-      for (let index = 0; index < incoming.length; index++)
-        b.fn.setOperand(phi, index, incoming[index][register] as Value);
-      if (carried === undefined) deriveFacts(b.fn, phi);
-      else b.fn.setFacts(phi, register < Register.FirstVector, -1);
-      registers[register] = phi;
-      machine.registersUsed = Math.max(machine.registersUsed, register + 1);
-    }
-  }
-
-  private closeLoop(header: Block, index: number): void {
-    const { fn } = this.b;
-    const { registers, registersUsed } = this.machine;
-    const atHead = this.atHead[header];
-    for (let register = 0; register < registersUsed; register++) {
-      const before = atHead[register] as Value;
-      if (fn.op(before) === Op.Phi && fn.block(before) === header)
-        fn.setOperand(before, index, registers[register] as Value);
-      else if (before !== registers[register] && !isJumpState(register)) this.missed.add(register);
-    }
-  }
-}
-
-/** Only the compares that directly follow a jump read these, so they need no phis. */
-function isJumpState(register: number): boolean {
-  return register === Register.JumpTarget || register === Register.JumpSource;
 }

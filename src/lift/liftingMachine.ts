@@ -2,6 +2,7 @@ import { threadCount } from "../guest/computeRegisters.js";
 import type { ComputeShader, Shader } from "../guest/shader.js";
 import type { Output, PixelShader, Term } from "../guest/stages.js";
 import { type Access, asFurtherPiece, FenceScope, Space, spaceOf, type TrapKind } from "../ir/access.js";
+import { ALWAYS, ZERO } from "../ir/fn.js";
 import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
 import { type BufferWord, NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
@@ -9,10 +10,12 @@ import { intTable } from "../ir/sideTables.js";
 import { Operand } from "../isa/operand.js";
 import type { ImageRequest } from "../semantics/images/request.js";
 import { type Machine, State } from "../semantics/machine.js";
+import type { ScalarMeaning } from "../semantics/scalar/arithmetic.js";
 import { liftImageAccess } from "./imageAccess.js";
 import { REGISTER_COUNT, Register } from "./registers.js";
 import { attributeTerm } from "./stageInputs.js";
 import { StageState } from "./stageState.js";
+import { VectorRegisters } from "./vectorRegisters.js";
 
 /** The wave as SSA values: each register holds a value's number, and each action emits IR. */
 export class LiftingMachine implements Machine {
@@ -27,10 +30,14 @@ export class LiftingMachine implements Machine {
   readonly refusals: Map<number, string> = new Map();
   readonly approximations: Set<string> = new Set();
   usesGds = false;
+  private readonly vectors: VectorRegisters;
+  /** How SCC follows from the operands, until it is read. Most instructions that set it do so in vain. */
+  private sccMeaning: ScalarMeaning | undefined = undefined;
+  private readonly sccOperands: Value[] = [NO_VALUE, NO_VALUE, NO_VALUE];
   /** `exec()` for the current EXEC, if it has been asked for. */
   private execBit: Value = NO_VALUE;
   /** The current instruction's latest store. */
-  private lastStore: Access | undefined;
+  private lastStore: Access | undefined = undefined;
 
   constructor(
     readonly b: IrBuilder,
@@ -38,6 +45,7 @@ export class LiftingMachine implements Machine {
     nggVertices: number,
   ) {
     this.registers = intTable(shader.stage === "compute" ? Register.FirstOutput : REGISTER_COUNT);
+    this.vectors = new VectorRegisters(b, this.registers);
     this.stage = shader.stage === "compute" ? undefined : new StageState(this, shader, nggVertices);
     this.quadAny = shader.stage === "pixel" ? (condition) => b.make(Op.QuadAny, Type.Bool, 0, condition) : undefined;
   }
@@ -55,7 +63,7 @@ export class LiftingMachine implements Machine {
   /** Gives the registers what the hardware puts in them. */
   launch(): void {
     const { b, shader } = this;
-    this.registers.fill(b.constant(0));
+    this.registers.fill(ZERO);
     const enabled = this.stage?.launch() ?? this.launchThreads(shader as ComputeShader);
     this.writeScalar(Operand.ExecLo, b.ballot(enabled, 0));
     if (shader.wave === 64) this.writeScalar(Operand.ExecHi, b.ballot(enabled, 1));
@@ -86,37 +94,60 @@ export class LiftingMachine implements Machine {
     return b.or(b.or(b.shl(this.waveIndex(), b.constant(6)), isFirst), b.constant(waves));
   }
 
+  /** Makes what was put off, so that `registers` is true. */
+  settle(): void {
+    this.readScalar(State.Scc);
+    this.vectors.settleAll();
+  }
+
+  /** Forgets it instead, where the wave ends. */
+  abandon(): void {
+    this.sccMeaning = undefined;
+    this.vectors.abandonAll();
+  }
+
   readScalar(register: number): Value {
+    if (register === State.Scc && this.sccMeaning !== undefined) {
+      const [x, y, z] = this.sccOperands;
+      this.writeScalar(register, this.sccMeaning(this.b, x, y, z));
+    }
     return this.registers[register] as Value;
   }
 
   writeScalar(register: number, value: Value): void {
     this.registers[register] = value;
     if (register === Operand.ExecLo || register === Operand.ExecHi) this.execBit = NO_VALUE;
+    else if (register === State.Scc) this.sccMeaning = undefined;
+  }
+
+  deferScc(meaning: ScalarMeaning, x: Value, y: Value, z: Value): void {
+    const { sccOperands } = this;
+    this.sccMeaning = meaning;
+    sccOperands[0] = x;
+    sccOperands[1] = y;
+    sccOperands[2] = z;
   }
 
   readVector(register: number): Value {
-    const { fn } = this.b;
-    const value = this.readAllLanes(register);
-    return fn.op(value) === Op.Select && fn.operand(value, 0) === this.exec() ? fn.operand(value, 1) : value;
+    return register < 256 ? this.vectors.read(Register.FirstVector + register, this.exec()) : ZERO;
   }
 
   readAllLanes(register: number): Value {
-    return register < 256 ? (this.registers[Register.FirstVector + register] as Value) : this.b.constant(0);
+    return register < 256 ? this.vectors.readAll(Register.FirstVector + register) : ZERO;
   }
 
   writeVector(register: number, value: Value, enabled: Value): void {
-    this.setVector(register, this.b.select(enabled, value, this.readAllLanes(register)));
+    if (register >= 256) return;
+    this.vectors.write(Register.FirstVector + register, value, enabled);
+    if (Register.FirstVector + register >= this.registersUsed) this.registersUsed = Register.FirstVector + register + 1;
   }
 
   writeLane(register: number, value: Value, lane: Value): void {
-    this.setVector(register, this.b.make(Op.WriteLane, Type.Word, 0, this.readAllLanes(register), value, lane));
-  }
-
-  private setVector(register: number, value: Value): void {
-    if (register >= 256) return;
-    this.registers[Register.FirstVector + register] = value;
-    this.registersUsed = Math.max(this.registersUsed, Register.FirstVector + register + 1);
+    this.writeVector(
+      register,
+      this.b.make(Op.WriteLane, Type.Word, 0, this.readAllLanes(register), value, lane),
+      ALWAYS,
+    );
   }
 
   exec(): Value {

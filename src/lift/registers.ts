@@ -47,6 +47,11 @@ export class RegisterSet {
     for (let word = 0; word < WORDS; word++) this.bits[word] |= other.bits[word];
   }
 
+  /** No register from this one up is in the set. */
+  end(): number {
+    return 32 * (1 + this.bits.findLastIndex((word) => word !== 0));
+  }
+
   isEmpty(): boolean {
     return this.bits.every((word) => word === 0);
   }

@@ -2,13 +2,13 @@ import type { Stage } from "../guest/shader.js";
 import { isUnseen, Space, spaceOf } from "../ir/access.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { liveValues } from "../ir/liveness.js";
 import { Loops } from "../ir/loops.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
-import { Demand } from "./analyses/demand.js";
 import { findHazards, GlobalOrder } from "./analyses/hazards.js";
 import { IdleLanes, isVisibleWrite } from "./analyses/idleLanes.js";
-import { Predicates } from "./analyses/predicates.js";
+import { analysesOf, demandOf } from "./analyses/laneAnalyses.js";
+import type { Predicates } from "./analyses/predicates.js";
 import { readsQuad } from "./analyses/quads.js";
 import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { voteOf } from "./analyses/votes.js";
@@ -66,7 +66,7 @@ function findDependentVote(fn: Fn, live: Uint8Array, predicates: Predicates): Wa
     if (voteOf(fn, block) === NO_VALUE) continue;
     if (idleLanes === undefined) {
       if (!new Loops(fn.graph).reducible) return because(fn, fn.terminator(block), "lanes vote in irreducible code");
-      idleLanes = new IdleLanes(fn, live, predicates, new Demand(fn, live, predicates));
+      idleLanes = new IdleLanes(fn, live, predicates, demandOf(fn));
     }
     if (!idleLanes.areUnaffectedBy(block)) {
       return because(fn, fn.terminator(block), "a branch on other lanes may change what a lane computes");
@@ -77,11 +77,11 @@ function findDependentVote(fn: Fn, live: Uint8Array, predicates: Predicates): Wa
 
 /** Tries to prove that no lane's result depends on who shares its wave. */
 export function chooseLanes(fn: Fn, stage: Stage = "compute"): ThreadProof | WaveReason {
-  const live = findLiveValues(fn);
+  const live = liveValues(fn);
   const crossLane = findCrossLaneValue(fn, live, stage);
   if (crossLane) return crossLane;
 
-  const predicates = new Predicates(fn, live);
+  const { predicates } = analysesOf(fn);
   const hazards = findHazards(fn, live, GlobalOrder.Announced);
   if (stage !== "compute" && hazards.size > 0) return because(fn, [...hazards][0], "lanes may share memory");
   const split = hazards.size > 0 || fn.contains(Op.Barrier) ? findSplitBlocks(fn, live) : undefined;

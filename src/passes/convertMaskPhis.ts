@@ -2,10 +2,9 @@ import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
 import { isAllOrNothing, isBitwise, partnerIndex } from "../ir/foldMasks.js";
 import type { Block } from "../ir/graph.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { copyOfLiveValues, liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { byteTable, intTable } from "../ir/sideTables.js";
-import { NO_OPS, type OpSet } from "../ir/valueMap.js";
 
 /**
  * Turns the phis of a lane mask, one in wave32 and two in wave64, into the ballot of one boolean phi.
@@ -15,9 +14,8 @@ import { NO_OPS, type OpSet } from "../ir/valueMap.js";
  */
 export function convertMaskPhis(fn: Fn): Fn | undefined {
   if (!fn.contains(Op.Phi)) return undefined;
-  const live = findLiveValues(fn);
-  const highHalves = pairMaskPhis(fn, live);
-  return highHalves && new MaskPhiConverter(fn, live, highHalves).run();
+  const highHalves = pairMaskPhis(fn, liveValues(fn));
+  return highHalves && new MaskPhiConverter(fn, copyOfLiveValues(fn), highHalves).run();
 }
 
 function derivesFromMask(fn: Fn, value: Value, isMask: Uint8Array): boolean {
@@ -55,15 +53,20 @@ function findMasks(fn: Fn, live: Uint8Array): Uint8Array {
 /** Adds the two halves of what the value reads as a mask, if it does. */
 function pushMaskUse(fn: Fn, value: Value, work: Value[]): void {
   const op = fn.op(value);
-  if (op === Op.LaneBit) work.push(fn.operand(value, 0), fn.operand(value, 1));
+  if (op === Op.LaneBit) pushPair(fn, fn.operand(value, 0), fn.operand(value, 1), work);
   else if (op === Op.Eq && fn.wave === 32 && fn.possibleOnes(fn.operand(value, 1)) === 0) {
-    work.push(fn.operand(value, 0), fn.operand(value, 0));
+    pushPair(fn, fn.operand(value, 0), fn.operand(value, 0), work);
   } else if (op === Op.Eq64 && fn.wave === 64) {
     for (let side = 0; side < 2; side++) {
       const pair = fn.operand(value, side);
-      if (fn.op(pair) === Op.Pack) work.push(fn.operand(pair, 0), fn.operand(pair, 1));
+      if (fn.op(pair) === Op.Pack) pushPair(fn, fn.operand(pair, 0), fn.operand(pair, 1), work);
     }
   }
+}
+
+function pushPair(fn: Fn, low: Value, high: Value, work: Value[]): void {
+  const op = fn.op(low);
+  if (fn.isUniform(low) && (op === Op.Phi || op === Op.Select || isBitwise(op))) work.push(low, high);
 }
 
 /** For the low phi of each mask, its high phi. Undefined if there are none. */
@@ -81,7 +84,7 @@ function pairMaskPhis(fn: Fn, live: Uint8Array): Int32Array | undefined {
     if (!unvisited[low] || !unvisited[high] || op !== fn.op(high) || op === Op.Ballot) continue;
     if (op === Op.Phi) {
       if (fn.block(low) !== fn.block(high) || (fn.wave === 64 && low === high)) continue;
-      highHalves ??= intTable(fn.size).fill(NO_VALUE);
+      highHalves ??= intTable(fn.size);
       highHalves[low] = high;
     }
     unvisited[low] = 0;
@@ -95,8 +98,6 @@ function pairMaskPhis(fn: Fn, live: Uint8Array): Int32Array | undefined {
 
 /** A boolean phi's key is the complement of its low half. */
 class MaskPhiConverter extends Copier {
-  protected override rewritten: OpSet = NO_OPS;
-
   constructor(
     from: Fn,
     live: Uint8Array,

@@ -1,6 +1,6 @@
 import type { Fn } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { liveValues } from "../ir/liveness.js";
 import { Op, type Value } from "../ir/operations.js";
 import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { reroute } from "./structure/reroute.js";
@@ -9,7 +9,7 @@ import { Routes, Test } from "./structure/routes.js";
 /** Whether some wave may reach a barrier that another doesn't. This needs the guest's lanes, so ask before mapping them. */
 export function barriersMayDiffer(fn: Fn): boolean {
   if (!fn.contains(Op.Barrier)) return false;
-  const split = findSplitBlocks(fn, findLiveValues(fn));
+  const split = findSplitBlocks(fn, liveValues(fn));
   for (let value = 0 as Value; value < fn.size; value++)
     if (fn.op(value) === Op.Barrier && split[fn.block(value)]) return true;
   return false;

@@ -1,13 +1,17 @@
 import { FALSE, type Formula, TRUE } from "../ir/bdd.js";
 import { Copier } from "../ir/copier.js";
-import type { Fn } from "../ir/fn.js";
-import type { Block } from "../ir/graph.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { ALWAYS, type Fn, NEVER, ZERO } from "../ir/fn.js";
+import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
-import { NO_OPS, type OpSet, WANTED } from "../ir/valueMap.js";
+import { replaceValues } from "../ir/replace.js";
+import { intTable } from "../ir/sideTables.js";
+import { type OpSet, opSet } from "../ir/valueMap.js";
 import { Demand } from "./analyses/demand.js";
 import { Equivalents, UNDECIDED } from "./analyses/equivalents.js";
-import { Predicates } from "./analyses/predicates.js";
+import { analysesOf } from "./analyses/laneAnalyses.js";
+import type { Predicates } from "./analyses/predicates.js";
+
+const VOTES: OpSet = opSet([Op.Any]);
 
 /**
  * Drops `select(exec, new, old)` where no lane outside `exec` is ever read.
@@ -17,67 +21,61 @@ import { Predicates } from "./analyses/predicates.js";
  * EXEC before an `if` and after it, and which votes are decided already, so those go too.
  */
 export function eliminateMaskedSelects(fn: Fn): Fn | undefined {
-  const live = findLiveValues(fn);
-  const predicates = new Predicates(fn, live);
+  const analyses = analysesOf(fn);
+  if (analyses.isUnmasked) return undefined;
+  const { predicates } = analyses;
+  const live = liveValues(fn);
   const equivalents = new Equivalents(fn, live, predicates);
+  if (equivalents.needsNewValues) return new VoteDecider(fn, predicates, equivalents).run();
   const demand = new Demand(fn, live, predicates, equivalents);
+  analyses.demand = demand;
+  analyses.isUnmasked = true;
 
-  let changes = equivalents.count > 0;
-  for (let value = 0 as Value; value < fn.size; value++) {
-    if (live[value] === 0 || fn.isConstant(value)) continue;
-    if (demand.of(value) === FALSE) {
-      live[value] = 0;
-      // A dead pair of constants is all that a dead wide operand leaves behind.
-      changes ||= fn.op(value) !== Op.Pack;
-    } else if (equivalents.isReplaced(value) || (fn.op(value) === Op.Select && demand.onlyArm(value) !== NO_VALUE)) {
-      live[value] = WANTED;
-      changes = true;
-    }
+  const replacements = intTable(fn.size);
+  let changes = false;
+  for (let value = (ALWAYS + 1) as Value; value < fn.size; value++) {
+    if (live[value] === 0) continue;
+    if (demand.of(value) === FALSE) replacements[value] = anyValueOf(fn.type(value));
+    else if (equivalents.earlierValue(value) !== NO_VALUE) replacements[value] = equivalents.earlierValue(value);
+    else if (fn.op(value) === Op.Select) replacements[value] = demand.onlyArm(value);
+    else if (fn.op(value) === Op.Phi && fn.type(value) === Type.Word)
+      changes = dropUnusedOperands(fn, value, demand) || changes;
+    changes ||= replacements[value] !== NO_VALUE;
   }
-  return changes ? new Unmasker(fn, live, predicates, equivalents, demand).run() : undefined;
+  return changes ? replaceValues(fn, replacements) : undefined;
 }
 
-class Unmasker extends Copier {
-  protected override rewritten: OpSet = NO_OPS;
+/** A wide value or a tuple needs none, as all that uses it is undemanded too. */
+function anyValueOf(type: Type): Value {
+  if (type === Type.Bool) return NEVER;
+  return type === Type.Word ? ZERO : NO_VALUE;
+}
+
+function dropUnusedOperands(fn: Fn, phi: Value, demand: Demand): boolean {
+  let changes = false;
+  for (let index = 0; index < fn.operandCount(phi); index++) {
+    if (fn.operand(phi, index) === ZERO || !demand.isUnusedOnEdge(phi, index)) continue;
+    fn.setOperand(phi, index, ZERO);
+    changes = true;
+  }
+  return changes;
+}
+
+/** Builds the formulas over uniform conditions that votes come to. */
+class VoteDecider extends Copier {
+  protected override rewritten: OpSet = VOTES;
 
   constructor(
     from: Fn,
-    live: Uint8Array,
     private readonly predicates: Predicates,
     private readonly equivalents: Equivalents,
-    private readonly demand: Demand,
   ) {
-    super(from, from.wave, live);
-  }
-
-  protected override declarePhis(block: Block): void {
-    const { from } = this;
-    for (let phi = from.first(block); from.op(phi) === Op.Phi; phi++) {
-      if (this.live[phi] && !this.equivalents.isReplaced(phi)) this.declarePhi(phi, from.type(phi));
-    }
-  }
-
-  protected override phiOperand(phi: Value, index: number): Value {
-    const { from } = this;
-    const isUnused = from.type(phi) === Type.Word && this.demand.onEdge(phi, index) === FALSE;
-    return isUnused ? this.b.constant(0) : this.map(from.operand(phi, index));
+    super(from);
   }
 
   protected override rewrite(value: Value): Value {
-    if (this.equivalents.isReplaced(value)) return this.replacement(value);
-    const arm = this.from.op(value) === Op.Select ? this.demand.onlyArm(value) : NO_VALUE;
-    return arm === NO_VALUE ? this.copy(value) : this.map(arm);
-  }
-
-  protected override map(value: Value): Value {
-    const mapped = super.map(value);
-    if (mapped !== NO_VALUE) return mapped;
-    return this.live[value] ? this.replacement(value) : this.b.zero(this.from.type(value));
-  }
-
-  private replacement(value: Value): Value {
     const decision = this.equivalents.decision(value);
-    return decision === UNDECIDED ? this.map(this.equivalents.earlierValue(value)) : this.build(decision);
+    return decision === UNDECIDED ? this.copy(value) : this.build(decision);
   }
 
   private build(formula: Formula): Value {

@@ -1,11 +1,13 @@
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { liveValues } from "../ir/liveness.js";
 import { Op, Type, type Value } from "../ir/operations.js";
 import { byteTable } from "../ir/sideTables.js";
+import { type OpSet, opSet } from "../ir/valueMap.js";
 
 const LANES = 64;
+const READS: OpSet = opSet([Op.ReadLane]);
 
 /**
  * Gives `readLane` the scalar that `writeLane` put there, so that SGPRs spilled into a VGPR's lanes are SSA values again.
@@ -15,7 +17,7 @@ const LANES = 64;
  */
 export function eliminateReadLanes(fn: Fn): Fn | undefined {
   if (!fn.contains(Op.WriteLane)) return undefined;
-  const live = findLiveValues(fn);
+  const live = liveValues(fn);
   const spills = new Spills(fn);
   let changes = false;
   for (let value = 0 as Value; value < fn.size; value++) {
@@ -91,6 +93,8 @@ class Spills {
 
 /** A lane's phi has a negative key, the complement of `phi * LANES + lane`. */
 class SpillReader extends Copier {
+  protected override rewritten: OpSet = READS;
+
   private readonly lanePhis: Map<number, Value> = new Map();
 
   constructor(

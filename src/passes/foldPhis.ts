@@ -1,10 +1,10 @@
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
+import { replaceValues } from "../ir/replace.js";
 import { intTable } from "../ir/sideTables.js";
-import { NO_OPS, type OpSet } from "../ir/valueMap.js";
 
 /**
  * Replaces each phi that can only ever hold one value by that value, and takes out branches on constants.
@@ -15,22 +15,22 @@ import { NO_OPS, type OpSet } from "../ir/valueMap.js";
  */
 export function foldPhis(fn: Fn): Fn | undefined {
   if (!fn.contains(Op.Branch) && !fn.contains(Op.Phi)) return undefined;
-  const live = findLiveValues(fn);
+  const live = liveValues(fn);
   const phis: Value[] = [];
-  let changes = false;
+  let isDecided = false;
   for (let block = 0 as Block; block < fn.graph.size; block++) {
     for (let phi = fn.first(block); fn.op(phi) === Op.Phi; phi++) if (live[phi]) phis.push(phi);
     const end = fn.terminator(block);
-    changes ||= fn.op(end) === Op.Branch && fn.isConstant(fn.operand(end, 0));
+    isDecided ||= fn.op(end) === Op.Branch && fn.isConstant(fn.operand(end, 0));
   }
-  if (phis.length === 0 && !changes) return undefined;
+  if (isDecided) return new Copier(fn).run();
+  if (phis.length === 0) return undefined;
   const solution = new PhiSolution(fn, phis);
-  for (const phi of phis) {
-    if (solution.valueOf(phi) === phi) continue;
-    live[phi] = 0;
-    changes = true;
-  }
-  return changes ? new PhiFolder(fn, live, solution).run() : undefined;
+  const folded = phis.filter((phi) => solution.valueOf(phi) !== phi);
+  if (folded.length === 0) return undefined;
+  const replacements = intTable(fn.size);
+  for (const phi of folded) replacements[phi] = solution.valueOf(phi);
+  return replaceValues(fn, replacements);
 }
 
 class PhiSolution {
@@ -42,7 +42,6 @@ class PhiSolution {
   ) {
     const values = intTable(fn.size);
     this.values = values;
-    for (const phi of phis) values[phi] = NO_VALUE;
     for (let changed = true; changed; ) {
       changed = false;
       for (const phi of phis) {
@@ -99,22 +98,5 @@ class PhiSolution {
       if (this.valueOf(fn.operand(phi, index)) !== this.valueOf(fn.operand(other, index))) return false;
     }
     return true;
-  }
-}
-
-class PhiFolder extends Copier {
-  protected override rewritten: OpSet = NO_OPS;
-
-  constructor(
-    from: Fn,
-    live: Uint8Array,
-    private readonly solution: PhiSolution,
-  ) {
-    super(from, from.wave, live);
-  }
-
-  protected override map(value: Value): Value {
-    // The second step is for a phi whose value then found a twin.
-    return super.map(this.solution.valueOf(this.solution.valueOf(value)));
   }
 }

@@ -2,7 +2,7 @@ import { Output, type PixelShader, type VertexShader } from "../guest/stages.js"
 import { type DrawInfo, needsGeometry } from "../guest/varyings.js";
 import type { Fn } from "../ir/fn.js";
 import { InputKind } from "../ir/inputs.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { liveValues } from "../ir/liveness.js";
 import { Op, type Value } from "../ir/operations.js";
 import { findVaryings } from "./traceInterpolation.js";
 
@@ -22,7 +22,7 @@ export function linkStage(fn: Fn, shader: VertexShader | PixelShader): DrawInfo 
  * doesn't count: a load that the hardware may ignore keeps a register's old value in that way.
  */
 export function findPrimitiveUses(fn: Fn): number[] {
-  const live = findLiveValues(fn);
+  const live = liveValues(fn);
   const pcs = new Set<number>();
   for (let value = 0 as Value; value < fn.size; value++) {
     if (!live[value] || fn.op(value) === Op.Select || fn.op(value) === Op.Phi) continue;

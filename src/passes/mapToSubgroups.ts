@@ -6,11 +6,13 @@ import { Copier } from "../ir/copier.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
 import { InputKind, inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { intTable } from "../ir/sideTables.js";
+import { ALL_OPS, type OpSet } from "../ir/valueMap.js";
 import { findHazards, GlobalOrder } from "./analyses/hazards.js";
-import { Predicates } from "./analyses/predicates.js";
+import { analysesOf } from "./analyses/laneAnalyses.js";
+import type { Predicates } from "./analyses/predicates.js";
 import { QUAD } from "./analyses/quads.js";
 import { findSlotLoops, type SlotLoop } from "./analyses/slotLoops.js";
 import { LANE_GROUPS, type LaneGroup } from "./laneGroups.js";
@@ -55,11 +57,13 @@ export function stageLayout(stage: "vertex" | "pixel", wave: number): WaveLayout
  * Every branch is on a scalar, so the subgroup never diverges, and reads across lanes find all of them there.
  */
 export function mapToSubgroups(fn: Fn, layout: WaveLayout, cutsLoops: boolean): Fn {
-  return new SubgroupMapper(fn, findLiveValues(fn), layout, cutsLoops).run();
+  return new SubgroupMapper(fn, liveValues(fn), layout, cutsLoops).run();
 }
 
 /** A phi's key is `value * slots + slot`. */
 class SubgroupMapper extends Copier {
+  protected override rewritten: OpSet = ALL_OPS;
+
   private readonly copies: Int32Array;
   private readonly hazards: ReadonlySet<Value>;
   private readonly slotLoops: ReadonlyMap<Value, SlotLoop>;
@@ -86,7 +90,7 @@ class SubgroupMapper extends Copier {
     this.group = LANE_GROUPS[layout.stage];
     const isCompute = layout.stage === "compute";
     this.slotLoops = isCompute ? findSlotLoops(from, live, this.hazards, layout.slots, cutsLoops) : new Map();
-    this.predicates = isCompute ? undefined : new Predicates(from, live);
+    this.predicates = isCompute ? undefined : analysesOf(from).predicates;
   }
 
   protected override enter(): void {

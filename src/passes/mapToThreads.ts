@@ -8,6 +8,7 @@ import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
 import { Loops } from "../ir/loops.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import type { Target } from "../ir/target.js";
+import { ALL_OPS, type OpSet } from "../ir/valueMap.js";
 import { readsQuad } from "./analyses/quads.js";
 import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { voteOf } from "./analyses/votes.js";
@@ -66,6 +67,8 @@ function hasVoteInLoop(fn: Fn): boolean {
 }
 
 class ThreadMapper extends Copier {
+  protected override rewritten: OpSet = ALL_OPS;
+
   constructor(
     from: Fn,
     private readonly proof: ThreadProof,

@@ -2,7 +2,7 @@ import { access, bytesOf, Space, spaceOf } from "../ir/access.js";
 import { Copier } from "../ir/copier.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { MEMORY_OPS, type OpSet } from "../ir/valueMap.js";
 import { funnel, joinWords, wordsOf } from "./lowering/deviceMemory.js";
@@ -20,7 +20,7 @@ const DWORD = access(Space.Scratch, 4);
  */
 export function promoteScratch(fn: Fn, scratchBytes: number): Fn | undefined {
   if (scratchBytes === 0 || !fn.contains(Op.Store)) return undefined;
-  const live = findLiveValues(fn);
+  const live = liveValues(fn);
   const survey = new Survey(fn, live, scratchBytes);
   if (survey.stored.size * fn.graph.size > MAX_PHIS_PER_VALUE * fn.size) return undefined;
   return survey.findsWork() ? new Promoter(fn, live, survey).run() : undefined;

@@ -1,7 +1,8 @@
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { liveValues } from "../ir/liveness.js";
 import type { Value } from "../ir/operations.js";
+import { ALL_OPS, type OpSet } from "../ir/valueMap.js";
 import { refineLoopFacts } from "./analyses/loopFacts.js";
 
 /**
@@ -9,12 +10,14 @@ import { refineLoopFacts } from "./analyses/loopFacts.js";
  * VGPR. The copy then folds the ballots, votes and lane reads of those.
  */
 export function propagateUniformity(fn: Fn): Fn | undefined {
-  const live = findLiveValues(fn);
+  const live = liveValues(fn);
   return refineLoopFacts(fn, live) ? new Refolder(fn, fn.wave, live).run() : undefined;
 }
 
 /** A plain copy would take values whose operands haven't changed to be folded already. */
 class Refolder extends Copier {
+  protected override rewritten: OpSet = ALL_OPS;
+
   protected override rewrite(value: Value): Value {
     return this.refold(value);
   }

@@ -1,10 +1,11 @@
 import { channelOf, READINGS, readingOf, type Varying, varyingWord, WEIGHTS } from "../guest/varyings.js";
-import { Copier } from "../ir/copier.js";
 import { F32 } from "../ir/floatOperations.js";
-import type { Fn } from "../ir/fn.js";
-import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
-import { findLiveValues } from "../ir/liveness.js";
-import { NO_VALUE, Op, type Value } from "../ir/operations.js";
+import { type Fn, ZERO } from "../ir/fn.js";
+import { InputKind, inputImmediate, inputIndexOf, inputKindOf } from "../ir/inputs.js";
+import { liveValues } from "../ir/liveness.js";
+import { Op, type Value } from "../ir/operations.js";
+import { replaceValues } from "../ir/replace.js";
+import { intTable } from "../ir/sideTables.js";
 
 const NONE = -1;
 
@@ -19,49 +20,46 @@ function wordOf(fn: Fn, value: Value): number {
  * tell the mode of interpolation. What is left of I, J, P10 and P20 afterwards needs a geometry stage.
  */
 export function traceInterpolation(fn: Fn, corners: number): Fn {
-  return new InterpolationTracer(fn, corners).run();
+  const live = liveValues(fn);
+  let flat: Int32Array | undefined;
+  for (let sum = 0 as Value; sum < fn.size; sum++) {
+    if (fn.op(sum) !== F32.fma || !live[sum]) continue;
+    const weight = wordOf(fn, fn.operand(sum, 1));
+    if (weight === NONE || channelOf(weight) < 4 * WEIGHTS) continue;
+    // A flat or constant attribute has no slopes.
+    if (fn.operand(sum, 0) === ZERO) {
+      flat ??= intTable(fn.size);
+      flat[sum] = fn.operand(sum, 2);
+    } else {
+      const word = interpolatedWord(fn, sum, weight, corners);
+      if (word !== NONE) fn.turnIntoInput(sum, inputImmediate(InputKind.Varying, word));
+    }
+  }
+  return flat ? replaceValues(fn, flat) : fn;
 }
 
-class InterpolationTracer extends Copier {
-  constructor(
-    from: Fn,
-    private readonly corners: number,
-  ) {
-    super(from);
-  }
+/** The word of the varying that the second step of an interpolation gives, or `NONE`. */
+function interpolatedWord(fn: Fn, sum: Value, weight: number, corners: number): number {
+  const partial = fn.operand(sum, 2);
+  const isSecondStep = channelOf(weight) === 4 * WEIGHTS + 1 && fn.op(partial) === F32.fma;
+  if (!isSecondStep || wordOf(fn, fn.operand(partial, 1)) !== weight - 1) return NONE;
+  const start = fn.operand(partial, 2);
+  const hasSlopes =
+    isSlope(fn, fn.operand(partial, 0), start, Math.min(1, corners - 1)) &&
+    isSlope(fn, fn.operand(sum, 0), start, Math.min(2, corners - 1));
+  return hasSlopes ? varyingWord(readingOf(weight), wordOf(fn, start)) : NONE;
+}
 
-  protected override rewrite(value: Value): Value {
-    const traced = this.from.op(value) === F32.fma ? this.trace(value) : NO_VALUE;
-    return traced === NO_VALUE ? this.copy(value) : traced;
-  }
-
-  private trace(sum: Value): Value {
-    const { b, from } = this;
-    const weight = wordOf(from, from.operand(sum, 1));
-    if (weight === NONE || channelOf(weight) < 4 * WEIGHTS) return NO_VALUE;
-    // A flat or constant attribute has no slopes.
-    if (b.constantOf(this.operand(sum, 0)) === 0) return this.operand(sum, 2);
-
-    const partial = from.operand(sum, 2);
-    const isSecondStep = channelOf(weight) === 4 * WEIGHTS + 1 && from.op(partial) === F32.fma;
-    if (!isSecondStep || wordOf(from, from.operand(partial, 1)) !== weight - 1) return NO_VALUE;
-    const start = from.operand(partial, 2);
-    const hasSlopes = this.isSlope(from.operand(partial, 0), start, 1) && this.isSlope(from.operand(sum, 0), start, 2);
-    return hasSlopes ? b.input(InputKind.Varying, varyingWord(readingOf(weight), wordOf(from, start))) : NO_VALUE;
-  }
-
-  /** Whether the value is a parameter in one vertex, less `start`: the same in the first. */
-  private isSlope(value: Value, start: Value, vertex: number): boolean {
-    const { from } = this;
-    const channel = wordOf(from, start);
-    if (readingOf(channel) !== 0 || from.op(value) !== F32.sub || from.operand(value, 1) !== start) return false;
-    return wordOf(from, from.operand(value, 0)) === varyingWord(Math.min(vertex, this.corners - 1), channel);
-  }
+/** Whether the value is a parameter in one vertex, less `start`: the same in the first. */
+function isSlope(fn: Fn, value: Value, start: Value, vertex: number): boolean {
+  const channel = wordOf(fn, start);
+  if (readingOf(channel) !== 0 || fn.op(value) !== F32.sub || fn.operand(value, 1) !== start) return false;
+  return wordOf(fn, fn.operand(value, 0)) === varyingWord(vertex, channel);
 }
 
 /** Gives a location to each parameter, once for each way in which the shader reads it. */
 export function findVaryings(fn: Fn): Varying[] {
-  const live = findLiveValues(fn);
+  const live = liveValues(fn);
   const read = new Map<number, number>();
   for (let value = 0 as Value; value < fn.size; value++) {
     const word = live[value] ? wordOf(fn, value) : NONE;

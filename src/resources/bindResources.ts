@@ -3,6 +3,7 @@ import { isBundle } from "../ir/bundles.js";
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
 import { BufferWord, NO_VALUE, Op, type Value } from "../ir/operations.js";
+import { ALL_OPS, type OpSet } from "../ir/valueMap.js";
 import { imageRequestOf } from "../lift/imageAccess.js";
 import { type BindingList, IMAGE_SETS } from "./bindings.js";
 import { ImageContext } from "./images/context.js";
@@ -25,6 +26,8 @@ export function bindResources(fn: Fn, binding: Binding): Fn {
 }
 
 class ResourceBinder extends Copier {
+  protected override rewritten: OpSet = ALL_OPS;
+
   private readonly context: ImageContext;
 
   constructor(

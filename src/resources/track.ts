@@ -1,6 +1,6 @@
 import { bytesOf, Space, spaceOf } from "../ir/access.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { liveValues } from "../ir/liveness.js";
 import { BufferWord, Op, type Value } from "../ir/operations.js";
 import { type Architecture, isGcn } from "../isa/processor.js";
 import { imageRequestOf } from "../lift/imageAccess.js";
@@ -114,7 +114,7 @@ export function isImageAccess(fn: Fn, value: Value): boolean {
 export function trackResources(fn: Fn, architecture: Architecture): Tracked | undefined {
   // Every image access has a bundle.
   if (!fn.contains(Op.BufferWord) && !fn.contains(Op.Tuple)) return undefined;
-  const live = findLiveValues(fn);
+  const live = liveValues(fn);
   let tracker: Tracker | undefined;
   for (let value = 0 as Value; value < fn.size; value++) {
     const isBuffer = fn.op(value) === Op.BufferWord;

@@ -28,6 +28,8 @@ export interface Machine {
   /** `register` is an `Operand` below 128, or a `State`. */
   readScalar(register: number): Value;
   writeScalar(register: number, value: Value): void;
+  /** Sets SCC to what `meaning` gives, for a machine that would rather wait until SCC is read. */
+  deferScc?(meaning: (b: Builder, x: Value, y: Value, z: Value) => Value, x: Value, y: Value, z: Value): void;
   /** `register` counts from v0. Only the lanes in EXEC are meaningful, which lets the lifter skip earlier masking. */
   readVector(register: number): Value;
   readAllLanes(register: number): Value;

@@ -14,7 +14,7 @@ import { isBundle } from "../ir/bundles.js";
 import { type Fn, isMemoryAccess, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
-import { findLiveValues } from "../ir/liveness.js";
+import { liveValues } from "../ir/liveness.js";
 import { Op, Type, type Value } from "../ir/operations.js";
 import { type Routine, routineWithId } from "../ir/routine.js";
 import { bodyOf } from "../ir/routineBodies.js";
@@ -123,7 +123,7 @@ class FunctionEmitter {
     this.m = m;
     this.values = new Values(m, fn, chooseKinds(fn, routine), shared.target.shiftsToPack);
     this.arithmetic = new Arithmetic(m, fn, this.values);
-    this.live = findLiveValues(fn);
+    this.live = liveValues(fn);
     const mayLoseValues = shared.target.losesLoopValues && m.stage !== "compute" && !fn.contains(Op.SubgroupAny);
     this.escaping = mayLoseValues ? findEscapingValues(fn, this.live) : undefined;
     this.labels = intTable(fn.graph.size).map(() => m.newId());

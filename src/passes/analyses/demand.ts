@@ -3,8 +3,8 @@ import { type Bdd, FALSE, type Formula, TRUE } from "../../ir/bdd.js";
 import { type Fn, hasEffect, isMemoryAccess } from "../../ir/fn.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { byteTable, intTable } from "../../ir/sideTables.js";
-import { type Equivalents, UNDECIDED } from "./equivalents.js";
-import type { Predicates } from "./predicates.js";
+import type { Equivalents } from "./equivalents.js";
+import { MAX_FORMULA_SIZE, type Predicates } from "./predicates.js";
 import { readsQuad } from "./quads.js";
 
 /** After this many sweeps, a value that a back edge still asks more of is demanded everywhere. */
@@ -19,6 +19,7 @@ export class Demand {
   private readonly pending: Uint8Array;
   /** Booleans that serve as EXEC somewhere. */
   private readonly masks: Uint8Array;
+  private readonly unusedEdges: Uint8Array;
   private readonly bdd: Bdd;
   private cursor: Value = NO_VALUE;
   private resumeAt: Value = NO_VALUE;
@@ -34,16 +35,21 @@ export class Demand {
     this.demands = intTable(fn.size);
     this.pending = byteTable(fn.size);
     this.masks = byteTable(fn.size);
+    this.unusedEdges = byteTable(fn.contains(Op.Phi) ? fn.useCount : 0);
     for (let value = 0 as Value; value < fn.size; value++) {
+      if (live[value] === 0) continue;
       const op = fn.op(value);
+      if (op <= Op.Truth) this.demands[value] = TRUE;
+      if (op < Op.Select || op >= Op.FirstDefined) continue;
       if (hasEffect(op)) {
         this.demands[value] = TRUE;
         this.pending[value] = 1;
       }
       const isMasked =
         op === Op.Select ? fn.type(value) !== Type.Bool : isMemoryAccess(op) || op === Op.Any || op === Op.LoopMask;
-      if (isMasked && live[value]) this.masks[fn.operand(value, 0)] = 1;
+      if (isMasked) this.masks[fn.operand(value, 0)] = 1;
     }
+    this.demands[NO_VALUE] = TRUE;
     this.resumeAt = (fn.size - 1) as Value;
     for (; this.resumeAt !== NO_VALUE; this.sweeps++) this.sweep();
   }
@@ -60,6 +66,10 @@ export class Demand {
     return this.bdd.andNot(predicates.beforePhis(this.of(phi), block, index), unmet);
   }
 
+  isUnusedOnEdge(phi: Value, index: number): boolean {
+    return this.unusedEdges[this.fn.use(phi, index)] === 1;
+  }
+
   /** The one arm of a select that demanded lanes take, or `NO_VALUE` if they take both. */
   onlyArm(select: Value): Value {
     const { bdd, fn } = this;
@@ -69,20 +79,36 @@ export class Demand {
   }
 
   private sweep(): void {
-    const { pending } = this;
-    this.cursor = this.resumeAt;
+    const { demands, fn, pending } = this;
+    const start = this.resumeAt;
     this.resumeAt = NO_VALUE;
-    for (; this.cursor >= 0; this.cursor--) {
-      if (pending[this.cursor] === 0) continue;
-      pending[this.cursor] = 0;
-      this.propagate(this.cursor, this.of(this.cursor));
+    for (let value = start; value > NO_VALUE; value--) {
+      if (pending[value] === 0) continue;
+      pending[value] = 0;
+      this.cursor = value;
+      const lanes = demands[value] as Formula;
+      const op = fn.op(value);
+      const isPlain = op >= Op.FirstDefined || (op > Op.Phi && op < Op.Both);
+      if (!isPlain || fn.type(value) === Type.Bool) this.propagate(value, lanes);
+      else this.needOperands(value, 0, lanes);
     }
   }
 
   private need(value: Value, lanes: Formula): void {
+    const before = this.demands[value];
+    if (before === lanes || before === TRUE || lanes === FALSE) return;
+    const { bdd } = this;
+    const isPlain = before === FALSE && value < this.cursor && bdd.level(lanes) < this.predicates.levelAfter(value);
+    if (!isPlain || bdd.size(lanes) > MAX_FORMULA_SIZE) this.widen(value, lanes);
+    else {
+      this.demands[value] = lanes;
+      this.pending[value] = 1;
+    }
+  }
+
+  private widen(value: Value, lanes: Formula): void {
     const { bdd, demands } = this;
     const before = demands[value] as Formula;
-    if (lanes === before || lanes === FALSE || before === TRUE) return;
     const isBehind = value >= this.cursor;
     let after = TRUE;
     if (!isBehind || this.sweeps < MAX_EXACT_SWEEPS) {
@@ -99,19 +125,11 @@ export class Demand {
       this.need(this.fn.operand(value, index), lanes);
   }
 
-  private needAtoms(formula: Formula): void {
-    const { bdd } = this;
-    if (bdd.level(formula) < 0) return;
-    this.need(this.predicates.atom(bdd.level(formula)), TRUE);
-    this.needAtoms(bdd.low(formula));
-    this.needAtoms(bdd.high(formula));
-  }
-
   private propagate(value: Value, lanes: Formula): void {
     const { bdd, equivalents, fn, predicates } = this;
-    if (equivalents?.isReplaced(value)) {
-      if (equivalents.decision(value) === UNDECIDED) this.need(equivalents.earlierValue(value), lanes);
-      else this.needAtoms(equivalents.decision(value));
+    const earlier = equivalents?.earlierValue(value) ?? NO_VALUE;
+    if (earlier !== NO_VALUE) {
+      this.need(earlier, lanes);
       return;
     }
     if (isMemoryAccess(fn.op(value)) && spaceOf(fn.access(value)) === Space.Image) {
@@ -121,7 +139,9 @@ export class Demand {
     switch (fn.op(value)) {
       case Op.Phi:
         for (let index = 0; index < fn.operandCount(value); index++) {
-          this.need(fn.operand(value, index), this.onEdge(value, index));
+          const onEdge = this.onEdge(value, index);
+          this.unusedEdges[fn.use(value, index)] = onEdge === FALSE ? 1 : 0;
+          this.need(fn.operand(value, index), onEdge);
         }
         break;
       case Op.Select:

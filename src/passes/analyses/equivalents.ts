@@ -1,7 +1,7 @@
 import { type Bdd, FALSE, type Formula, TRUE } from "../../ir/bdd.js";
-import type { Fn } from "../../ir/fn.js";
+import { ALWAYS, type Fn, NEVER } from "../../ir/fn.js";
 import type { Block } from "../../ir/graph.js";
-import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
+import { NO_VALUE, Op, type Value } from "../../ir/operations.js";
 import { intTable } from "../../ir/sideTables.js";
 import type { Predicates } from "./predicates.js";
 
@@ -12,9 +12,10 @@ const MAX_SPLITS = 3;
 
 /** Booleans that needn't be computed, because something simpler always equals them. */
 export class Equivalents {
-  count = 0;
+  /** Whether some vote has a `decision` that no value holds yet. */
+  needsNewValues = false;
   private readonly earlier: Int32Array;
-  private readonly decided: Int32Array;
+  private readonly decided: Map<Value, Formula> = new Map();
   private readonly bdd: Bdd;
 
   constructor(
@@ -23,24 +24,20 @@ export class Equivalents {
     private readonly predicates: Predicates,
   ) {
     this.bdd = predicates.bdd;
-    this.earlier = intTable(fn.size).fill(NO_VALUE);
-    this.decided = intTable(fn.size).fill(UNDECIDED);
-    const latest = intTable(this.bdd.nodeCount).fill(NO_VALUE);
-    for (let value = 0 as Value; value < fn.size; value++) {
-      if (fn.type(value) !== Type.Bool || !live[value] || fn.isConstant(value)) continue;
+    this.earlier = intTable(fn.size);
+    const latest = intTable(this.bdd.nodeCount);
+    latest[FALSE] = NEVER;
+    latest[TRUE] = ALWAYS;
+    for (const value of predicates.booleans) {
+      if (!live[value]) continue;
       const block = fn.block(value);
-      const formula = predicates.of(value);
-      const known = latest[formula] as Value;
-      if (formula === TRUE || formula === FALSE) this.decided[value] = formula;
-      else if (known !== NO_VALUE && fn.isAvailableIn(known, block)) this.earlier[value] = known;
-      else latest[formula] = value;
-      if (fn.op(value) === Op.Any) this.decided[value] = this.outcome(predicates.of(fn.operand(value, 0)), block, 0);
-      if (this.isReplaced(value)) this.count++;
+      let formula = predicates.of(value);
+      if (fn.op(value) === Op.Any) formula = this.decide(value) ?? formula;
+      const known = (formula < latest.length ? latest[formula] : NO_VALUE) as Value;
+      if (known !== NO_VALUE && fn.isAvailableIn(known, block)) this.earlier[value] = known;
+      else if (formula === predicates.of(value)) latest[formula] = value;
+      else this.needsNewValues = true;
     }
-  }
-
-  isReplaced(value: Value): boolean {
-    return this.earlier[value] !== NO_VALUE || this.decided[value] !== UNDECIDED;
   }
 
   /** An equal value that is available wherever this one is, or `NO_VALUE`. */
@@ -48,9 +45,17 @@ export class Equivalents {
     return this.earlier[value] as Value;
   }
 
-  /** A formula over uniform values that equals this one, or `UNDECIDED`. */
-  decision(value: Value): Formula {
-    return this.decided[value] as Formula;
+  /** A formula over uniform values that equals this vote, or `UNDECIDED`. */
+  decision(vote: Value): Formula {
+    return this.decided.get(vote) ?? UNDECIDED;
+  }
+
+  private decide(vote: Value): Formula | undefined {
+    const { fn } = this;
+    const outcome = this.outcome(this.predicates.of(fn.operand(vote, 0)), fn.block(vote), 0);
+    if (outcome === UNDECIDED) return undefined;
+    this.decided.set(vote, outcome);
+    return outcome;
   }
 
   /**

@@ -1,5 +1,5 @@
 import { Bdd, FALSE, type Formula, TRUE } from "../../ir/bdd.js";
-import type { Fn } from "../../ir/fn.js";
+import { ALWAYS, type Fn } from "../../ir/fn.js";
 import { type Block, ENTRY } from "../../ir/graph.js";
 import { InputKind } from "../../ir/inputs.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
@@ -32,6 +32,8 @@ export class Predicates {
   readonly bdd: Bdd = new Bdd();
   /** The lanes that hold a thread. */
   threads: Formula = TRUE;
+  /** The live booleans other than constants, in order. */
+  readonly booleans: Value[] = [];
   /** Whether the lanes are pixels. */
   private readonly hasQuads: boolean;
   private readonly formulas: Int32Array;
@@ -53,6 +55,10 @@ export class Predicates {
     this.guesses = byteTable(fn.size);
     this.firstLevels = intTable(fn.graph.size);
     this.occupied = intTable(fn.graph.size);
+    this.formulas[ALWAYS] = TRUE;
+    for (let value = (ALWAYS + 1) as Value; value < fn.size; value++) {
+      if (live[value] && fn.type(value) === Type.Bool) this.booleans.push(value);
+    }
     for (let attempt = 1; !this.assignFormulas(); attempt++) {
       if (attempt === MAX_ATTEMPTS) this.guesses.fill(Guess.Anything);
     }
@@ -60,7 +66,7 @@ export class Predicates {
   }
 
   of(value: Value): Formula {
-    return (this.fn.op(value) === Op.Truth ? this.fn.immediate(value) : this.formulas[value]) as Formula;
+    return this.formulas[value] as Formula;
   }
 
   /** The variables below this level are known once the value is. */
@@ -133,18 +139,21 @@ export class Predicates {
 
   /** Returns whether all guesses held, and weakens those that didn't. */
   private assignFormulas(): boolean {
-    const { bdd, fn, live } = this;
+    const { bdd, booleans, fn, levels } = this;
     bdd.restart();
     this.refuted.clear();
+    let next = 0;
     for (let block = ENTRY; block < fn.graph.size; block++) {
       this.assignPhis(block);
       const end = fn.terminator(block);
-      for (let value = fn.body(block); value <= end; value++) {
-        if (fn.type(value) === Type.Bool && live[value] && !fn.isConstant(value)) {
-          this.formulas[value] = this.bounded(this.formulaOf(value), value);
-        }
-        this.levels[value] = bdd.variables;
+      let value = fn.body(block);
+      for (; next < booleans.length && booleans[next] < end; next++) {
+        const boolean = booleans[next];
+        if (boolean < value) continue;
+        for (; value < boolean; value++) levels[value] = bdd.variables;
+        this.formulas[boolean] = this.bounded(this.formulaOf(boolean), boolean);
       }
+      for (; value <= end; value++) levels[value] = bdd.variables;
       for (let slot = 0; slot < fn.graph.successorCount(block); slot++) {
         const target = fn.graph.successor(block, slot);
         if (target <= block) this.checkGuesses(target, fn.graph.phiIndex(block, slot));

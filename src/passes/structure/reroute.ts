@@ -1,7 +1,7 @@
 import type { Fn } from "../../ir/fn.js";
 import { type Block, ENTRY, type Graph, NO_BLOCK, type OrderedGraph, orderGraph } from "../../ir/graph.js";
 import { IrBuilder } from "../../ir/irBuilder.js";
-import { findLiveValues } from "../../ir/liveness.js";
+import { liveValues } from "../../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { byteTable, intTable } from "../../ir/sideTables.js";
 import { type Routes, Test } from "./routes.js";
@@ -48,7 +48,7 @@ class Rerouter {
     this.graph = ordered.graph;
     this.b = new IrBuilder(this.graph, from.wave);
     this.b.fn.variables = from.variables;
-    this.live = findLiveValues(from);
+    this.live = liveValues(from);
     this.mapped = intTable(from.size);
     this.placeOf = intTable(from.graph.size);
     this.origins = intTable(this.graph.size);
@@ -144,7 +144,7 @@ class Rerouter {
   private map(value: Value): Value {
     const { b, from, reloaded } = this;
     if (from.isConstant(value)) {
-      return from.op(value) === Op.Truth ? b.truth(from.immediate(value) !== 0) : b.constant(from.immediate(value));
+      return from.op(value) === Op.Truth ? value : b.constant(from.immediate(value));
     }
     if (this.valueVariables[value] === NONE || this.reaches(value, b.block)) return this.mapped[value] as Value;
     if (reloaded[value] === NO_VALUE || b.fn.block(reloaded[value] as Value) !== b.block) {

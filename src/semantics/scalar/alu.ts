@@ -41,8 +41,13 @@ const MOVES: Table<Bitwise> = {
   cmov: (b, x, old, scc) => b.select(scc, x, old),
 };
 
-function setSccIfAny(m: Machine, low: Value, high: Value): void {
-  m.writeScalar(State.Scc, high === NO_VALUE ? isNonzero(m.b, low) : isNonzero64(m.b, m.b.pack(low, high)));
+function setScc(m: Machine, meaning: ScalarMeaning, x: Value, y: Value = NO_VALUE, carry: Value = NO_VALUE): void {
+  if (m.deferScc) m.deferScc(meaning, x, y, carry);
+  else m.writeScalar(State.Scc, meaning(m.b, x, y, carry));
+}
+
+function hasAnyBit(b: Builder, low: Value, high: Value): Value {
+  return high === NO_VALUE ? isNonzero(b, low) : isNonzero64(b, b.pack(low, high));
 }
 
 function writeWords(m: Machine, operand: number, low: Value, high: Value): void {
@@ -63,7 +68,7 @@ function bitwise({ name, dst: type }: Opcode, meaning: Bitwise, setsScc: boolean
     const low = word(m, i, 0);
     const high = wide ? word(m, i, 1) : NO_VALUE;
     writeWords(m, i.dst, low, high);
-    if (setsScc) setSccIfAny(m, low, high);
+    if (setsScc) setScc(m, hasAnyBit, low, high);
   };
 }
 
@@ -78,7 +83,7 @@ function wholeQuadMode(opcode: Opcode): Handler {
     const low = m.ballot(inQuad, 0);
     const high = wide ? m.ballot(inQuad, 1) : NO_VALUE;
     writeWords(m, i.dst, low, high);
-    setSccIfAny(m, low, high);
+    setScc(m, hasAnyBit, low, high);
   };
 }
 
@@ -92,7 +97,7 @@ function updateExec({ dst: type }: Opcode, meaning: Bitwise, savesOld: boolean):
     const high = wide ? meaning(m.b, readWord(m, i, i.src0, type, 1), oldHigh, NO_VALUE) : NO_VALUE;
     writeWords(m, i.dst, savesOld ? oldLow : low, savesOld ? oldHigh : high);
     writeWords(m, Operand.ExecLo, low, high);
-    setSccIfAny(m, low, high);
+    setScc(m, hasAnyBit, low, high);
   };
 }
 
@@ -125,9 +130,9 @@ function arithmetic(opcode: Opcode, result?: ScalarMeaning, scc?: ScalarMeaning 
       const value = result(b, x, y, carry);
       if (wide) writeSgprPair(m, i.dst, value);
       else writeSgpr(m, i.dst, 0, value);
-      if (scc === "nonzero") m.writeScalar(State.Scc, wide ? isNonzero64(b, value) : isNonzero(b, value));
+      if (scc === "nonzero") setScc(m, wide ? isNonzero64 : isNonzero, value);
     }
-    if (typeof scc === "function") m.writeScalar(State.Scc, scc(b, x, y, carry));
+    if (typeof scc === "function") setScc(m, scc, x, y, carry);
   };
 }
 

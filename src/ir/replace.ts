@@ -1,0 +1,126 @@
+/** Editing a function where it stands, which costs a fraction of a copy but can make no new value. */
+
+import { Space, spaceOf } from "./access.js";
+import { Copier } from "./copier.js";
+import { deriveFacts } from "./facts.js";
+import { ALWAYS, type Fn, isMemoryAccess, NEVER } from "./fn.js";
+import { ENTRY } from "./graph.js";
+import { liveValues } from "./liveness.js";
+import { NO_VALUE, Op, Type, type Value } from "./operations.js";
+import { byteTable } from "./sideTables.js";
+
+/**
+ * Makes each use of a value a use of its replacement, an earlier value, where the table has one.
+ *
+ * The folds that this opens are left to the next copy, unless the passes before that need them: then it is made now.
+ */
+export function replaceValues(fn: Fn, replacements: Int32Array): Fn {
+  const replacer = new Replacer(fn, replacements);
+  replacer.run();
+  fn.live = undefined;
+  return replacer.needsFolding() ? new Copier(fn).run() : fn;
+}
+
+class Replacer {
+  private readonly improved: Uint8Array;
+  /** Edited values that may fold into a mask, a constant address or a decided branch. */
+  private readonly urgent: Value[] = [];
+
+  constructor(
+    private readonly fn: Fn,
+    private readonly replacements: Int32Array,
+  ) {
+    this.improved = byteTable(fn.size);
+  }
+
+  run(): void {
+    const { fn, replacements, improved } = this;
+    const live = liveValues(fn);
+    for (let value = (ALWAYS + 1) as Value; value < fn.size; value++) {
+      if (live[value] === 0) continue;
+      const replacement = replacements[value];
+      if (replacement !== NO_VALUE) replacements[value] = replacements[replacement] || replacement;
+      else {
+        let changes = 0;
+        for (let index = fn.operandCount(value) - 1; index >= 0; index--) {
+          const operand = fn.operand(value, index);
+          changes |= replacements[operand] | improved[operand];
+        }
+        if (changes !== 0) this.edit(value);
+      }
+    }
+    for (let block = ENTRY; block < fn.graph.size; block++) {
+      if (!fn.graph.closesCycle(block)) continue;
+      for (let phi = fn.first(block); fn.op(phi) === Op.Phi; phi++) if (live[phi]) this.replaceOperands(phi);
+    }
+  }
+
+  needsFolding(): boolean {
+    const live = liveValues(this.fn);
+    return this.urgent.some((value) => live[value] !== 0);
+  }
+
+  /** Returns whether a scalar was among them. */
+  private replaceOperands(value: Value): boolean {
+    const { fn, replacements } = this;
+    let replacedScalar = false;
+    for (let index = 0; index < fn.operandCount(value); index++) {
+      const operand = fn.operand(value, index);
+      if (replacements[operand] === NO_VALUE) continue;
+      fn.setOperand(value, index, replacements[operand] as Value);
+      replacedScalar ||= fn.isUniform(operand) && fn.type(operand) === Type.Word;
+    }
+    return replacedScalar;
+  }
+
+  private edit(value: Value): void {
+    const { fn } = this;
+    const isPhi = fn.op(value) === Op.Phi;
+    if (isPhi && fn.graph.closesCycle(fn.block(value))) return;
+    const replacedScalar = this.replaceOperands(value);
+    this.replacements[value] = plainlyEqual(fn, value);
+    if (this.replacements[value] !== NO_VALUE) return;
+    const wasUniform = fn.isUniform(value);
+    const ones = fn.possibleOnes(value);
+    fn.markUnfolded(value);
+    deriveFacts(fn, value);
+    if (wasUniform !== fn.isUniform(value) || ones !== fn.possibleOnes(value)) this.improved[value] = 1;
+    const mayDecideVotes = fn.type(value) === Type.Bool && fn.isUniform(value) && !wasUniform;
+    if ((replacedScalar && !isPhi) || mayDecideVotes || isUrgent(fn, value)) this.urgent.push(value);
+  }
+}
+
+function isUrgent(fn: Fn, value: Value): boolean {
+  const op = fn.op(value);
+  if (op === Op.Branch) return fn.isConstant(fn.operand(value, 0));
+  if (op === Op.Ballot) return fn.isUniform(fn.operand(value, 0));
+  return op === Op.LaneBit || op === Op.ReadLane || (isMemoryAccess(op) && spaceOf(fn.access(value)) === Space.Scratch);
+}
+
+/** The few folds that make no value, and that the analyses of lanes count on. */
+function plainlyEqual(fn: Fn, value: Value): Value {
+  const x = fn.operand(value, 0);
+  const y = fn.operand(value, 1);
+  switch (fn.op(value)) {
+    case Op.Select:
+      if (x === NEVER) return fn.operand(value, 2);
+      return x === ALWAYS || y === fn.operand(value, 2) ? y : NO_VALUE;
+    case Op.Both:
+      if (x === ALWAYS || y === NEVER) return y;
+      return y === ALWAYS || x === NEVER || x === y ? x : NO_VALUE;
+    case Op.Either:
+      if (x === NEVER || y === ALWAYS) return y;
+      return y === NEVER || x === ALWAYS || x === y ? x : NO_VALUE;
+    case Op.Invert:
+      if (fn.isConstant(x)) return x === ALWAYS ? NEVER : ALWAYS;
+      return fn.op(x) === Op.Invert ? fn.operand(x, 0) : NO_VALUE;
+    case Op.Any:
+    case Op.QuadAny:
+    case Op.ReadLane:
+    case Op.ReadFirstLane:
+    case Op.Shuffle:
+      return fn.isUniform(x) ? x : NO_VALUE;
+    default:
+      return NO_VALUE;
+  }
+}
