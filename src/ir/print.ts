@@ -2,6 +2,7 @@
 
 import type { Fn } from "./fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "./graph.js";
+import { liveValues } from "./liveness.js";
 import { NO_VALUE, Op, operation, Type, type Value } from "./operations.js";
 
 export const TYPE_NAMES: readonly string[] = ["void", "bool", "word", "wide", "tuple"];
@@ -37,13 +38,15 @@ function blockNotes(fn: Fn, block: Block): string {
   return notes.length > 0 ? ` ; ${notes.join("; ")}` : "";
 }
 
+/** Leaves out dead values, since passes that edit in place leave many. */
 export function printFn(fn: Fn): string {
+  const live = liveValues(fn);
   const { graph } = fn;
   const lines = [`wave ${fn.wave}`];
   for (let block = ENTRY; block < graph.size; block++) {
     lines.push(`b${block}:${blockNotes(fn, block)}`);
     for (let value = fn.first(block); value <= fn.terminator(block); value++) {
-      if (!fn.isConstant(value) && !fn.isPadding(value)) lines.push(`  ${printValue(fn, value)}`);
+      if (live[value] && !fn.isConstant(value)) lines.push(`  ${printValue(fn, value)}`);
     }
     const targets = Array.from(
       { length: graph.successorCount(block) },
