@@ -29,7 +29,7 @@ describe("phi folding, in one run,", () => {
       `entry:\n%x: word = input\n%c: bool = eq %x, 5\njump -> head0\n${heads.join("\n")}\n${latches.join("\n")}\nexit:\nreturn %p0`,
     );
     expect(folded).not.toContain("phi");
-    expect(folded).toContain("return %6");
+    expect(folded).toContain("return %5");
   });
 
   const swapping = (second: string) => `
@@ -45,7 +45,7 @@ describe("phi folding, in one run,", () => {
       return %a`;
 
   it("sees through a cycle of two phis", () => {
-    expect(foldOnce(swapping("%x"))).toContain("return %6");
+    expect(foldOnce(swapping("%x"))).toContain("return %5");
   });
 
   it("keeps a cycle that carries two values", () => {
