@@ -3,6 +3,7 @@
 import { describeCallees } from "./guest/callees.js";
 import { threadCount } from "./guest/computeRegisters.js";
 import { GDS_ADDRESS, GDS_BYTES } from "./guest/gds.js";
+import type { ImageHints } from "./guest/imageHints.js";
 import type { ComputeShader, Shader, Size3 } from "./guest/shader.js";
 import { MAX_ATTRIBUTES, type PixelShader, type VertexShader } from "./guest/stages.js";
 import type { DrawInfo } from "./guest/varyings.js";
@@ -47,8 +48,8 @@ export interface CompileOptions {
   readonly lanes?: "auto" | "wave";
   /** The launch whose descriptors choose the variant. A shader with images needs one. */
   readonly inputs?: PlanInputs;
-  /** Without a launch, compiles for the images that the instructions suggest. */
-  readonly assumesImages?: boolean;
+  /** Without a launch, compiles for the images that the instructions suggest, but for these hints. */
+  readonly assumedImages?: ImageHints;
   /** Uses at most this many invocations of a subgroup, as wave32 does on subgroups of 64. */
   readonly maxCarriers?: number;
   /** Told of each step as it ends, with the IR if the step made any. */
@@ -230,19 +231,19 @@ function bindDescriptors(
   stage: Stage,
   shader: Shader,
   { approximate }: FloatContext,
-  { inputs, assumesImages }: CompileOptions,
+  { inputs, assumedImages }: CompileOptions,
 ): ResourceInfo | null {
   const tracked = trackResources(stage.fn, shader);
   stage.observe?.("trackResources");
   if (tracked === undefined) return null;
   const { plan } = tracked;
   const lacksImages = inputs === undefined && plan.sites.length > 0;
-  if (lacksImages && !assumesImages) {
+  if (lacksImages && !assumedImages) {
     throw new InputError(
       `${formatPc(plan.sites[0].pc)}: a shader that uses images is compiled for the descriptors of a launch, and none was given; use a job or analyse`,
     );
   }
-  const found = lacksImages ? assumeResources(plan, shader) : inputs && evaluatePlan(plan, inputs);
+  const found = lacksImages ? assumeResources(plan, shader, assumedImages ?? {}) : inputs && evaluatePlan(plan, inputs);
   const variant = found?.variant ?? NO_VARIANT;
   const bindings = new BindingList();
   stage.run(bindResources, { ...tracked, stage: shader.stage, variant, bindings, approximate });

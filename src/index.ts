@@ -1,8 +1,10 @@
 /** The library. It runs in Node and in a browser; `wavelift/vulkan` adds the runner. */
 
-import { kernelNamed, readKernels } from "./formats/codeObject.js";
+import { readKernels } from "./formats/codeObject.js";
+import { readInput } from "./formats/input.js";
 import { parseJob, prepareJob } from "./formats/job.js";
 import { validateJob, validateRegisters } from "./formats/jobSchema.js";
+import { kernelNamed } from "./formats/kernelEntry.js";
 import { kernelShader } from "./formats/kernelShader.js";
 import { within } from "./formats/messages.js";
 import { rawShader } from "./formats/rawShader.js";
@@ -12,14 +14,16 @@ import { assemble as assembleText } from "./isa/assemble.js";
 import { disassemble as disassembleCode } from "./isa/disassemble.js";
 import { InputError } from "./isa/errors.js";
 import { analyseShader, compileModule } from "./library/analysis.js";
-import { runCopy, unwrapShader, wrapJob, wrapShader } from "./library/handles.js";
+import { hintsOf, runCopy, unwrapShader, wrapJob, wrapLoaded, wrapShader } from "./library/handles.js";
 import { interpretJob } from "./library/interpretJob.js";
-import { checkAlignment, checkCompileOptions, checkKernelOptions } from "./library/options.js";
+import { checkAlignment, checkCompileOptions, checkFileOptions, checkKernelOptions } from "./library/options.js";
 import type {
   Analysis,
   ArchOptions,
   CompiledShader,
   CompileOptions,
+  FileOptions,
+  FoundShader,
   Job,
   KernelOptions,
   RunResult,
@@ -28,6 +32,7 @@ import type {
 } from "./library/types.js";
 import type { PlanInputs } from "./resources/plan.js";
 
+export type { Assumption } from "./formats/contents.js";
 export type { Target } from "./ir/target.js";
 export { CodeError, InputError, type Problem } from "./isa/errors.js";
 export type * from "./library/types.js";
@@ -72,6 +77,16 @@ export function link(shader: Shader, launch: Pick<PlanInputs, "userData" | "code
   return linked === own ? shader : wrapShader(linked);
 }
 
+/** The shaders in a file of any kind but a job: a dump, hex words, assembly, a code object or a container of them. */
+export function readShaders(name: string, file: Uint8Array, options: FileOptions = {}): FoundShader[] {
+  const { shaders, job } = readInput(name, file, checkFileOptions(options));
+  if (job) throw new InputError("this is a job; load it with loadJob");
+  return shaders.map(({ kernel, load }) => {
+    const loaded = load();
+    return { kernel, shader: wrapLoaded(loaded), assumed: loaded.assumed };
+  });
+}
+
 /** `source` is a job file's text or bytes, or its parsed JSON. `readFile` gets each path as the job has it. */
 export function loadJob(
   source: string | Uint8Array | object,
@@ -86,9 +101,9 @@ export function loadJob(
   return wrapJob(prepareJob(file, read));
 }
 
-/** For any launch. A shader that uses images needs `analyse` instead. */
+/** For any launch. A shader that uses images needs `analyse` instead, unless it comes from `readShaders`. */
 export function compile(shader: Shader, options: CompileOptions = {}): CompiledShader {
-  return compileModule(unwrapShader(shader), checkCompileOptions(options));
+  return compileModule(unwrapShader(shader), { ...checkCompileOptions(options), assumedImages: hintsOf(shader) });
 }
 
 /** Finds a shader's plan, from which each launch then gets its descriptors and its module. */

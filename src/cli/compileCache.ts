@@ -1,39 +1,72 @@
-import type { CompileResult } from "../compile.js";
+import { createHash } from "node:crypto";
+import { type CompileOptions, type CompileResult, compile } from "../compile.js";
 import type { Shader } from "../guest/shader.js";
-import type { PlanInputs } from "../resources/plan.js";
-import { suits } from "../resources/variant.js";
+import { evaluatePlan, keyOfVariant } from "../resources/variant.js";
+import { DiskStore, defaultCacheFolder } from "./diskStore.js";
 
-const MAX_WORDS = 16 << 20;
+/** The kernels of a code object share its words, which may be many. */
+const hashesOfCode = new WeakMap<ArrayBufferLike, string>();
 
-interface Entry {
-  readonly code: Int32Array;
-  readonly result: CompileResult;
+function hashOf(data: string | Int32Array): string {
+  return createHash("sha256").update(data).digest("hex");
 }
 
-function bytesOf({ buffer, byteOffset, byteLength }: Int32Array): Uint8Array {
-  return new Uint8Array(buffer, byteOffset, byteLength);
+function storable(_key: string, value: unknown): unknown {
+  if (value instanceof Map) return [...value];
+  if (!(value instanceof Int32Array)) return value;
+  if (value.byteLength !== value.buffer.byteLength) return hashOf(value);
+  if (!hashesOfCode.has(value.buffer)) hashesOfCode.set(value.buffer, hashOf(value));
+  return hashesOfCode.get(value.buffer);
 }
 
-/** The modules that one process has compiled, all with the same options. It starts afresh when it is full. */
+/** Covers the whole shader and every option. Of a launch, a compile reads only the variant, which has a key of its own. */
+export function keyOf(shader: Shader, { inputs, ...options }: CompileOptions): string {
+  return hashOf(JSON.stringify([shader, options, inputs !== undefined], storable));
+}
+
+/** The lengths of the module and of its geometry module in words, their words, and the rest as JSON. */
+function pack({ spirv, geometry = new Uint32Array(), ...rest }: CompileResult): Uint8Array {
+  const parts = [Uint32Array.of(spirv.length, geometry.length), spirv, geometry];
+  const words = parts.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength));
+  return Buffer.concat([...words, Buffer.from(JSON.stringify(rest))]);
+}
+
+function unpack(entry: Buffer): CompileResult {
+  const [length, geometryLength] = [entry.readUInt32LE(0), entry.readUInt32LE(4)];
+  const end = 8 + 4 * (length + geometryLength);
+  const words = new Uint32Array(new Uint8Array(entry.subarray(8, end)).buffer);
+  const geometry = geometryLength > 0 && { geometry: words.subarray(length) };
+  return { ...JSON.parse(entry.toString("utf8", end)), spirv: words.subarray(0, length), ...geometry };
+}
+
+/** A shader's first module lies under the shader's key. Its plan leads to the keys of the other variants. */
 export class CompileCache {
-  private readonly entries = new Map<string, Entry[]>();
-  private words = 0;
+  /** Whether the last module came from the cache. */
+  wasHit = false;
+  private readonly store: DiskStore;
 
-  get(shader: Shader, inputs: PlanInputs | undefined, compile: () => CompileResult): CompileResult {
-    const code = shader.code.words;
-    const key = JSON.stringify({ ...shader, code: { ...shader.code, words: code.length } });
-    const alike = this.entries.get(key) ?? [];
-    const found = alike.find(
-      (entry) => Buffer.compare(bytesOf(entry.code), bytesOf(code)) === 0 && suits(entry.result.info.resources, inputs),
-    );
-    if (found) return found.result;
-    const result = compile();
-    this.entries.set(key, [...alike, { code, result }]);
-    this.words += code.length + result.spirv.length;
-    if (this.words > MAX_WORDS) {
-      this.entries.clear();
-      this.words = 0;
+  constructor(folder: string = defaultCacheFolder()) {
+    this.store = new DiskStore(folder);
+  }
+
+  readonly compile = (shader: Shader, options: CompileOptions = {}): CompileResult => {
+    let key = keyOf(shader, options);
+    let found = this.read(key);
+    const resources = found?.info.resources;
+    const variant = resources && options.inputs && keyOfVariant(evaluatePlan(resources.plan, options.inputs).variant);
+    if (variant && variant !== resources.variant) {
+      key = hashOf(key + variant);
+      found = this.read(key);
     }
+    this.wasHit = found !== undefined;
+    if (found) return found;
+    const result = compile(shader, options);
+    this.store.write(key, pack(result));
     return result;
+  };
+
+  private read(key: string): CompileResult | undefined {
+    const entry = this.store.read(key);
+    return entry && unpack(entry);
   }
 }

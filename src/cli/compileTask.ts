@@ -1,74 +1,49 @@
 import { join } from "node:path";
-import { type CompileResult, compile, linkedTo } from "../compile.js";
-import { type Kernel, kernelNamed, readKernels } from "../formats/codeObject.js";
-import type { Job } from "../formats/job.js";
-import { KERNEL_USER_DATA_NAMES, kernelShader } from "../formats/kernelShader.js";
-import { within } from "../formats/messages.js";
-import type { BoundShader, Draw } from "../guest/draw.js";
-import type { Shader } from "../guest/shader.js";
+import { linkedTo } from "../compile.js";
+import type { Contents, InputShader, LoadedShader } from "../formats/contents.js";
+import { within, withPlace } from "../formats/messages.js";
 import { DEFAULT_TARGET } from "../ir/target.js";
-import { InputError } from "../isa/errors.js";
-import { type Counts, checkCounts, countPlanned } from "../resources/counts.js";
-import { memoryInputs } from "../resources/inputs.js";
-import type { PlanInputs } from "../resources/plan.js";
-import { CompileCache } from "./compileCache.js";
-import { type Input, readFile, writeFile } from "./files.js";
-import { loadSelectedJob } from "./jobFile.js";
-import type { Outcome } from "./outcome.js";
-import { outputName } from "./outputName.js";
-import type { CompileOptions, Task, TaskResult } from "./tasks.js";
+import { type CompiledInput, compileLoaded } from "../library/compileInput.js";
+import { checkCounts } from "../resources/counts.js";
+import type { CompileCache } from "./compileCache.js";
+import { type Input, writeFile } from "./files.js";
+import { readContents } from "./inputFile.js";
+import { describeError, failure, type Outcome } from "./outcome.js";
+import type { CompileOptions, TaskResult } from "./tasks.js";
 
-const cache = new CompileCache();
+interface Module extends CompiledInput {
+  readonly shader: LoadedShader["shader"];
+  readonly micros: number;
+  readonly cached: boolean;
+}
+
+let cache: CompileCache | undefined;
 
 /** A code object's kernels come one after another, so only the last file is worth keeping. */
-let lastFile: { readonly path: string; readonly kernels: readonly Kernel[] } | undefined;
+let lastFile: { readonly path: string; readonly contents: Contents | undefined } | undefined;
 
-function kernelsIn(path: string, { arch }: CompileOptions): readonly Kernel[] {
-  if (lastFile?.path !== path) lastFile = { path, kernels: readKernels(readFile(path), arch) };
-  return lastFile.kernels;
+export async function contentsOf(input: Input, options: CompileOptions): Promise<Contents | undefined> {
+  if (lastFile?.path !== input.path) lastFile = { path: input.path, contents: await readContents(input, options) };
+  return lastFile.contents;
 }
 
-/** A task for each kernel of a code object. */
-export function kernelTasks({ path, name }: Input, options: CompileOptions): Task[] {
-  const all = kernelsIn(path, options);
-  if (all.length === 0) throw new InputError("the code object has no kernels");
-  const chosen = options.kernel === undefined ? all : [kernelNamed(all, options.kernel)];
-  return [...new Set(chosen.map((kernel) => kernel.name))].map((kernel) => ({
-    kind: "compileKernel",
-    path,
-    name: `${name}.${outputName(kernel)}`,
-    kernel,
-    options,
-  }));
-}
-
-interface Timed extends CompileResult {
-  readonly shader: Shader;
-  readonly counts: Counts;
-  readonly micros: number;
-}
-
-function compileTimed(given: Shader, options: CompileOptions, inputs?: PlanInputs): Timed {
-  const { float, lanes, subgroupSize, alignment = given.alignment } = options;
-  const shader = { ...given, alignment };
-  const translate = (): CompileResult =>
-    compile(shader, { float, lanes, inputs, target: { ...DEFAULT_TARGET, subgroupSize } });
+function compileTimed(loaded: LoadedShader, { float, lanes, subgroupSize }: CompileOptions): Module {
   const start = performance.now();
-  const result = options.cache ? cache.get(shader, inputs, translate) : translate();
+  const result = compileLoaded(loaded, { float, lanes, target: { ...DEFAULT_TARGET, subgroupSize } }, cache?.compile);
   const micros = Math.round((performance.now() - start) * 1000);
-  return { ...result, shader, micros, counts: countPlanned(result.info.resources, inputs) };
+  return { ...result, shader: loaded.shader, micros, cached: cache?.wasHit ?? false };
 }
 
-function writeModule({ path, name }: Input, module: Timed, isKernel: boolean, options: CompileOptions): Outcome {
-  const { shader, spirv, info, instructions, geometry, micros } = module;
-  const stem = join(options.out, `${name}.${info.stage}`);
+function writeModule(input: Input, module: Module, userData: readonly string[] | undefined, out: string): Outcome {
+  const { shader, spirv, info, instructions, geometry, micros, cached } = module;
+  const stem = join(out, `${input.name}.${info.stage}`);
   const sizes = shader.stage === "compute" && { workgroupSize: shader.workgroupSize, ldsBytes: shader.ldsBytes };
-  const description = { ...info, ...sizes, ...(isKernel && { userData: KERNEL_USER_DATA_NAMES }) };
+  const assumed = module.assumed.length > 0 && { assumed: module.assumed };
   writeFile(`${stem}.spv`, spirv);
-  if (geometry) writeFile(join(options.out, `${name}.geometry.spv`), geometry);
-  writeFile(`${stem}.json`, `${JSON.stringify(description, null, 2)}\n`);
+  if (geometry) writeFile(join(out, `${input.name}.geometry.spv`), geometry);
+  writeFile(`${stem}.json`, `${JSON.stringify({ ...info, ...sizes, userData, ...assumed }, null, 2)}\n`);
   return {
-    input: path,
+    input: input.path,
     ok: true,
     stage: info.stage,
     spirv: `${stem}.spv`,
@@ -77,35 +52,66 @@ function writeModule({ path, name }: Input, module: Timed, isKernel: boolean, op
     lanes: info.lanes,
     ...module.counts,
     micros,
+    cached,
+    ...assumed,
   };
 }
 
-function compileToFiles(input: Input, shader: Shader, isKernel: boolean, options: CompileOptions): Outcome {
-  return writeModule(input, compileTimed(shader, options), isKernel, options);
+async function kernelUserData(): Promise<readonly string[]> {
+  return (await import("../formats/kernelShader.js")).KERNEL_USER_DATA_NAMES;
 }
 
-function compileDraw(input: Input, draw: Draw, { regions, plan }: Job, options: CompileOptions): Outcome[] {
-  const compileStage = (bound: BoundShader<Shader>, shader: Shader): Timed =>
-    within(bound.name, () => compileTimed(shader, options, memoryInputs(bound, regions)));
-  const pixel = compileStage(draw.pixel, draw.pixel.shader);
-  const vertex = compileStage(draw.vertex, linkedTo(pixel.info, draw.vertex.shader));
-  checkCounts(plan, [vertex.counts, pixel.counts]);
-  return [vertex, pixel].map((module) => writeModule(input, module, false, options));
+/** The last shader goes first, since a vertex shader is linked to the module of its pixel shader. */
+function compileTogether({ shaders, job }: Contents, options: CompileOptions): Module[] {
+  const modules: Module[] = [];
+  for (const { place, load } of shaders.toReversed()) {
+    const translate = (): Module => {
+      const loaded = load();
+      const { shader } = loaded;
+      const isLinked = shader.stage === "vertex" && modules.length > 0;
+      return compileTimed(isLinked ? { ...loaded, shader: linkedTo(modules[0].info, shader) } : loaded, options);
+    };
+    modules.unshift(place === undefined ? translate() : within(place, translate));
+  }
+  checkCounts(
+    job?.plan,
+    modules.map(({ counts }) => counts),
+  );
+  return modules;
 }
 
-export function compileJobFile(input: Input, options: CompileOptions): TaskResult {
-  const job = loadSelectedJob(input.path, options);
-  if (!job) return null;
-  if (job.kind === "draw") return compileDraw(input, job.draw, job, options);
-  const { codeFile, shader, kind, dispatch, regions } = job;
-  return within(codeFile, () => {
-    const module = compileTimed(shader, options, memoryInputs(dispatch, regions));
-    checkCounts(job.plan, [module.counts]);
-    return writeModule(input, module, kind === "kernel", options);
-  });
+async function compileKernel(
+  input: Input,
+  { kernel = "", load }: InputShader,
+  options: CompileOptions,
+): Promise<Outcome> {
+  const name = `${input.name}.${(await import("./outputName.js")).outputName(kernel)}`;
+  try {
+    return {
+      ...writeModule({ ...input, name }, compileTimed(load(), options), await kernelUserData(), options.out),
+      kernel,
+    };
+  } catch (error) {
+    return { ...failure(input.path, withPlace(kernel, describeError(error, options.debug))), kernel };
+  }
 }
 
-export function compileKernel(input: Input, name: string, options: CompileOptions): Outcome {
-  const kernel = kernelNamed(kernelsIn(input.path, options), name);
-  return { ...within(name, () => compileToFiles(input, kernelShader(kernel, options), true, options)), kernel: name };
+/** All of a file's shaders, or only the kernel of that name. Kernels fail one by one, and a job's shaders together. */
+export async function compileFile(
+  input: Input,
+  only: string | undefined,
+  options: CompileOptions,
+): Promise<TaskResult> {
+  const contents = await contentsOf(input, options);
+  if (!contents) return null;
+  if (options.cache) cache ??= new (await import("./compileCache.js")).CompileCache(options.cacheDir);
+  const outcomes: Outcome[] = [];
+  if (contents.shaders[0].kernel === undefined) {
+    const userData = contents.job?.kind === "kernel" ? await kernelUserData() : undefined;
+    return compileTogether(contents, options).map((module) => writeModule(input, module, userData, options.out));
+  }
+  for (const shader of contents.shaders) {
+    if (only === undefined || shader.kernel === only) outcomes.push(await compileKernel(input, shader, options));
+  }
+  return outcomes;
 }

@@ -1,31 +1,61 @@
 /** Reading and writing files, with every failure an input error. */
 
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import type { ReadFile } from "../formats/jobData.js";
 import { InputError } from "../isa/errors.js";
 
-const JOB_SUFFIX = ".job.json";
+const MAX_FILE_BYTES = 2 ** 31 - 1;
 
-function attempt<T>(what: string, action: () => T): T {
+type Content = Uint8Array | Uint32Array | string;
+
+export function systemMessage(error: unknown): string {
+  const { errno = 0, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno)?.[1] ?? message;
+}
+
+export function attempt<T>(what: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
-    const { errno = 0, message } = error as NodeJS.ErrnoException;
-    throw new InputError(`can't ${what}: ${getSystemErrorMap().get(errno)?.[1] ?? message}`);
+    throw new InputError(`can't ${what}: ${systemMessage(error)}`);
   }
 }
 
 export function readFile(path: string, shownAs: string = "it"): Uint8Array {
-  const { buffer, byteOffset, length } = attempt(`read ${shownAs}`, () => readFileSync(path));
+  const { buffer, byteOffset, length } = attempt(`read ${shownAs}`, () => {
+    const stats = statSync(path);
+    if (stats.size > MAX_FILE_BYTES) throw new Error("it is over the limit of 2 GiB");
+    // Such as /dev/zero, which never ends.
+    if (stats.isCharacterDevice() || stats.isBlockDevice()) throw new Error("it is a device");
+    return readFileSync(path);
+  });
   return new Uint8Array(buffer, byteOffset, length);
 }
 
-export function writeFile(path: string, data: Uint8Array | Uint32Array | string): void {
+/** Readers see the old file or the whole new one, whatever happens to this process or the disk. */
+export function replaceFile(path: string, data: Content, scratchFolder: string = dirname(path)): void {
+  const partial = join(scratchFolder, `.wavelift-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+  try {
+    writeFileSync(partial, data, { flag: "wx" });
+    renameSync(partial, path);
+  } catch (error) {
+    rmSync(partial, { force: true });
+    throw error;
+  }
+}
+
+/** A file that already holds the data is left alone, which keeps its date for build tools. */
+export function writeFile(path: string, data: Content): void {
   attempt(`write ${path}`, () => {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, data);
+    const bytes =
+      typeof data === "string" ? Buffer.from(data) : Buffer.from(data.buffer, data.byteOffset, data.byteLength);
+    const old = lstatSync(path, { throwIfNoEntry: false });
+    if (!old) mkdirSync(dirname(path), { recursive: true });
+    // A link, a pipe or a device must be written through, not replaced.
+    if (old && !old.isFile()) writeFileSync(path, bytes);
+    else if (old?.size !== bytes.length || !bytes.equals(readFileSync(path))) replaceFile(path, bytes);
   });
 }
 
@@ -36,32 +66,8 @@ export function readerBeside(jobPath: string): ReadFile {
 
 export interface Input {
   readonly path: string;
-  /** What its output is called. For a job that was found in a folder, it holds the path below that folder. */
+  /** What its output is called. For a file that was found in a folder, it holds the path below that folder. */
   readonly name: string;
-}
-
-function jobsBelow(folder: string, below: string): Input[] {
-  const path = join(folder, below);
-  const entries = attempt(`read ${path}`, () => readdirSync(path, { withFileTypes: true }));
-  return entries
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((entry) => {
-      const relative = join(below, entry.name);
-      if (entry.isDirectory()) return jobsBelow(folder, relative);
-      if (!entry.name.endsWith(JOB_SUFFIX)) return [];
-      return [{ path: join(folder, relative), name: join(below, stemOf(entry.name)) }];
-    });
-}
-
-function stemOf(fileName: string): string {
-  const stem = fileName.replace(/(\.job\.json|\.[^.]*)$/, "");
-  return /^\.*$/.test(stem) ? fileName : stem;
-}
-
-/** A folder stands for every job under it. */
-export function findInputs(path: string): Input[] {
-  if (!attempt("read it", () => statSync(path)).isDirectory()) return [{ path, name: stemOf(basename(path)) }];
-  const jobs = jobsBelow(path, "");
-  if (jobs.length === 0) throw new InputError(`the folder holds no *${JOB_SUFFIX}`);
-  return jobs;
+  /** The AGC header that lies beside it. */
+  readonly header?: string;
 }

@@ -3,8 +3,12 @@ import { readerBeside, readFile } from "./files.js";
 import type { BatchOptions } from "./tasks.js";
 
 /** Undefined for a job that the options leave out. */
-export function loadSelectedJob(path: string, { onlyArch, onlyTag, alignment }: BatchOptions): Job | undefined {
-  const file = parseJob(readFile(path));
+export function loadSelectedJob(
+  path: string,
+  { onlyArch, onlyTag, alignment }: Pick<BatchOptions, "onlyArch" | "onlyTag" | "alignment">,
+  bytes: Uint8Array = readFile(path),
+): Job | undefined {
+  const file = parseJob(bytes);
   if (onlyArch && !onlyArch.includes(file.arch)) return undefined;
   if (onlyTag && !onlyTag.some((tag) => file.tags.includes(tag))) return undefined;
   return prepareJob({ ...file, alignment: alignment ?? file.alignment }, readerBeside(path));

@@ -4,8 +4,9 @@
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { Command, CommanderError, Option } from "commander";
+import { lowerCase, withInputOptions } from "./inputOptions.js";
 import { describeError } from "./outcome.js";
-import { commaList, oneOf, size3, wholeNumber } from "./parsers.js";
+import { commaList, oneOf, wholeNumber } from "./parsers.js";
 
 const enum ExitStatus {
   Success,
@@ -74,34 +75,64 @@ batchCommand("run")
   .option("--timeout <seconds>", "stop a job on Vulkan after this long; 0 for never", wholeNumber(0, 2_000_000), 600)
   .action(action(async () => (await import("./runCommand.js")).runCommand));
 
-batchCommand("compile")
-  .description("compile to SPIR-V, with a .json that says how to launch it")
-  .argument("<input...>", "job files, folders that hold *.job.json, or code objects")
-  .option("--out <dir>", "where to write <name>.<stage>.spv and .json", "out")
-  .option("--subgroup-size <n>", "the target's subgroup size", oneOf([4, 8, 16, 32, 64]), 32)
-  .option("--no-cache", "reuse nothing, not even between equal shaders")
-  .option("--arch <name>", "for code objects: the processor to take from a bundle")
-  .option("--kernel <name>", "for code objects: compile only this kernel")
-  .option("--workgroup-size <x,y,z>", "for code objects: default is the required size, or up to 256,1,1", size3)
-  .option("--dynamic-lds <bytes>", "for code objects: LDS after the kernel's own", wholeNumber(0))
-  .action(action(async () => (await import("./compileCommand.js")).compileCommand));
+function withCacheOptions(command: Command): Command {
+  return command
+    .option("--no-cache", "reuse nothing, not even between equal shaders")
+    .option("--cache-dir <dir>", "where modules are kept for reuse (default: ~/.cache/wavelift/modules)");
+}
+
+const INPUTS = "jobs, dumps, hex words, assembly, code objects, or folders of them";
+
+withInputOptions(
+  withCacheOptions(batchCommand("compile"))
+    .description("compile to SPIR-V, with a .json that says how to launch it")
+    .argument("<input...>", INPUTS)
+    .option("--out <dir>", "where to write <name>.<stage>.spv and .json", "out")
+    .option("--subgroup-size <n>", "the target's subgroup size", oneOf([4, 8, 16, 32, 64]), 32),
+).action(action(async () => (await import("./compileCommand.js")).compileCommand));
+
+withInputOptions(
+  program
+    .command("info")
+    .description("show a file's shaders: their registers, their resources and anything unsupported")
+    .argument("<input...>", INPUTS)
+    .option("--workers <n>", "how many processes work at once", wholeNumber(1), availableParallelism())
+    .option("--json", "print one JSON object a line"),
+).action(action(async () => (await import("./infoCommand.js")).infoCommand));
+
+withInputOptions(
+  program
+    .command("init")
+    .description("write a job to start from")
+    .argument("<file...>", "a compute shader, a code object, or one or both shaders of a draw")
+    .option("-o, --out <file>", "where to write the job (default: <name>.job.json)")
+    .option("--force", "replace a file that is there")
+    .option("--json", "print the result as a JSON object"),
+).action(action(async () => (await import("./initCommand.js")).initCommand));
+
+withCacheOptions(program.command("serve"))
+  .description("answer compile and plan requests on standard input and output (see docs/serve.md)")
+  .action(async (_options, command: Command) => {
+    const ok = await (await import("./serve/serveCommand.js")).serveCommand(command.optsWithGlobals());
+    process.exitCode = ok ? ExitStatus.Success : ExitStatus.InputFailed;
+  });
 
 function textCommand(name: string): Command {
   return program
     .command(name)
-    .option("--arch <name>", "the processor (default: gfx1030, or a code object's own)")
-    .option("--wave <n>", "the wave size (default: 64, or a kernel's own)", oneOf([32, 64]))
+    .option("--arch <name>", "the processor (default: what the file shows, or gfx1030)", lowerCase)
+    .option("--wave <n>", "the wave size (default: what the file shows, or 64)", oneOf([32, 64]))
     .option("--json", "print the result as a JSON object");
 }
 
 textCommand("disasm")
   .description("print machine code as text in LLVM's syntax")
-  .argument("<file>", "raw code, a code object or a bundle")
+  .argument("<file>", "a dump, hex words, a listing, a code object or a job")
   .action(action(async () => (await import("./textCommands.js")).disasmCommand));
 
 textCommand("asm")
   .description("assemble text in LLVM's syntax to raw code")
-  .argument("<file>", "assembly text")
+  .argument("<file>", "assembly, a listing or hex words")
   .requiredOption("-o, --out <file>", "where to write the code")
   .action(action(async () => (await import("./textCommands.js")).asmCommand));
 

@@ -25,7 +25,20 @@ export function commaList(text: string, earlier: readonly string[] = []): string
 }
 
 export function size3(text: string): Size3 {
-  const [x, y = 1, z = 1, ...rest] = text.split(",").map(wholeNumber(1, 1024));
+  const [x, y = 1, z = 1, ...rest] = text.split(/[,x]/).map(wholeNumber(1, 1024));
   if (rest.length > 0) throw new InvalidArgumentError("It must have at most three numbers.");
   return [x, y, z];
+}
+
+/** For an option such as `--register NAME=VALUE`, which may be repeated. */
+export function assignment<Value>(
+  name: RegExp,
+  parse: (text: string) => Value,
+): (text: string, earlier?: Record<string, Value>) => Record<string, Value> {
+  return (text, earlier) => {
+    const [key, value, ...rest] = text.split("=");
+    if (!name.test(key) || value === undefined || rest.length > 0)
+      throw new InvalidArgumentError("It must be a name or a slot, = and a value.");
+    return { ...earlier, [key.toUpperCase()]: parse(value) };
+  };
 }

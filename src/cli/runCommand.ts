@@ -1,5 +1,5 @@
 import { InputError } from "../isa/errors.js";
-import { performSteps, planSteps, refuseNameClashes } from "./batch.js";
+import { performSteps, planSteps, poolFor, refuseNameClashes } from "./batch.js";
 import type { Outcome } from "./outcome.js";
 import { Pool } from "./pool.js";
 import type { RunOptions } from "./tasks.js";
@@ -13,8 +13,8 @@ async function findVulkanProblem(pool: Pool, options: RunOptions): Promise<strin
 async function runAll(paths: readonly string[], options: RunOptions, vulkanPool?: Pool): Promise<boolean> {
   const planned = await planSteps(paths, options, (input) => [{ ...input, kind: "run", options }]);
   const steps = options.out === undefined ? planned : refuseNameClashes(planned);
-  const pool = vulkanPool ?? (options.workers > 1 && steps.length > 1 ? new Pool(options.workers, 0) : undefined);
-  const success = ({ input, pictures }: Outcome): string => (pictures ? `${input} -> ${pictures}` : input);
+  const pool = vulkanPool ?? (await poolFor(steps, options));
+  const success = ({ input, pictures }: Outcome): string => `ok    ${input}${pictures ? ` -> ${pictures}` : ""}`;
   try {
     return await performSteps(steps, pool, options, { success, done: "passed" });
   } finally {

@@ -1,8 +1,9 @@
 /** The units of work that a command does itself or hands to a worker. They are plain data. */
 
-import type { Alignment, Size3 } from "../guest/shader.js";
+import type { Alignment } from "../guest/shader.js";
 import type { FloatLevel } from "../ir/target.js";
 import type { Input } from "./files.js";
+import type { InputFlags } from "./inputFile.js";
 import { describeError, failure, type Outcome } from "./outcome.js";
 
 export interface BatchOptions {
@@ -25,24 +26,24 @@ export interface RunOptions extends BatchOptions {
   readonly timeout: number;
 }
 
-export interface CompileOptions extends BatchOptions {
+export interface CompileOptions extends BatchOptions, InputFlags {
   readonly out: string;
   readonly subgroupSize: number;
   readonly cache: boolean;
-  readonly arch?: string;
-  readonly kernel?: string;
-  readonly workgroupSize?: Size3;
-  readonly dynamicLds?: number;
+  readonly cacheDir?: string;
 }
+
+export type InfoOptions = Pick<BatchOptions, "workers" | "json" | "debug"> & InputFlags;
 
 export type Task = Input &
   (
     | { readonly kind: "openDevice" | "run"; readonly options: RunOptions }
-    | { readonly kind: "compileJob"; readonly options: CompileOptions }
-    | { readonly kind: "compileKernel"; readonly options: CompileOptions; readonly kernel: string }
+    | { readonly kind: "compile"; readonly options: CompileOptions; readonly kernel?: string }
+    | { readonly kind: "info"; readonly options: InfoOptions }
+    | { readonly kind: "parcel"; readonly options: Pick<BatchOptions, "debug">; readonly tasks: readonly Task[] }
   );
 
-/** Null for a job that the options leave out. Compiling a draw has an outcome for each shader. */
+/** Null for a job that the options leave out. A file with several shaders has an outcome for each. */
 export type TaskResult = Outcome | readonly Outcome[] | null;
 
 async function dispatch(task: Task): Promise<TaskResult> {
@@ -51,16 +52,21 @@ async function dispatch(task: Task): Promise<TaskResult> {
       return (await import("./runTask.js")).tryDevice(task.options);
     case "run":
       return (await import("./runTask.js")).runJobFile(task, task.options);
-    case "compileJob":
-      return (await import("./compileTask.js")).compileJobFile(task, task.options);
-    case "compileKernel":
-      return (await import("./compileTask.js")).compileKernel(task, task.kernel, task.options);
+    case "compile":
+      return (await import("./compileTask.js")).compileFile(task, task.kernel, task.options);
+    case "info":
+      return (await import("./infoTask.js")).describeFile(task, task.options);
+    case "parcel": {
+      const results: TaskResult[] = [];
+      for (const part of task.tasks) results.push(await perform(part));
+      return results.flatMap((result) => result ?? []);
+    }
   }
 }
 
 export function taskFailure(task: Task, message: string): Outcome {
   const outcome = failure(task.path, message);
-  return task.kind === "compileKernel" ? { ...outcome, kernel: task.kernel } : outcome;
+  return task.kind === "compile" && task.kernel !== undefined ? { ...outcome, kernel: task.kernel } : outcome;
 }
 
 export async function perform(task: Task): Promise<TaskResult> {

@@ -1,13 +1,13 @@
 /** `asm` and `disasm`. */
 
-import { isContainer } from "../formats/kinds.js";
-import { within } from "../formats/messages.js";
-import { decodeText } from "../formats/text.js";
-import { architectureNamed } from "../guest/architecture.js";
-import { assemble } from "../isa/assemble.js";
-import { disassemble } from "../isa/disassemble.js";
-import type { Architecture, WaveSize } from "../isa/processor.js";
-import { readFile, writeFile } from "./files.js";
+import { resolve } from "node:path";
+import type { Assumption } from "../formats/contents.js";
+import { withPlace } from "../formats/messages.js";
+import { InputError } from "../isa/errors.js";
+import type { WaveSize } from "../isa/processor.js";
+import { readerBeside, readFile, writeFile } from "./files.js";
+import { inputAt } from "./findInputs.js";
+import { describeAssumption, overridesOf } from "./inputFile.js";
 import { describeError } from "./outcome.js";
 
 interface TextOptions {
@@ -17,47 +17,42 @@ interface TextOptions {
   readonly debug?: boolean;
 }
 
-function architectureOf(path: string, { arch = "gfx1030", wave = 64 }: TextOptions): Architecture {
-  return within(path, () => architectureNamed(arch, wave));
-}
-
-/** `action` gives what `--json` adds. Its errors name the file themselves. */
-async function report(input: string, options: TextOptions, action: () => Promise<object>): Promise<boolean> {
+/** For a command with one input. `action` gives what `--json` adds. */
+export async function report(input: string, options: TextOptions, action: () => Promise<object>): Promise<boolean> {
   try {
     const details = await action();
     if (options.json) console.log(JSON.stringify({ input, ok: true, ...details }));
     return true;
   } catch (thrown) {
-    const error = describeError(thrown, options.debug);
+    const error = withPlace(input, describeError(thrown, options.debug));
     if (options.json) console.log(JSON.stringify({ input, ok: false, error }));
     else console.error(error);
     return false;
   }
 }
 
+function isUsual({ value }: Assumption): boolean {
+  return value === "gfx1030" || value === "wave64";
+}
+
 export function asmCommand(path: string, options: TextOptions & { readonly out: string }): Promise<boolean> {
   return report(path, options, async () => {
-    const text = within(path, () => decodeText(readFile(path)));
-    const code = assemble(text, architectureOf(path, options), path);
+    const { codeOfText } = await import("../formats/dumps/textCode.js");
+    if (resolve(path) === resolve(options.out)) throw new InputError("the output would replace it");
+    const { code, assumed } = codeOfText(path, readFile(path), options);
     writeFile(options.out, code);
+    for (const one of assumed) if (!isUsual(one)) console.error(`${path}: assumed ${describeAssumption(one)}`);
     return { output: options.out, bytes: code.length };
   });
 }
 
-async function listingOf(path: string, options: TextOptions): Promise<string> {
-  const bytes = within(path, () => readFile(path));
-  if (!isContainer(bytes)) {
-    const architecture = architectureOf(path, options);
-    return within(path, () => disassemble(bytes, architecture));
-  }
-  const { listCodeObjects } = await import("../formats/listing.js");
-  return within(path, () => listCodeObjects(bytes, options.arch, options.wave));
-}
-
 export function disasmCommand(path: string, options: TextOptions): Promise<boolean> {
   return report(path, options, async () => {
-    const text = await listingOf(path, options);
-    if (!options.json) process.stdout.write(text);
-    return { text };
+    const { listInput } = await import("../formats/listing.js");
+    const overrides = await overridesOf(inputAt(path), options);
+    const { text, assumed } = listInput(path, readFile(path), { ...overrides, readFile: readerBeside(path) });
+    const notes = assumed.map((one) => `; assumed ${describeAssumption(one)}\n`);
+    if (!options.json) process.stdout.write(notes.join("") + text);
+    return { text, ...(assumed.length > 0 && { assumed }) };
   });
 }

@@ -2,6 +2,7 @@
 
 import { decompress } from "fzstd";
 import { InputError } from "../isa/errors.js";
+import { PROCESSORS } from "../isa/processor.js";
 import { ByteReader, startsWith } from "./byteReader.js";
 import { readElf } from "./elf.js";
 import { isBundle, isElf, PLAIN_MAGIC } from "./kinds.js";
@@ -25,6 +26,14 @@ interface Bundle {
 /** The processor in a target such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`. */
 export function processorOfTarget(target: string): string | undefined {
   return /amdgcn-.*?-(gfx[\w-]+)/.exec(target)?.[1];
+}
+
+export function processorsOf(entries: readonly BundleEntry[]): string[] {
+  return [...new Set(entries.flatMap(({ processor }) => processor ?? []))];
+}
+
+export function isKnownProcessor(name: string): boolean {
+  return PROCESSORS.some((processor) => processor.name === name);
 }
 
 export function findCodeObjects(bytes: Uint8Array): BundleEntry[] {

@@ -4,7 +4,7 @@ import { alignUp, highWord, lowWord } from "../guest/addresses.js";
 import type { Code } from "../isa/code.js";
 import { InputError } from "../isa/errors.js";
 import { type Processor, processorNamed } from "../isa/processor.js";
-import { findCodeObjects, processorOfTarget } from "./bundle.js";
+import { findCodeObjects, isKnownProcessor, processorOfTarget, processorsOf } from "./bundle.js";
 import { ByteReader, viewOf } from "./byteReader.js";
 import {
   definedSymbols,
@@ -59,11 +59,14 @@ export interface Kernel extends KernelMetadata {
 /** The code objects for one processor in a file, which may be a container. `arch` is needed where it holds several. */
 export function readCodeObjects(bytes: Uint8Array, arch: string | undefined): CodeObject[] {
   const entries = findCodeObjects(bytes);
-  const bundled = [...new Set(entries.flatMap(({ processor }) => processor ?? []))];
-  if (arch === undefined && bundled.length > 1) {
-    throw new InputError(`it holds code for ${bundled.join(", ")}; choose one of them as the arch`);
+  const bundled = processorsOf(entries);
+  const known = bundled.filter(isKnownProcessor);
+  if (arch === undefined && bundled.length > 1 && known.length !== 1) {
+    const advice = known.length === 0 ? ", of which none is supported" : "; choose one of them as the arch";
+    throw new InputError(`it holds code for ${bundled.join(", ")}${advice}`);
   }
-  const wanted = arch === undefined ? undefined : processorNamed(arch);
+  const name = arch ?? (bundled.length > 1 ? known[0] : undefined);
+  const wanted = name === undefined ? undefined : processorNamed(name);
   const chosen = entries.filter(({ processor }) => !wanted || !processor || runsOn(processor, wanted));
   if (chosen.length === 0) throw new InputError(`it holds code for ${bundled.join(", ")}, but none for ${arch}`);
   return chosen.map((entry) => readCodeObject(entry.bytes, wanted));
@@ -194,11 +197,4 @@ export function kernelsOf(object: CodeObject): Kernel[] {
 
 export function readKernels(bytes: Uint8Array, arch: string | undefined): Kernel[] {
   return readCodeObjects(bytes, arch).flatMap(kernelsOf);
-}
-
-export function kernelNamed(kernels: readonly Kernel[], name: string): Kernel {
-  const kernel = kernels.find((candidate) => candidate.name === name || candidate.descriptorSymbol === name);
-  if (kernel) return kernel;
-  const names = kernels.map((candidate) => candidate.name);
-  throw new InputError(`there is no kernel "${name}"; it has ${names.length === 0 ? "none" : names.join(", ")}`);
 }

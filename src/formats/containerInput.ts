@@ -1,18 +1,9 @@
 import { InputError } from "../isa/errors.js";
-import { type Kernel, kernelNamed, readKernels } from "./codeObject.js";
-import type { Assumption, Contents, InputShader, Overrides } from "./contents.js";
+import { type Kernel, readKernels } from "./codeObject.js";
+import type { Contents, Overrides } from "./contents.js";
+import { chooseKernels, kernelEntry } from "./kernelEntry.js";
 import { kernelShader } from "./kernelShader.js";
 import { isBundle } from "./kinds.js";
-
-function entryOf(kernel: Kernel, overrides: Overrides): InputShader {
-  const load: InputShader["load"] = () => {
-    const shader = kernelShader(kernel, overrides);
-    const value = `workgroups of ${shader.workgroupSize.join(" × ")}`;
-    const assumption: Assumption = { key: "workgroupSize", value, reason: "the kernel requires no size" };
-    return { shader, assumed: (overrides.workgroupSize ?? kernel.requiredWorkgroupSize) ? [] : [assumption] };
-  };
-  return { kernel: kernel.name, place: kernel.name, load };
-}
 
 function formatOf(bytes: Uint8Array, [{ object }]: readonly Kernel[]): string {
   if (isBundle(bytes)) return "an offload bundle";
@@ -22,9 +13,9 @@ function formatOf(bytes: Uint8Array, [{ object }]: readonly Kernel[]): string {
 export function readContainer(_name: string, bytes: Uint8Array, overrides: Overrides): Contents {
   const all = readKernels(bytes, overrides.arch);
   if (all.length === 0) throw new InputError("the code object has no kernels");
-  const chosen = overrides.kernel === undefined ? all : [kernelNamed(all, overrides.kernel)];
-  // A program has a template's kernel once for each source file that uses it.
-  const distinct = new Map(chosen.toReversed().map((kernel) => [kernel.name, kernel]));
-  const shaders = chosen.filter((kernel) => distinct.get(kernel.name) === kernel);
-  return { format: formatOf(bytes, all), shaders: shaders.map((kernel) => entryOf(kernel, overrides)) };
+  const shaders = chooseKernels(all, overrides).map((kernel) => ({
+    ...kernelEntry(kernel.name, overrides, () => ({ kernel, shader: kernelShader(kernel, overrides) })),
+    arguments: kernel.arguments,
+  }));
+  return { format: formatOf(bytes, all), shaders };
 }

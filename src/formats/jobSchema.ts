@@ -63,12 +63,12 @@ function bits(width: number): v.GenericSchema<number | string, bigint> {
   return integerIn(-(1n << BigInt(width - 1)), (1n << BigInt(width)) - 1n);
 }
 
-const word = v.pipe(
+export const word = v.pipe(
   bits(32),
   v.transform((value) => Number(value) >>> 0),
 );
 
-const address = v.pipe(
+export const address = v.pipe(
   bits(64),
   v.transform((value) => Number(value & BigInt(ADDRESS_LIMIT - 1))),
 );

@@ -8,10 +8,11 @@ import { InputError } from "../isa/errors.js";
 import { isGcn } from "../isa/processor.js";
 import type { AddressSpace } from "./addressSpace.js";
 import { viewOf } from "./byteReader.js";
-import { kernelNamed, readKernels, relocate } from "./codeObject.js";
+import { readKernels, relocate } from "./codeObject.js";
 import type { ReadFile } from "./jobData.js";
 import type { KernelEntry } from "./jobSchema.js";
 import { buildArguments, workDimensions } from "./kernelArguments.js";
+import { kernelNamed } from "./kernelEntry.js";
 import { fixedLdsBytes, KernelUserData, kernelShader } from "./kernelShader.js";
 import { within } from "./messages.js";
 

@@ -4,8 +4,9 @@ import { alignUp } from "../guest/addresses.js";
 import { SCRATCH_BASE_HIGH, SCRATCH_DESCRIPTOR } from "../guest/apertures.js";
 import { checkLaunchable, LDS_GRANULE, MAX_LDS_BYTES, registerState, threadCount } from "../guest/computeRegisters.js";
 import type { ComputeShader, EntrySgpr, Size3 } from "../guest/shader.js";
+import type { Code } from "../isa/code.js";
 import { InputError } from "../isa/errors.js";
-import { type Architecture, isGcn } from "../isa/processor.js";
+import { type Architecture, isGcn, type Processor, type WaveSize } from "../isa/processor.js";
 import { codeOf, type Kernel } from "./codeObject.js";
 
 /** What a lane gets on top of its fixed scratch, where the compiler couldn't bound its stack. */
@@ -13,7 +14,7 @@ export const DEFAULT_STACK_BYTES = 2048;
 const MAX_SCRATCH_BYTES = 2 ** 18;
 const DEFAULT_THREADS = 256;
 
-const enum DescriptorField {
+export const enum DescriptorField {
   LdsBytes = 0,
   ScratchBytes = 4,
   Rsrc3 = 44,
@@ -33,6 +34,14 @@ const enum Property {
   Wave32 = 1 << 10,
   DynamicStack = 1 << 11,
 }
+
+/** All that a kernel's shader is made of, besides its code. */
+export type KernelDescription = Pick<
+  Kernel,
+  "name" | "descriptor" | "maxThreads" | "requiredWorkgroupSize" | "usesDynamicStack"
+> & {
+  readonly arguments: readonly { readonly kind: string }[];
+};
 
 /** What a launch adds to a kernel that changes its module. */
 export interface KernelSetup {
@@ -56,19 +65,23 @@ export const KERNEL_USER_DATA_NAMES: readonly string[] = ["arguments", "dispatch
   `${name}.high`,
 ]);
 
-function has({ descriptor }: Kernel, property: Property): boolean {
+function has({ descriptor }: KernelDescription, property: Property): boolean {
   return (descriptor.u16(DescriptorField.Properties) & property) !== 0;
 }
 
-export function fixedLdsBytes({ descriptor }: Kernel): number {
+export function fixedLdsBytes({ descriptor }: KernelDescription): number {
   return descriptor.u32(DescriptorField.LdsBytes);
 }
 
-export function architectureOf(kernel: Kernel): Architecture {
-  return { processor: kernel.object.processor, wave: has(kernel, Property.Wave32) ? 32 : 64 };
+function waveOf(kernel: KernelDescription): WaveSize {
+  return has(kernel, Property.Wave32) ? 32 : 64;
 }
 
-function userSgprs(kernel: Kernel, scratchBytes: number): EntrySgpr[] {
+export function architectureOf(kernel: Kernel): Architecture {
+  return { processor: kernel.object.processor, wave: waveOf(kernel) };
+}
+
+function userSgprs(kernel: KernelDescription, architecture: Architecture, scratchBytes: number): EntrySgpr[] {
   const constants = (...words: number[]): EntrySgpr[] => words.map((bits) => ({ kind: "constant", bits }));
   const pointer = (low: KernelUserData): EntrySgpr[] => [low, low + 1].map((index) => ({ kind: "userData", index }));
   const inOrder: [Property, EntrySgpr[]][] = [
@@ -77,13 +90,16 @@ function userSgprs(kernel: Kernel, scratchBytes: number): EntrySgpr[] {
     [Property.QueuePointer, pointer(KernelUserData.Queue)],
     [Property.ArgumentPointer, pointer(KernelUserData.Arguments)],
     [Property.DispatchId, constants(0, 0)],
-    [Property.FlatScratchInit, constants(0, isGcn(architectureOf(kernel)) ? 0 : SCRATCH_BASE_HIGH)],
+    [Property.FlatScratchInit, constants(0, isGcn(architecture) ? 0 : SCRATCH_BASE_HIGH)],
     [Property.PrivateSegmentSize, constants(scratchBytes)],
   ];
   return inOrder.flatMap(([property, sgprs]) => (has(kernel, property) ? sgprs : []));
 }
 
-function chooseWorkgroupSize({ requiredWorkgroupSize: required, maxThreads, name }: Kernel, size?: Size3): Size3 {
+function chooseWorkgroupSize(
+  { requiredWorkgroupSize: required, maxThreads, name }: KernelDescription,
+  size?: Size3,
+): Size3 {
   if (!size) return required ?? [Math.min(maxThreads, DEFAULT_THREADS), 1, 1];
   if (required?.some((length, axis) => length !== size[axis])) {
     throw new InputError(`${name} requires workgroups of ${required.join(" × ")}, not ${size.join(" × ")}`);
@@ -94,22 +110,31 @@ function chooseWorkgroupSize({ requiredWorkgroupSize: required, maxThreads, name
   return size;
 }
 
-function scratchBytesOf(kernel: Kernel, stackBytes: number = DEFAULT_STACK_BYTES): number {
+function scratchBytesOf(kernel: KernelDescription, stackBytes: number = DEFAULT_STACK_BYTES): number {
   const isDynamic = kernel.usesDynamicStack || has(kernel, Property.DynamicStack);
   const bytes = alignUp(kernel.descriptor.u32(DescriptorField.ScratchBytes) + (isDynamic ? stackBytes : 0), 4);
   if (bytes <= MAX_SCRATCH_BYTES) return bytes;
   throw new InputError(`a lane has at most ${MAX_SCRATCH_BYTES} bytes of scratch, but ${kernel.name} needs ${bytes}`);
 }
 
-function ldsBytesOf(kernel: Kernel, dynamicLds: number | undefined): number {
+function ldsBytesOf(kernel: KernelDescription, dynamicLds: number | undefined): number {
   const takesLds = kernel.arguments.some(({ kind }) => kind === "dynamic_shared_pointer");
   if (dynamicLds === undefined && takesLds) return MAX_LDS_BYTES;
   return alignUp(fixedLdsBytes(kernel) + (dynamicLds ?? 0), LDS_GRANULE);
 }
 
 export function kernelShader(kernel: Kernel, setup: KernelSetup): ComputeShader {
+  return describedShader(kernel, kernel.object.processor, codeOf(kernel), setup);
+}
+
+export function describedShader(
+  kernel: KernelDescription,
+  processor: Processor,
+  code: Code,
+  setup: KernelSetup,
+): ComputeShader {
   const { descriptor } = kernel;
-  const architecture = architectureOf(kernel);
+  const architecture = { processor, wave: waveOf(kernel) };
   const scratchBytes = scratchBytesOf(kernel, setup.stackBytes);
   const resources = {
     rsrc1: descriptor.u32(DescriptorField.Rsrc1),
@@ -118,8 +143,8 @@ export function kernelShader(kernel: Kernel, setup: KernelSetup): ComputeShader 
   };
   return checkLaunchable({
     ...architecture,
-    ...registerState(resources, architecture, userSgprs(kernel, scratchBytes)),
-    code: codeOf(kernel),
+    ...registerState(resources, architecture, userSgprs(kernel, architecture, scratchBytes)),
+    code,
     workgroupSize: chooseWorkgroupSize(kernel, setup.workgroupSize),
     ldsBytes: ldsBytesOf(kernel, setup.dynamicLds),
     scratchBytes,

@@ -21,13 +21,17 @@ export function isContainer(bytes: Uint8Array): boolean {
   return isElf(bytes) || isBundle(bytes);
 }
 
-export function isJobName(name: string): boolean {
+function isJobName(name: string): boolean {
   return /\.jsonc?$/i.test(name);
+}
+
+export function isContainerName(name: string): boolean {
+  return /\.(hsaco|hipfb|co|so)$/i.test(name);
 }
 
 export function kindOfFile(name: string, bytes: Uint8Array): FileKind {
   if (isJobName(name)) return "job";
-  if (isContainer(bytes) || /\.(hsaco|hipfb|co|so)$/i.test(name)) return "container";
+  if (isContainer(bytes) || isContainerName(name)) return "container";
   const start = startOfText(bytes);
   if (!start) return /\.(s|asm|txt|hex|log)$/i.test(name) ? "text" : "binary";
   return /^\s*\{\s*"/.test(start.replace(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g, "")) ? "job" : "text";

@@ -12,10 +12,11 @@ export function within<T>(place: string, action: () => T): T {
   }
 }
 
+/** A line that starts with `place:line:column` is left as it is. */
 export function withPlace(place: string, message: string): string {
   return message
     .split("\n")
-    .map((line) => `${place}: ${line}`)
+    .map((line) => (line.startsWith(`${place}:`) && /\d/.test(line[place.length + 1]) ? line : `${place}: ${line}`))
     .join("\n");
 }
 

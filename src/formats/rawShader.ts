@@ -16,13 +16,15 @@ import { InputError } from "../isa/errors.js";
 import type { Architecture } from "../isa/processor.js";
 import { isContainer } from "./kinds.js";
 
+export const COMPUTE_REGISTERS = [
+  "COMPUTE_PGM_RSRC1",
+  "COMPUTE_PGM_RSRC2",
+  "COMPUTE_PGM_RSRC3",
+  "COMPUTE_TMPRING_SIZE",
+] as const;
+
 /** Hardware registers by AMD's names. One that is left out takes its default. */
-export interface ComputeRegisters {
-  readonly COMPUTE_PGM_RSRC1?: number;
-  readonly COMPUTE_PGM_RSRC2?: number;
-  readonly COMPUTE_PGM_RSRC3?: number;
-  readonly COMPUTE_TMPRING_SIZE?: number;
-}
+export type ComputeRegisters = Readonly<Partial<Record<(typeof COMPUTE_REGISTERS)[number], number>>>;
 
 export interface RawSetup {
   readonly workgroupSize: Size3;

@@ -5,16 +5,20 @@ import { assemble } from "../isa/assemble.js";
 import { InputError } from "../isa/errors.js";
 import type { Architecture } from "../isa/processor.js";
 import type { AddressSpace } from "./addressSpace.js";
+import { parseHexWords } from "./dumps/hexWords.js";
+import { unwrapCode } from "./dumps/unwrapCode.js";
 import type { ReadFile } from "./jobData.js";
 import type { ShaderEntry } from "./jobSchema.js";
+import { kindOfFile } from "./kinds.js";
 import { within } from "./messages.js";
 import { decodeText } from "./text.js";
 
 function readCode(path: string, architecture: Architecture, readFile: ReadFile): Uint8Array {
   const bytes = readFile(path);
-  if (!/\.s$/i.test(path)) return new Uint8Array(bytes);
+  if (kindOfFile(path, bytes) !== "text") return new Uint8Array(within(path, () => unwrapCode(bytes)).code);
   const text = within(path, () => decodeText(bytes));
-  return assemble(text, architecture, path);
+  const hex = within(path, () => parseHexWords(text));
+  return hex ? within(path, () => unwrapCode(hex)).code : assemble(text, architecture, path);
 }
 
 export function readShaderCode(

@@ -24,27 +24,24 @@ export function loadLinked({ shaders, job }: Contents, index: number): LoadedSha
   return { ...loaded, shader: linkedTo(interfaceOf(job.draw.pixel.shader), loaded.shader) };
 }
 
-/** Adds the counts and the assumptions to the module of a loaded shader. */
-export function describeCompiled(loaded: LoadedShader, result: CompileResult): CompiledInput {
+/**
+ * Compiles for the descriptors of the shader's launch if it has one, and else for those that its code suggests.
+ * `translate` may put a cache before the compiler.
+ */
+export function compileLoaded(loaded: LoadedShader, options: CompileOptions = {}, translate = compile): CompiledInput {
+  const { shader, images: hints = {} } = loaded;
+  const { inputs = inputsOf(loaded) } = options;
+  const result = translate(shader, { ...options, inputs, assumedImages: hints });
   const { resources } = result.info;
-  const counts = countPlanned(resources, inputsOf(loaded));
-  if (loaded.launch || !resources?.plan.sites.length) return { ...result, counts, assumed: loaded.assumed };
-  const { assumed, images, samplers } = assumeResources(resources.plan, loaded.shader);
-  const reason = "its instructions suggest so";
-  const ofImages = assumed.map(
-    (image, slot): Assumption => ({ key: "images", value: describeImage(image, slot), reason }),
+  const counts = countPlanned(resources, inputs);
+  if (inputs || !resources?.plan.sites.length) return { ...result, counts, assumed: loaded.assumed };
+  const { assumed, images, samplers } = assumeResources(resources.plan, shader, hints);
+  const ofImages = [...assumed.values()].flatMap((image, slot): Assumption[] =>
+    hints[slot]?.format ? [] : [{ key: "images", value: describeImage(image, slot), reason: "its instructions" }],
   );
   return {
     ...result,
     counts: { ...counts, images: images.length, samplers: samplers.length },
     assumed: [...loaded.assumed, ...ofImages],
   };
-}
-
-/** For the descriptors of its launch if it has one, and else for those that its code suggests. */
-export function compileLoaded(loaded: LoadedShader, options: CompileOptions = {}): CompiledInput {
-  return describeCompiled(
-    loaded,
-    compile(loaded.shader, { ...options, inputs: inputsOf(loaded), assumesImages: true }),
-  );
 }

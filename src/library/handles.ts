@@ -1,8 +1,10 @@
 /** What lies behind the library's opaque objects. Keeping it here leaves the internal types free to change. */
 
 import { interfaceOf, linkedTo } from "../compile.js";
+import type { LoadedShader } from "../formats/contents.js";
 import { findMismatches } from "../formats/expectations.js";
 import type { Job as LoadedJob } from "../formats/job.js";
+import type { ImageHints } from "../guest/imageHints.js";
 import type { Shader as GuestShader } from "../guest/shader.js";
 import type { PixelShader } from "../guest/stages.js";
 import type { Job, RunResult, Shader } from "./types.js";
@@ -10,12 +12,24 @@ import type { Job, RunResult, Shader } from "./types.js";
 const shaders = new WeakMap<Shader, GuestShader>();
 /** The pixel shader of each vertex shader that isn't linked to it yet. */
 const partners = new WeakMap<GuestShader, PixelShader>();
+const imageHints = new WeakMap<Shader, ImageHints>();
 const jobs = new WeakMap<Job, LoadedJob>();
 
 export function wrapShader(shader: GuestShader): Shader {
   const handle = Object.freeze({ stage: shader.stage, arch: shader.processor.name, wave: shader.wave });
   shaders.set(handle, shader);
   return handle;
+}
+
+export function wrapLoaded({ shader, images = {} }: LoadedShader): Shader {
+  const handle = wrapShader(shader);
+  imageHints.set(handle, images);
+  return handle;
+}
+
+/** Undefined for a shader whose images may not be assumed. */
+export function hintsOf(handle: Shader): ImageHints | undefined {
+  return imageHints.get(handle);
 }
 
 export function unwrapShader(handle: Shader): GuestShader {

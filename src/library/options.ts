@@ -1,8 +1,13 @@
 /** Checks the options of the library's functions, whose callers may not use TypeScript. */
 
 import * as v from "valibot";
+import type { Overrides } from "../formats/contents.js";
+import { word } from "../formats/jobSchema.js";
 import { oneOf, only, validate } from "../formats/validate.js";
+import { MAX_LDS_BYTES } from "../guest/computeRegisters.js";
+import { parseImageHints } from "../guest/imageHints.js";
 import { ALIGNMENTS, type Alignment } from "../guest/shader.js";
+import { MAX_ATTRIBUTES } from "../guest/stages.js";
 import { DEFAULT_TARGET, type Target } from "../ir/target.js";
 import type { KernelOptions, TranslationOptions } from "./types.js";
 
@@ -23,11 +28,13 @@ export function checkTranslationOptions(options: unknown): TranslationOptions {
   return validate(only(translation), options);
 }
 
-const compileOptions = only({ ...translation, target: v.optional(only(Object.fromEntries(targetFields)), {}) });
+export const compileOptionEntries = {
+  ...translation,
+  target: v.optional(only(Object.fromEntries(targetFields)) as unknown as v.GenericSchema<object, Target>, {}),
+};
 
 export function checkCompileOptions(options: unknown): TranslationOptions & { readonly target: Target } {
-  const { target, ...rest } = validate(compileOptions, options);
-  return { ...rest, target: target as unknown as Target };
+  return validate(only(compileOptionEntries), options);
 }
 
 const alignment = v.optional(oneOf(ALIGNMENTS));
@@ -46,4 +53,49 @@ const kernelOptions = only({
 
 export function checkKernelOptions(options: unknown): KernelOptions {
   return validate(kernelOptions, options);
+}
+
+const placed = {
+  location: v.pipe(count, v.maxValue(MAX_ATTRIBUTES - 1)),
+  parameter: v.pipe(count, v.maxValue(MAX_ATTRIBUTES)),
+  channels: v.pipe(count, v.maxValue(15)),
+};
+
+const varying = v.variant("interpolation", [
+  only({ ...placed, interpolation: v.literal("flat"), vertex: v.picklist([0, 1, 2]) }),
+  only({
+    ...placed,
+    interpolation: v.picklist(["perspective", "linear"]),
+    at: oneOf(["center", "centroid", "sample"]),
+  }),
+]);
+
+/** `Overrides` as JSON can hold them. */
+export const overrideEntries = {
+  arch: v.optional(v.string()),
+  wave: v.optional(v.picklist([32, 64])),
+  stage: v.optional(oneOf(["compute", "vertex", "pixel"])),
+  workgroupSize: v.optional(v.strictTuple([count, count, count])),
+  userDataWords: v.optional(v.pipe(count, v.maxValue(32))),
+  ldsBytes: v.optional(v.pipe(count, v.maxValue(MAX_LDS_BYTES))),
+  registers: v.optional(v.record(v.string(), word)),
+  images: v.optional(v.record(v.pipe(v.string(), v.digits("expected a slot's number")), v.string())),
+  varyings: v.optional(v.pipe(v.array(varying), v.maxLength(MAX_ATTRIBUTES))),
+  kernel: v.optional(v.string()),
+  dynamicLds: v.optional(count),
+  alignment,
+};
+
+export function overridesFrom({
+  images,
+  ...rest
+}: v.InferOutput<v.ObjectSchema<typeof overrideEntries, undefined>>): Overrides {
+  return { ...rest, images: images && parseImageHints(images) };
+}
+
+const bytes = v.optional(v.instance(Uint8Array));
+
+export function checkFileOptions(options: unknown): Overrides {
+  const { header, fetch, ...rest } = validate(only({ ...overrideEntries, header: bytes, fetch: bytes }), options);
+  return { ...overridesFrom(rest), header, fetch };
 }

@@ -1,5 +1,6 @@
 /** The library's own types. */
 
+import type { Assumption, Overrides } from "../formats/contents.js";
 import type { Alignment } from "../guest/shader.js";
 import type { FloatLevel, Target } from "../ir/target.js";
 import type { Plan, PlanInputs } from "../resources/plan.js";
@@ -11,7 +12,7 @@ export interface ArchOptions {
   readonly wave: 32 | 64;
 }
 
-/** Code and the state that it starts with. Only `loadShader`, `loadKernel` and `loadJob` make one. */
+/** Code and the state that it starts with. Only the library's functions make one. */
 export interface Shader extends ArchOptions {
   readonly stage: "compute" | "vertex" | "pixel";
 }
@@ -37,6 +38,20 @@ export interface KernelOptions {
   readonly stackBytes?: number;
   /** What becomes of unaligned addresses. Default `pc`. */
   readonly alignment?: Alignment;
+}
+
+/** What is left out is inferred from the file. */
+export interface FileOptions extends Omit<Overrides, "images"> {
+  /** By slot: a type, a format or both, such as `3D,8_8_8_8_UINT`. */
+  readonly images?: Readonly<Record<number, string>>;
+}
+
+export interface FoundShader {
+  /** Its name, if it is a kernel. */
+  readonly kernel?: string;
+  readonly shader: Shader;
+  /** What neither the file nor the options state. */
+  readonly assumed: readonly Assumption[];
 }
 
 /** Only `loadJob` makes one. Running it doesn't change it. */

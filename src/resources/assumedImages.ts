@@ -2,15 +2,17 @@
 
 import { type DescriptorField, DST_SEL, Selector } from "../guest/descriptorField.js";
 import { IMAGE_FIELDS, ImageType } from "../guest/imageDescriptor.js";
+import { formatNamed, type ImageHints } from "../guest/imageHints.js";
 import type { Shader } from "../guest/shader.js";
-import { texelFormats } from "../guest/texelFormats.js";
 import { decode } from "../isa/decode.js";
-import { formatPc } from "../isa/errors.js";
+import { formatPc, InputError } from "../isa/errors.js";
 import { DIMENSIONS } from "../isa/image.js";
 import { Flag, Instruction } from "../isa/instruction.js";
 import { Encoding } from "../isa/opcode.js";
+import { describeAt } from "../isa/print.js";
 import { isGcn } from "../isa/processor.js";
-import type { Plan, PlannedDescriptor, Site, Step } from "./plan.js";
+import type { Plan, PlanInputs, PlannedDescriptor, Site, Step } from "./plan.js";
+import { usableImage } from "./usable.js";
 import { evaluatePlan, type Resources } from "./variant.js";
 
 export interface AssumedImage {
@@ -24,6 +26,8 @@ export interface AssumedImage {
 
 /** By the highest channel that is stored. With 32 bits a channel, integers pass unchanged too. */
 const STORED_FORMATS = ["32_FLOAT", "32_32_FLOAT", "32_32_32_32_FLOAT", "32_32_32_32_FLOAT"];
+const ANY_FLOATS = "32_32_32_32_FLOAT";
+const NO_LAUNCH: PlanInputs = { userData: [], codeAddress: 0, read: () => undefined };
 const PLAIN_SAMPLER = [0, 0, 0, 0];
 
 /** GCN has no `dim`. An instruction with `da` reads a cube if it is the first after a `v_cubeid_f32`. */
@@ -49,12 +53,12 @@ function imageAt({ pc, use }: Site, shader: Shader, cubes: ReadonlySet<number>):
   const type = isGcn(shader) ? gcnType : ImageType.Line + i.dim;
   const isSampled = use === "sample" || use === "load";
   const stored = STORED_FORMATS[31 - Math.clz32(i.channels || 1)];
-  const format =
-    use === "atomic" ? "32_UINT" : use === "compare" ? "32_FLOAT" : isSampled ? "32_32_32_32_FLOAT" : stored;
+  const format = use === "atomic" ? "32_UINT" : use === "compare" ? "32_FLOAT" : isSampled ? ANY_FLOATS : stored;
   return { pc, type, format, isSampled };
 }
 
-function wordsOf({ type, format }: AssumedImage, place: number): number[] {
+/** Of one texel, in RDNA's layout. */
+export function wordsOf({ type, format }: AssumedImage, place: number): number[] {
   const words = new Array<number>(8).fill(0);
   const put = ({ word, offset }: DescriptorField, value: number): void => {
     words[word] |= value << offset;
@@ -62,7 +66,7 @@ function wordsOf({ type, format }: AssumedImage, place: number): number[] {
   // Far enough apart that none seems to share memory with another.
   put(IMAGE_FIELDS.baseLow, (place + 1) << 8);
   put(IMAGE_FIELDS.type, type);
-  put(IMAGE_FIELDS.format, [...texelFormats().values()].find(({ name }) => name === format)?.id ?? 0);
+  put(IMAGE_FIELDS.format, formatNamed(format)?.id ?? 0);
   put(IMAGE_FIELDS.depth, type === ImageType.Cube ? 5 : 0);
   for (const [channel, selector] of DST_SEL.entries()) put(selector, Selector.X + channel);
   return words;
@@ -70,9 +74,13 @@ function wordsOf({ type, format }: AssumedImage, place: number): number[] {
 
 /**
  * Each of the plan's images and samplers gets one slot, a table too, and so does a site for which the plan has none.
- * Buffers are left to be read at run time. The images are given by slot.
+ * Buffers are left to be read at run time. The images are given by their places in the plan, in the order of their slots.
  */
-export function assumeResources(plan: Plan, shader: Shader): Resources & { readonly assumed: AssumedImage[] } {
+export function assumeResources(
+  plan: Plan,
+  shader: Shader,
+  hints: ImageHints,
+): Resources & { readonly assumed: ReadonlyMap<number, AssumedImage> } {
   const cubes = isGcn(shader) ? gcnCubeSites(shader) : new Set<number>();
   const images = new Map<number, AssumedImage>();
   let unplanned = plan.images.length;
@@ -88,6 +96,8 @@ export function assumeResources(plan: Plan, shader: Shader): Resources & { reado
     return { ...site, images: places, samplers: lacksSampler ? [plan.samplers.length] : site.samplers };
   });
 
+  for (const [slot, [place, image]] of [...images].entries()) images.set(place, { ...image, ...hints[slot] });
+
   const steps: Step[] = [];
   const constant = (words: readonly number[]): PlannedDescriptor => ({
     words: words.map((word) => steps.push(["constant", word]) - 1),
@@ -99,11 +109,18 @@ export function assumeResources(plan: Plan, shader: Shader): Resources & { reado
   });
   const samplers = new Array(plan.samplers.length + 1).fill(constant(PLAIN_SAMPLER));
   const standIn = { ...plan, steps, images: planned, samplers, buffers: [], sites };
-  const resources = evaluatePlan(standIn, { userData: [], codeAddress: 0, read: () => undefined });
-  return { ...resources, assumed: resources.images.map(([base]) => images.get((base >> 8) - 1) as AssumedImage) };
+  for (const { pc, use, images: places } of sites) {
+    for (const place of places) {
+      const image = usableImage(wordsOf(images.get(place) as AssumedImage, place), use, NO_LAUNCH);
+      if (typeof image === "string")
+        throw new InputError(`${formatPc(pc)}: ${describeAt(shader.code.words, pc, shader)}: ${image}`);
+    }
+  }
+  const resources = evaluatePlan(standIn, NO_LAUNCH);
+  return { ...resources, assumed: images };
 }
 
 export function describeImage({ pc, type, format, isSampled }: AssumedImage, slot: number): string {
-  const texels = isSampled ? "a format that reads as floats" : format;
+  const texels = isSampled && format === ANY_FLOATS ? "any format that reads as floats" : format;
   return `image ${slot} (${formatPc(pc)}) is ${DIMENSIONS[type - ImageType.Line].name} with ${texels}`;
 }

@@ -7,7 +7,6 @@ import { type ImageDescriptor, ImageType } from "../guest/imageDescriptor.js";
 import { levelsOf } from "../guest/imageLayout.js";
 import { type SamplerDescriptor, Wrap } from "../guest/samplerDescriptor.js";
 import { NumberKind } from "../guest/texelFormats.js";
-import type { ResourceInfo } from "./bindings.js";
 import { type ImageUse, type Plan, type PlanInputs, type PlannedBuffer, PlanRun, type Site } from "./plan.js";
 import { usableImage, usableSampler } from "./usable.js";
 
@@ -223,10 +222,4 @@ function accepted<Descriptor>(outcome: Descriptor | string): Descriptor | undefi
 
 export function keyOfVariant(variant: Variant): string {
   return JSON.stringify(variant);
-}
-
-/** Whether a module is the one that a launch needs. */
-export function suits(resources: ResourceInfo | null, inputs: PlanInputs | undefined): boolean {
-  if (resources === null) return true;
-  return resources.variant === (inputs ? keyOfVariant(evaluatePlan(resources.plan, inputs).variant) : null);
 }

@@ -114,6 +114,7 @@ describe("compile", () => {
       images: 0,
       buffers: 0,
       micros: expect.any(Number),
+      cached: false,
     });
     const description = JSON.parse(readFileSync(path("out/deep/b.compute.json"), "utf8"));
     expect(description).toMatchObject({ subgroupSize: 16, userData: expect.arrayContaining(["arguments.low"]) });

@@ -26,7 +26,7 @@ export function folderWith(files: Record<string, string | Uint8Array | object>) 
     const { status, stdout, stderr } = spawnSync(
       process.execPath,
       [join(ROOT, "dist/cli/main.js"), ...commandLine.split(" ").filter(Boolean)],
-      { cwd, env: { ...process.env, ...env }, encoding: "utf8" },
+      { cwd, env: { ...process.env, XDG_CACHE_HOME: path(".cache"), ...env }, encoding: "utf8" },
     );
     expect(stdout + stderr).not.toMatch(/\n\s+at |internal error:/);
     const lines = () =>

@@ -98,7 +98,7 @@ describe("a console's wrapping", () => {
     ];
     const joined = read("a.bin", agcHeader(0, sh, [], compute)).shaders[0].load();
     expect(joined.shader).toMatchObject({ workgroupSize: [8, 4, 1], ldsBytes: 512, mode: 0xf0, wave: 32 });
-    expect(keys(joined)).toEqual(["wave"]);
+    expect(keys(joined)).toEqual(["wave", "alignment"]);
     expect(read("a.bin", compute, { header: agcHeader(0, sh) }).shaders[0].load()).toEqual(joined);
     expect(() => read("a.bin", agcHeader(0, sh))).toThrow("comes without its code");
     expect(summary(dumpOf("a.bin", agcHeader(1, [], [[0x1b6, 1 << 15]], code("s_endpgm"))))).toBe("gfx1013 32 pixel");

@@ -67,8 +67,9 @@ const WAVE32_BITS: Partial<Record<Dump["stage"], readonly [string, number]>> = {
   vertex: ["VGT_SHADER_STAGES_EN", 22],
 };
 
+/** The magic is an instruction too, but a small version after it isn't one that code would have. */
 export function isAgcHeader(bytes: Uint8Array): boolean {
-  return startsWith(bytes, MAGIC);
+  return startsWith(bytes, MAGIC) && bytes.subarray(Field.Version + 1, Field.Version + 4).every((byte) => byte === 0);
 }
 
 /** A pointer counts from its own field. */
@@ -94,7 +95,7 @@ function codeIn(file: ByteReader): Uint8Array | undefined {
 }
 
 export function readAgcHeader(bytes: Uint8Array): { readonly facts: Facts; code(): Uint8Array | undefined } {
-  if (!isAgcHeader(bytes)) throw new InputError(`not an AGC header: it doesn't start with "${MAGIC}"`);
+  if (!isAgcHeader(bytes)) throw new InputError(`not an AGC header: it doesn't start with "${MAGIC}" and a version`);
   const file = new ByteReader(bytes, "the file");
   const version = file.part(0, FIXED_BYTES, "the AGC header").u32(Field.Version);
   if (version !== VERSION) throw new InputError(`AGC headers of version ${version} aren't supported, only ${VERSION}`);

@@ -1,18 +1,22 @@
 /** Makes a shader of raw code, from what is known about it and what the code shows. */
 
 import { field } from "../../guest/computeRegisters.js";
-import { pixelShader } from "../../guest/pixelRegisters.js";
+import { PIXEL_REGISTERS, pixelShader } from "../../guest/pixelRegisters.js";
 import type { Shader } from "../../guest/shader.js";
 import { type ChannelType, ExportFormat } from "../../guest/stages.js";
 import type { Varying } from "../../guest/varyings.js";
-import { vertexShader } from "../../guest/vertexRegisters.js";
+import { VERTEX_REGISTERS, vertexShader } from "../../guest/vertexRegisters.js";
 import { InputError } from "../../isa/errors.js";
-import type { Assumption, Contents, Dump, Overrides } from "../contents.js";
-import { rawCode, rawShader } from "../rawShader.js";
+import { viewOf } from "../byteReader.js";
+import type { Assumption, Contents, Dump, LoadedShader, Overrides } from "../contents.js";
+import { suggest } from "../messages.js";
+import { COMPUTE_REGISTERS, rawCode, rawShader } from "../rawShader.js";
+import { withCallees } from "../surroundings.js";
 import { type Facts, hintsOfName, type NameHints } from "./facts.js";
 import { inferArchitecture } from "./inferArchitecture.js";
-import { ExportTarget, inferLaunch, stageShown } from "./inferLaunch.js";
+import { ExportTarget, inferLaunch, NGG_SYSTEM_SGPRS, stageShown } from "./inferLaunch.js";
 import { Survey } from "./survey.js";
+import { unwrapCode } from "./unwrapCode.js";
 
 const UNSUPPORTED_STAGES: Readonly<Partial<Record<Dump["stage"], string>>> = {
   geometry: "geometry shaders aren't supported",
@@ -21,6 +25,18 @@ const UNSUPPORTED_STAGES: Readonly<Partial<Record<Dump["stage"], string>>> = {
   local: "local shaders, which feed tessellation, aren't supported",
   fetch: "a fetch shader is only a part of a vertex shader",
 };
+
+export const STAGE_REGISTERS: Readonly<Record<Shader["stage"], readonly string[]>> = {
+  compute: COMPUTE_REGISTERS,
+  vertex: VERTEX_REGISTERS,
+  pixel: PIXEL_REGISTERS,
+};
+
+function checkRegisterNames(registers: Dump["registers"]): void {
+  const known = Object.values(STAGE_REGISTERS).flat();
+  const wrong = Object.keys(registers).find((name) => !known.includes(name));
+  if (wrong !== undefined) throw new InputError(`unknown register "${wrong}"; ${suggest(wrong, known)}`);
+}
 
 /** Exports outrank a footer and a name: a geometry shader's copy shader, and an NGG shader, are vertex shaders here. */
 function inferStage(survey: Survey, facts: Facts, hints: NameHints): { stage: Dump["stage"]; reason?: string } {
@@ -56,6 +72,17 @@ function shaderOf(dump: Dump, varyings: readonly Varying[]): Shader {
   throw new InputError(`${UNSUPPORTED_STAGES[stage]}`);
 }
 
+/** Links against a launch in which every pair of user SGPRs points to the fetch shader. */
+function withFetch(shader: Shader, file: Uint8Array): Shader {
+  const { code } = unwrapCode(file);
+  const [word, start] = [0x100, 0x100 * 2 ** 32 + 0x100];
+  const read = (address: number): number | undefined => {
+    if (address < start || address >= start + code.length - 3) return undefined;
+    return viewOf(code).getUint32(address - start, true);
+  };
+  return withCallees(shader, { userData: shader.sgprs.map(() => word), codeAddress: 0, read });
+}
+
 /** What the user says outranks `facts`, and those outrank inference. `earlier` is what the facts themselves assume. */
 export function dumpContents(
   format: string,
@@ -65,6 +92,7 @@ export function dumpContents(
   overrides: Overrides,
   earlier: readonly Assumption[] = [],
 ): Contents {
+  checkRegisterNames(overrides.registers ?? {});
   const hints = hintsOfName(name);
   const known = { arch: overrides.arch ?? facts.arch, wave: overrides.wave ?? facts.wave };
   const reading = inferArchitecture(code, known, hints);
@@ -77,7 +105,18 @@ export function dumpContents(
   });
   const staged: Assumption[] = reason ? [{ key: "stage", value: `a ${stage} shader`, reason }] : [];
   const assumed = [...earlier, ...reading.assumed, ...staged, ...launch.assumed];
-  const dump: Dump = { ...launch, code, architecture: reading.architecture, stage, assumed };
+  const isPs5 =
+    reading.architecture.processor.name === "gfx1013" && (hints.arch === "gfx1013" || facts.registers !== undefined);
+  if (isPs5 && !overrides.alignment) {
+    assumed.push({ key: "alignment", value: "unaligned addresses are rounded down", reason: "it comes from a PS5" });
+  }
+  const firstUserSgpr = stage === "vertex" && "SPI_SHADER_PGM_RSRC1_GS" in launch.registers ? NGG_SYSTEM_SGPRS : 0;
+  const pointers = [...survey.pointers].map((sgpr) => sgpr - firstUserSgpr).filter((word) => word >= 0);
+  const dump: Dump = { ...launch, code, architecture: reading.architecture, stage, assumed, pointers };
   const varyings = overrides.varyings ?? exportedVaryings(survey);
-  return { format, dump, shaders: [{ load: () => ({ shader: shaderOf(dump, varyings), assumed }) }] };
+  const load = (): LoadedShader => {
+    const shader = { ...shaderOf(dump, varyings), alignment: overrides.alignment ?? (isPs5 ? "console" : undefined) };
+    return { shader: overrides.fetch ? withFetch(shader, overrides.fetch) : shader, assumed, images: overrides.images };
+  };
+  return { format, dump, shaders: [{ load }] };
 }

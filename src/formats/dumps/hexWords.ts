@@ -1,6 +1,7 @@
 /** Machine code written as hex words or bytes, as it is pasted from a log, a debugger or a C array. */
 
 import { InputError } from "../../isa/errors.js";
+import { listedWords } from "../../isa/text/listings.js";
 
 const COMMENT = /(?:\/\/|[;#]).*/g;
 const LOGGED = /\braw\s*=\s*\[([^[\]]*)\]/gi;
@@ -11,6 +12,7 @@ const BYTE = /^(?:0x[\da-f]{1,2}|[\da-f]{2})$/i;
 
 /** Undefined for text that doesn't start with such a number. Of a log that has `raw=[...]`, only those parts count. */
 export function parseHexWords(text: string): Uint8Array | undefined {
+  if (listedWords(text)) return undefined;
   const logged = Array.from(text.matchAll(LOGGED), (match) => match[1]);
   const numbers = logged.length > 0 ? logged.join(" ") : text.replace(COMMENT, "").replace(ADDRESS, "");
   const tokens = numbers.split(SEPARATORS).filter(Boolean);

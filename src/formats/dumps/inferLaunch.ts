@@ -10,6 +10,7 @@ import {
 } from "../../guest/computeRegisters.js";
 import type { Size3, Stage } from "../../guest/shader.js";
 import { MAX_TARGETS } from "../../guest/stages.js";
+import { InputError } from "../../isa/errors.js";
 import { Operand } from "../../isa/operand.js";
 import type { Assumption, Dump, Overrides } from "../contents.js";
 import { count } from "../messages.js";
@@ -22,8 +23,10 @@ export const enum ExportTarget {
   FirstParameter = 32,
 }
 
-const NGG_SYSTEM_SGPRS = 8;
+export const NGG_SYSTEM_SGPRS = 8;
 const MAX_STAGE_SGPRS = 32;
+/** All that the PS4 has. */
+const FETCH_SGPRS = 16;
 const FLAT_ATTRIBUTE = 1 << 10;
 const HALF_ATTRIBUTE = 1 << 19;
 
@@ -38,7 +41,8 @@ const INPUT_NAMES = [
   ...["stipple", "x", "y", "z", "w", "facing", "ancillary", "coverage", "fixed position"],
 ];
 
-type Known = Pick<Overrides, "workgroupSize" | "userDataWords" | "varyings"> & Pick<Dump, "registers">;
+type Known = Pick<Overrides, "workgroupSize" | "userDataWords" | "ldsBytes" | "varyings" | "fetch"> &
+  Pick<Dump, "registers">;
 export type Launch = Pick<Dump, "userDataWords" | "registers" | "workgroupSize" | "targets" | "assumed">;
 
 export function stageShown({ exports, interpolates }: Survey): { stage: Stage; reason: string } {
@@ -87,15 +91,19 @@ function computeLaunch(survey: Survey, known: Known): Launch {
   if (!known.workgroupSize) assumed.push({ key: "workgroupSize", value: `workgroups of ${size.join(" × ")}`, reason });
   const id = firstWorkgroupId(survey);
   const userDataWords = known.userDataWords ?? Math.min(id.sgpr, MAX_USER_SGPRS);
+  if (userDataWords > MAX_USER_SGPRS) {
+    throw new InputError(`a compute shader has at most ${MAX_USER_SGPRS} user SGPRs, not ${userDataWords}`);
+  }
   const registers = { ...known.registers };
   if (registers.COMPUTE_PGM_RSRC2 === undefined) {
     if (known.userDataWords === undefined) assumed.push(userData(userDataWords, id.reason));
     const ids = (survey.workgroupInfo ?? Infinity) - userDataWords;
     const system = ids >= 0 && ids <= 3 ? ((1 << ids) - 1) | 0b1000 : 0b111;
-    const lds = survey.usesLds ? MAX_LDS_BYTES / LDS_GRANULE : 0;
+    const lds = Math.ceil((known.ldsBytes ?? (survey.usesLds ? MAX_LDS_BYTES : 0)) / LDS_GRANULE);
     registers.COMPUTE_PGM_RSRC2 = 1 | (userDataWords << 1) | (system << 7) | (2 << 11) | (lds << 15);
-    const value = "COMPUTE_PGM_RSRC2 with 64 KiB of LDS";
-    if (lds > 0) assumed.push({ key: "registers", value, reason: "the code doesn't show how much it needs" });
+    if (known.ldsBytes === undefined && survey.usesLds) {
+      assumed.push({ key: "ldsBytes", value: "64 KiB of LDS", reason: "the code doesn't show how much it needs" });
+    }
   }
   assumed.push(...floatMode("COMPUTE_PGM_RSRC1", known));
   return { userDataWords, registers, workgroupSize: known.workgroupSize ?? size, targets: 0, assumed };
@@ -108,10 +116,13 @@ function vertexLaunch(survey: Survey, known: Known): Launch {
   const suffix = isNgg ? "GS" : "VS";
   if (isNgg) registers.SPI_SHADER_PGM_RSRC1_GS ??= DEFAULT_RSRC1;
   const read = (survey.entryReads("sgprs").at(-1) ?? -1) + 1 - (isNgg ? NGG_SYSTEM_SGPRS : 0);
-  const userDataWords = known.userDataWords ?? Math.max(0, Math.min(read, MAX_STAGE_SGPRS));
+  const userDataWords = known.userDataWords ?? Math.max(known.fetch ? FETCH_SGPRS : 0, Math.min(read, MAX_STAGE_SGPRS));
   const assumed: Assumption[] = [];
   if ((known.userDataWords ?? registers[`SPI_SHADER_PGM_RSRC2_${suffix}`]) === undefined) {
-    assumed.push(userData(userDataWords, `the code reads that many${isNgg ? " from s8, as it is an NGG shader" : ""}`));
+    const reason = `the code reads that many${isNgg ? " from s8, as it is an NGG shader" : ""}`;
+    assumed.push(
+      userData(userDataWords, userDataWords > read && known.fetch ? "its fetch shader may read them" : reason),
+    );
   }
   assumed.push(...floatMode(`SPI_SHADER_PGM_RSRC1_${suffix}`, known));
   if (survey.exports.has(ExportTarget.FirstPosition + 1) && registers.PA_CL_VS_OUT_CNTL === undefined) {

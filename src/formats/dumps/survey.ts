@@ -23,6 +23,8 @@ export class Survey {
   readonly readAtEntry: Set<number> = new Set();
   /** The SGPRs whose first values are part of a pointer or a descriptor. */
   readonly addresses: Set<number> = new Set();
+  /** Those of them with which a pointer starts. */
+  readonly pointers: Set<number> = new Set();
   /** The VGPRs whose first values weigh an interpolation, and those that are compared with zero. */
   readonly weights: Set<number> = new Set();
   readonly flags: Set<number> = new Set();
@@ -68,6 +70,7 @@ export class Survey {
   }
 
   private readonly onRead: RegisterVisitor = (first, count, role) => {
+    if (role === "address" && count === 2) this.pointers.add(this.origins[first]);
     for (let register = first; register < first + count; register++) {
       const isVgpr = register >= Operand.FirstVgpr && register < Operand.FirstVgpr + ENTRY_REGISTERS;
       if (isVgpr ? this.origins[register] === register : this.unwritten[register]) this.readAtEntry.add(register);

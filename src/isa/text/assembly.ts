@@ -47,6 +47,10 @@ export class Assembly implements Scope {
     return ahead && { number: ahead.number, symbolic: true };
   }
 
+  labelAt(name: string): number | undefined {
+    return this.labels.has(name) ? Number(this.symbols.get(name)?.number) : undefined;
+  }
+
   /** False if the name is taken. */
   defineLabel(name: string): boolean {
     if (this.symbols.has(name)) return false;
