@@ -8,6 +8,7 @@ import type { ComputeShader, Shader, Size3 } from "./guest/shader.js";
 import { MAX_ATTRIBUTES, type PixelShader, type VertexShader } from "./guest/stages.js";
 import type { DrawInfo } from "./guest/varyings.js";
 import type { Fn } from "./ir/fn.js";
+import { Op } from "./ir/operations.js";
 import { withSideTables } from "./ir/sideTables.js";
 import { DEFAULT_TARGET, type FloatLevel, type Target } from "./ir/target.js";
 import { CodeError, formatPc, InputError } from "./isa/errors.js";
@@ -16,6 +17,7 @@ import { type Instrument, lift } from "./lift/lift.js";
 import { chooseLanes, type WaveReason } from "./passes/chooseLanes.js";
 import { convertMaskPhis } from "./passes/convertMaskPhis.js";
 import { barriersMayDiffer, cutAtBarriers } from "./passes/cutAtBarriers.js";
+import { delegateHelperWrites } from "./passes/delegateHelperWrites.js";
 import { eliminateMaskedSelects } from "./passes/eliminateMaskedSelects.js";
 import { eliminateReadLanes } from "./passes/eliminateReadLanes.js";
 import type { FloatContext } from "./passes/floats/lowerFloat.js";
@@ -97,6 +99,8 @@ const NO_VARIANT: Variant = { imageSlots: 0, sites: [], buffers: [] };
 
 const THREAD_REASON = "no lane's result depends on who shares its wave";
 const EXPORT_ASSUMPTION = "a pixel that survives exports to every target that the shader exports to";
+const PACKING_ASSUMPTION = "any vertices or quads may share a wave, so each one is run as a wave of its own";
+const HELPER_ASSUMPTION = "lanes without a vertex or a covered pixel write memory only as one lane chosen for its wave";
 const NGG_ASSUMPTION = "the primitive and its index, in v0 and v2, are only passed on; a vertex reads them as zero";
 
 /** A function on its way through the passes. */
@@ -309,6 +313,7 @@ function mapStageLanes(
   nggVertices: number,
 ): Lanes | undefined {
   const { target } = floats;
+  if (shader.stage === "pixel") stage.run(delegateHelperWrites);
   const choice = chooseLanes(stage.fn, shader.stage);
   stage.observe?.("chooseLanes");
   const isNgg = shader.stage === "vertex" && shader.ngg;
@@ -319,6 +324,7 @@ function mapStageLanes(
   if (!isThread && isNgg && nggVertices > 1) return undefined;
   const assumptions = shader.stage === "pixel" ? [EXPORT_ASSUMPTION] : [];
   if (isNgg) assumptions.push(NGG_ASSUMPTION);
+  if (stage.fn.contains(Op.Store) || stage.fn.contains(Op.Atomic)) assumptions.push(HELPER_ASSUMPTION);
   const common = { localSize: [1, 1, 1], subgroupSize: null, cutsBarriers: false } as const;
   if (isThread) {
     stage.run(mapToThreads, choice, common.localSize, target, shader.stage);
@@ -326,6 +332,7 @@ function mapStageLanes(
     if (choice.writesMemory) assumptions.push(THREAD_ASSUMPTION);
     return { ...common, lanes: "thread", lanesReason: THREAD_REASON, assumptions, slots: 1 };
   }
+  assumptions.push(PACKING_ASSUMPTION);
   const layout = stageLayout(shader.stage, shader.wave);
   stage.run(lowerFloats, floats);
   stage.run(mapToSubgroups, layout, target.cutsLoops);

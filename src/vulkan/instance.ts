@@ -50,6 +50,8 @@ function listen(vk: Commands, instance: Handle, onMessage: (message: string) => 
 
 /** With `onMessage`, the validation layer is on, and its warnings and errors go there. */
 export function createInstance(onMessage: ((message: string) => void) | undefined): Instance {
+  // Lavapipe's disk cache gives out texture code that was made for another vector width, which overruns the stack.
+  if (process.env.LP_NATIVE_VECTOR_WIDTH) process.env.MESA_SHADER_CACHE_DISABLE ??= "true";
   const global = loadCommands(0n);
   if (onMessage) requireValidationLayer(global);
   const available = extensionNames((count, items) => global.vkEnumerateInstanceExtensionProperties(null, count, items));

@@ -1,12 +1,16 @@
 import { describe, expect, test } from "vitest";
 import { compile, planOf } from "../../src/compile.js";
+import type { Fn } from "../../src/ir/fn.js";
 import { DEFAULT_TARGET } from "../../src/ir/target.js";
 import { analyseShader } from "../../src/library/analysis.js";
+import { imageRequestOf } from "../../src/lift/imageAccess.js";
 import { lift } from "../../src/lift/lift.js";
+import { foldPhis } from "../../src/passes/foldPhis.js";
 import { memoryInputs } from "../../src/resources/inputs.js";
 import type { Plan } from "../../src/resources/plan.js";
-import { trackResources } from "../../src/resources/track.js";
+import { isImageAccess, trackResources } from "../../src/resources/track.js";
 import { evaluatePlan } from "../../src/resources/variant.js";
+import type { SampleRequest } from "../../src/semantics/images/request.js";
 import { SpvOp } from "../../src/spirv/constants.js";
 import { inputsOf, MissError, retryingMisses } from "../../src/vulkan/resources/misses.js";
 import { bytesOf, Format, type Image, imageWords, TEXELS } from "../images/support.js";
@@ -43,7 +47,7 @@ describe("descriptors that are copied count once", () => {
   /** Each loop copies the T# and the S# out and back, so what its back edge brings is the inner loop's phi. */
   function nest(depth: number, body: string): string {
     if (depth === 0) return body;
-    const [saved, counter] = [16 + 12 * depth, 90 + depth];
+    const [saved, counter] = [28 + 12 * (depth % 5), 90 + (depth % 5)];
     return `s_mov_b32 s${counter}, s12
       loop${depth}:
       ${copy(saved, 16)}
@@ -65,7 +69,7 @@ describe("descriptors that are copied count once", () => {
     s_sub_u32 s12, s12, 1\ns_cbranch_scc0 head`;
 
   const programs = [
-    ...[1, 2, 3, 5].flatMap((depth) => [
+    ...[1, 2, 3, 5, 12].flatMap((depth) => [
       [`${depth} loops`, nest(depth, "")],
       [`${depth} loops with a masked write`, nest(depth, MASKED)],
     ]),
@@ -81,8 +85,16 @@ describe("descriptors that are copied count once", () => {
   test.each(programs)("in %s", (_, text) => {
     const { shader } = buildProgram([LOAD_BOTH, SAMPLE, text, STORE_V1].join("\n"));
     expectOneOfEach(planOf(shader) as Plan);
-    // Tracking doesn't rest on the phis having been folded.
-    expectOneOfEach(trackResources(lift(shader, 32).fn, shader)?.plan as Plan);
+    // Each of the two guards is enough alone: tracking looks through phis, and one run of folding leaves none.
+    const { fn } = lift(shader, 32);
+    expectOneOfEach(trackResources(fn, shader)?.plan as Plan);
+    const folded = foldPhis(fn) as Fn;
+    const accesses = range(folded.size).filter((value) => isImageAccess(folded, value));
+    const descriptors = accesses.map((value) => {
+      const { image, sampler } = imageRequestOf(folded, value, (word) => word) as SampleRequest;
+      return `${image} ${sampler}`;
+    });
+    expect(new Set(descriptors).size).toBe(1);
   });
 
   test("through a lane spill, and when they are loaded again in other pieces", () => {
@@ -236,6 +248,23 @@ describe("descriptors that are chosen at run time", () => {
       expect([...texels.subarray(64, 72)]).toEqual([9, 9, 0x702, 0x702, 9, 9, 9, 9]);
     },
   );
+
+  test.each([32, 64] as const)("so does an end of the program (wave%i)", (wave) => {
+    // Workgroup n ends in trip n. The fourth gets to the store after the loop.
+    const text = `s_mov_b32 s30, 0
+      head:
+      s_bitcmp1_b32 s30, 0\ns_cbranch_scc0 latch
+      v_add_nc_u32 v1, 10, v1
+      latch:
+      v_add_nc_u32 v1, 1, v1\nv_mov_b32 v0, s12\n${STORE_V1}
+      s_cmp_lg_u32 s30, s12\ns_cbranch_scc1 onward\ns_endpgm
+      onward:
+      s_add_u32 s30, s30, 1\ns_cmp_lt_u32 s30, s15\ns_cbranch_scc1 head
+      v_mov_b32 v1, 99\nv_mov_b32 v0, s12\n${STORE_V1}`;
+    const options = { wave, workgroups: 4, userData: [3] };
+    expect(continueBlocks(compile(buildProgram(text, options).shader).spirv)).toEqual([[SpvOp.Branch]]);
+    expect(runBoth(text, options)).toEqual([1, 12, 13, 99]);
+  });
 });
 
 describe("variants", () => {

@@ -128,7 +128,11 @@ describe.each([32, 64])("waves of %i", (wave) => {
     ["vertex", { vs: fetchVertex() + SCAN("v14") + EXPORT_VERTEX }],
   ])("a %s shader reads lanes that the host lacks", (stage, code) => {
     expect(draw({ wave, ...code }).picture).toBe("7777 7777 7777 7777");
-    expect(compiled({ wave, ...code })[stage].info).toMatchObject({ lanes: "wave", approximations: [] });
+    expect(compiled({ wave, ...code })[stage].info).toMatchObject({
+      lanes: "wave",
+      approximations: [],
+      assumptions: expect.arrayContaining([expect.stringMatching(/a wave of its own/)]),
+    });
   });
 
   test("an NGG shader that counts its lanes counts each vertex once", () => {
@@ -144,6 +148,28 @@ describe.each([32, 64])("waves of %i", (wave) => {
       global_atomic_add v1, v3, s[4:5]`;
     const { read } = draw({ wave, vs, vertex: NGG, memory: [{ name: "count", size: 4 }] });
     expect(read("count", Uint32Array)).toEqual([3]);
+  });
+});
+
+describe.each([32, 64])("a write for a whole wave of %i happens although its lane is a helper", (wave) => {
+  const exec = wave === 32 ? "b32 exec_lo" : "b64 exec";
+
+  // The one pixel that is covered is the last of its quad.
+  test.each([
+    [
+      "with one bit in EXEC",
+      `s_mov_${exec}, 1\nv_mov_b32 v0, 0\nv_mov_b32 v1, 5\nglobal_atomic_add v1, v0, v1, s[0:1] glc\nv_readfirstlane_b32 s4, v1`,
+    ],
+    ["by a scalar atomic", "s_mov_b32 s4, 5\ns_atomic_add s4, s[0:1], 0 glc"],
+  ])("%s", (_, write) => {
+    const { read, picture } = draw({
+      arch: "gfx1013",
+      wave,
+      ps: `${write}\ns_mov_${exec}, 15\nv_cvt_f32_u32 v2, s4\nexp mrt0 v2, off, off, off done vm`,
+      memory: [{ name: "count", u32: [3] }],
+      vertices: [at(1.25, 1.25), at(1.25, 2), at(2, 1.25)],
+    });
+    expect([picture, ...read("count", Uint32Array)]).toEqual([".... .3.. .... ....", 8]);
   });
 });
 

@@ -39,13 +39,14 @@ export function drawJob({
   pixel = {},
   memory = [],
   format = "rgba32float",
+  arch = "gfx1030",
   wave = 32,
   expect = [],
   ...draw
 } = {}) {
   const job = {
     version: 1,
-    arch: "gfx1030",
+    arch,
     memory: [
       { name: "vertices", address: 0x10000, f32: vertices.flat() },
       { name: "color", address: 0x20000, f32: new Array(4 * SIZE * SIZE).fill(UNTOUCHED) },

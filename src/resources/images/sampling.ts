@@ -1,22 +1,13 @@
 /** Samples, gathers and the query of the level of detail, for one image and one sampler. */
 
 import { Selector } from "../../guest/descriptorField.js";
-import { ImageType } from "../../guest/imageDescriptor.js";
-import { Filter, Passes, SAMPLER_FIELDS, Wrap } from "../../guest/samplerDescriptor.js";
+import { Passes } from "../../guest/samplerDescriptor.js";
 import { type HostImageAccess, ImageAction } from "../../ir/hostImages.js";
-import { InputKind } from "../../ir/inputs.js";
-import type { IrBuilder } from "../../ir/irBuilder.js";
-import { Op, Type, type Value } from "../../ir/operations.js";
-import { isZero, masked, plus, shiftedRight } from "../../semantics/bits.js";
-import type { SampleRequest } from "../../semantics/images/request.js";
-import { fieldOf } from "../../semantics/memory/bufferAccess.js";
-import type { ImageShape, SamplerShape } from "../variant.js";
-import { COMPONENTS, type ImageContext, ImageFields } from "./context.js";
-import { Floats } from "./floats.js";
+import type { Value } from "../../ir/operations.js";
+import { isZero, masked } from "../../semantics/bits.js";
+import { COMPONENTS } from "./context.js";
+import { Footprint, LOWEST_LOD, NUDGE, type Vector } from "./footprint.js";
 
-/** In texels, and below what a filter's weights tell apart. It keeps a division from landing just short of a texel. */
-const NUDGE = 1 / 1024;
-const LOWEST_LOD = -128;
 /** 32_FLOAT. Every other depth format holds only 0 to 1. */
 const FLOAT_DEPTH = 22;
 
@@ -34,48 +25,7 @@ const GATHERED = {
   gatherRow: [[-1], [0], [1], [2]],
 };
 
-type Vector = readonly Value[];
-
-export class Sampling {
-  private readonly b: IrBuilder;
-  private readonly f: Floats;
-  private readonly image: ImageFields;
-  /** Whether the host sees a cube, and takes a direction. With seams, it sees the faces as layers. */
-  private readonly isCube: boolean;
-  /** Along the image. On a cube, from 0 to 1 across the face. */
-  private readonly position: Vector;
-  private readonly face: Value;
-  /** Empty for a type without layers. */
-  private readonly layer: Vector;
-
-  constructor(
-    private readonly context: ImageContext,
-    private readonly request: SampleRequest,
-    private readonly shape: ImageShape,
-    private readonly sampler: SamplerShape,
-    private readonly guard: Value,
-  ) {
-    const { b } = context;
-    const f = new Floats(b);
-    this.b = b;
-    this.f = f;
-    this.image = new ImageFields(b, shape.type, request.image);
-    this.isCube = shape.type === ImageType.Cube && !sampler.cubeSeams;
-    const { axes, isLayered } = this.image;
-    const given = COMPONENTS.map((index) => request.coordinates[index] ?? b.constant(0));
-    this.position = given.slice(0, axes);
-    this.face = b.constant(0);
-    this.layer = isLayered ? [given[axes]] : [];
-    if (shape.type !== ImageType.Cube) return;
-
-    const index = f.toIndex(given[axes]);
-    const lastCube = plus(b, b.divU(plus(b, this.image.lastLayer(), 1), b.constant(6)), -1);
-    const cube = b.minU(shiftedRight(b, index, 3), lastCube);
-    this.position = this.position.map((place) => f.sub(place, f.of(1)));
-    this.face = b.minU(masked(b, index, 7), b.constant(5));
-    this.layer = [f.fromInteger(this.isCube ? cube : b.add(b.mul(cube, b.constant(6)), this.face))];
-  }
-
+export class Sampling extends Footprint {
   lower(): Value[] {
     const { b, request, shape } = this;
     if (request.kind === "lod")
@@ -92,17 +42,9 @@ export class Sampling {
     });
   }
 
-  private get isUnnormalised(): boolean {
-    return this.request.unnormalised || this.sampler.unnormalised;
-  }
-
   /** Vulkan has no depth compare on a volume. */
   private get comparesInModule(): boolean {
     return this.shape.texels === "depth" && this.image.axes === 3;
-  }
-
-  private get wraps(): SamplerShape["wraps"] {
-    return this.isCube ? undefined : this.sampler.wraps;
   }
 
   private sample(): Value[] {
@@ -211,17 +153,6 @@ export class Sampling {
     });
   }
 
-  /** The offsets, if every host takes them as they are. */
-  private constantOffsets(): Vector | undefined {
-    const offsets = this.request.offsets?.slice(0, this.image.axes) ?? [];
-    const fits = (offset: Value): boolean => ((this.b.constantOf(offset) ?? 8) + 8) >>> 0 < 16;
-    return offsets.length === 0 || (!this.isCube && offsets.every(fits)) ? offsets : undefined;
-  }
-
-  private movesPosition(): boolean {
-    return this.isUnnormalised || this.wraps !== undefined || this.constantOffsets() === undefined;
-  }
-
   private place(): Pick<HostImageAccess, "coordinates" | "offsets"> {
     const { f } = this;
     if (!this.movesPosition()) return { coordinates: this.coordinates(this.position), offsets: this.constantOffsets() };
@@ -233,138 +164,5 @@ export class Sampling {
       f.div(f.add(this.mirrored(place, axis), f.of(NUDGE)), sizes[axis]),
     );
     return { coordinates: this.coordinates(position) };
-  }
-
-  private sizes(level: Value): Vector {
-    return this.position.map((_, axis) => this.f.fromInteger(this.image.extent(axis, level)));
-  }
-
-  /** Mirroring once repeats the first texel, so it is as if the filter stopped at that one's centre. */
-  private mirrored(texels: Value, axis: number): Value {
-    const { f } = this;
-    return (this.wraps?.[axis] ?? 0) & 1 ? f.max(f.max(texels, f.negate(texels)), f.of(0.5)) : texels;
-  }
-
-  /** With the offsets added, and no farther out than half a border allows. */
-  private inTexels(sizes: Vector): Vector {
-    const { f } = this;
-    const { offsets } = this.request;
-    return this.position.map((place, axis) => {
-      const texels = this.isUnnormalised ? place : f.mul(place, sizes[axis]);
-      const moved = offsets ? f.add(texels, f.fromInteger(offsets[axis])) : texels;
-      const wrap = this.wraps?.[axis];
-      if (wrap !== Wrap.ClampToHalfBorder && wrap !== Wrap.MirrorOnceToHalfBorder) return moved;
-      const edge = f.sub(sizes[axis], f.of(2 * NUDGE));
-      return f.min(f.max(moved, wrap === Wrap.ClampToHalfBorder ? f.of(0) : f.negate(edge)), edge);
-    });
-  }
-
-  private coordinates(position: Vector): Vector {
-    return [...this.onHost(position), ...this.layer];
-  }
-
-  private onHost(position: Vector): Vector {
-    const { f } = this;
-    if (!this.isCube) return position;
-    const [s, t] = position.map((place) => f.sub(f.add(place, place), f.of(1)));
-    return this.direction(s, t, f.of(1));
-  }
-
-  /** From along this lane's face, and out of it, to x, y and z. */
-  private direction(s: Value, t: Value, out: Value): Vector {
-    const { b, f, face } = this;
-    const isNegative = b.eq(masked(b, face, 1), b.constant(1));
-    const signed = (x: Value): Value => b.select(isNegative, f.negate(x), x);
-    const byAxis = (x: Value, y: Value, z: Value): Value =>
-      b.select(b.ltU(face, b.constant(2)), x, b.select(b.ltU(face, b.constant(4)), y, z));
-    return [
-      byAxis(signed(out), s, signed(s)),
-      byAxis(f.negate(t), signed(out), f.negate(t)),
-      byAxis(f.negate(signed(s)), signed(t), signed(out)),
-    ];
-  }
-
-  /** How the host's coordinates change along x and along y. */
-  private gradients(): Vector[] {
-    const { b, f, position } = this;
-    const { level } = this.request;
-    const sizes = this.isUnnormalised ? this.sizes(b.constant(0)) : undefined;
-    const normalised = (vector: Vector): Vector => (sizes ? vector.map((x, axis) => f.div(x, sizes[axis])) : vector);
-    if (level.kind !== "derivatives") return this.acrossQuad(this.onHost(normalised(position)));
-    return [level.alongX, level.alongY].map((along) => {
-      const steps = normalised(position.map((_, axis) => along[axis] ?? b.constant(0)));
-      return this.isCube ? this.direction(f.add(steps[0], steps[0]), f.add(steps[1], steps[1]), b.constant(0)) : steps;
-    });
-  }
-
-  private acrossQuad(coordinates: Vector): Vector[] {
-    const { b, context, f } = this;
-    if (context.hasQuads) {
-      const along = (action: ImageAction): Vector =>
-        context.read(b.truth(true), { action, coordinates }).slice(0, coordinates.length);
-      return [along(ImageAction.AlongX), along(ImageAction.AlongY)];
-    }
-    const first = masked(b, b.input(InputKind.LaneId), ~3);
-    const from = (x: Value, lane: number): Value => b.make(Op.Shuffle, Type.Word, 4, x, plus(b, first, lane));
-    return [1, 2].map((lane) => coordinates.map((x) => f.sub(from(x, lane), from(x, 0))));
-  }
-
-  private samplerField(name: keyof typeof SAMPLER_FIELDS): Value {
-    return fieldOf(this.b, this.request.sampler, SAMPLER_FIELDS[name]);
-  }
-
-  private samplerBias(): Value {
-    return this.f.fromFixed(this.b.signedField(this.samplerField("lodBias"), 0, SAMPLER_FIELDS.lodBias.width));
-  }
-
-  /** The level of detail before any limit. */
-  private biasedLod(): Value {
-    const { f } = this;
-    const { level, bias } = this.request;
-    const lod = f.add(level.kind === "given" ? level.lod : this.footprintLod(), this.samplerBias());
-    return bias === undefined ? lod : f.add(lod, bias);
-  }
-
-  private footprintLod(): Value {
-    const { b, f } = this;
-    const sizes = this.sizes(b.constant(0));
-    const [alongX, alongY] = this.gradients().map((gradient) =>
-      (this.isCube ? this.alongFace(gradient) : gradient)
-        .map((step, axis) => f.mul(step, this.isCube ? f.mul(sizes[0], f.of(0.5)) : sizes[axis]))
-        .map((texels) => f.mul(texels, texels))
-        .reduce((sum, square) => f.add(sum, square)),
-    );
-    return f.mul(f.log2(f.max(alongX, alongY)), f.of(0.5));
-  }
-
-  /** What a step of the direction moves on this lane's face. */
-  private alongFace(step: Vector): Vector {
-    const { f } = this;
-    const normal = this.direction(f.of(0), f.of(0), f.of(1));
-    const outwards = step.map((x, axis) => f.mul(x, normal[axis])).reduce((sum, x) => f.add(sum, x));
-    return this.onHost(this.position).map((x, axis) => f.sub(step[axis], f.mul(x, outwards)));
-  }
-
-  /** The limits that the host's sampler doesn't know of. */
-  private leastLod(): Value {
-    const { b, f, image } = this;
-    const least = this.request.minLod ?? f.of(LOWEST_LOD);
-    if (!this.shape.hasMinLod) return least;
-    return f.max(least, f.fromFixed(b.sub(image.field("minLod"), b.shl(image.field("baseLevel"), b.constant(8)))));
-  }
-
-  private limitedLod(): Value {
-    const { f } = this;
-    const [least, most] = (["minLod", "maxLod"] as const).map((name) => f.fromFixed(this.samplerField(name)));
-    return f.min(f.max(f.max(this.biasedLod(), this.leastLod()), least), most);
-  }
-
-  /** Where among the visible levels the sample falls. */
-  private level(): Value {
-    const { b, f } = this;
-    const filterIs = (filter: Filter): Value => b.eq(this.samplerField("mipFilter"), b.constant(filter));
-    const lod = b.select(filterIs(Filter.None), b.constant(0), this.limitedLod());
-    const level = f.min(lod, f.fromInteger(this.image.lastLevel()));
-    return b.select(filterIs(Filter.Linear), level, f.floor(f.add(level, f.of(0.5))));
   }
 }

@@ -7,14 +7,11 @@ import { hasTrait, type Opcode, Trait } from "../../isa/opcode.js";
 import type { Handler, Machine } from "../machine.js";
 import { type DataRegisters, readComponent, writeComponents } from "../memory/components.js";
 import { atomicTransfer, compares, Part, requestOf, transferNamed, writeLoaded } from "../memory/transfer.js";
-import type { Refusal } from "../refusal.js";
 import { writeVgpr } from "../registers.js";
 import { type Address, Numbers, readAddress } from "./address.js";
 import { readImageDescriptor, readSamplerDescriptor, resultKindOf, sizesOf } from "./descriptor.js";
 import type { LevelOfDetail, LoadRequest, SampleRequest } from "./request.js";
 import { gatherBitsOfRow, loadBitsOfRow, loadComponentsOfRow } from "./rows.js";
-
-const RAYS: Refusal = { cause: "ray intersection isn't supported" };
 
 const COMPONENTS: readonly number[] = [0, 1, 2, 3];
 
@@ -117,9 +114,8 @@ const querySizes: Handler = (m, i) => {
   deliver(m, i, image, sizesOf(m.b, image, level));
 };
 
-export function imageMemory(opcode: Opcode): Handler | Refusal {
+export function imageMemory(opcode: Opcode): Handler {
   const { name } = opcode;
-  if (hasTrait(opcode, Trait.Ray)) return RAYS;
   const [, packing, count] = /_(by|pck)([24])$/.exec(name) ?? [];
   if (packing) return loadSeveral(packing === "by" ? "components" : "bits", Number(count));
   if (name === "image_gather4h_pck") return sample(opcode, "gatherRow", fetchBitsOfRow);
