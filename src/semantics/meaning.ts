@@ -36,4 +36,6 @@ export interface VectorMeanings {
   readonly mixed?: Table<MixedMeaning>;
   /** What an instruction with an integer result means under `clamp`, where that differs. */
   readonly clamped?: Table<Meaning>;
+  /** What one of the `plain` instructions means on GCN, where that differs. */
+  readonly onGcn?: Table<Meaning>;
 }

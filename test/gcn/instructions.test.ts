@@ -51,6 +51,11 @@ describe.each(BACKENDS)("GCN's ALU on %s", (backend) => {
     expect(run(text, 3)).toEqual([5, 5, 0]);
   });
 
+  test("the sine and the cosine take at most 256 turns", () => {
+    const text = "v_sin_f32 v20, 255.25\nv_sin_f32 v21, 256.25\nv_cos_f32 v22, -255.5\nv_cos_f32 v23, -256.5";
+    expect(run(text, 4, { float: "exact" })).toEqual([0x3f80_0000, 0, 0xbf80_0000, 0x3f80_0000]);
+  });
+
   test("every swizzle with the top bit is one of quads", () => {
     expect(run("ds_swizzle_b32 v20, v0 offset:0xc01b", 1, { workgroupSize: 4 })).toEqual([3, 2, 1, 0]);
   });

@@ -19,6 +19,10 @@ testCases("lds_direct", { ldsBytes: 256, setUp: "v_add_nc_u32 v5, 0x8182f300, v0
   direct(256, 2, 0),
 ]);
 
+testCases("two LDS offsets that are equal", { ldsBytes: 256 }, [
+  ["ds_write2_b32 v3, v0, v3 offset0:1 offset1:1\nds_read_b32 v20, v3 offset:4", (lane) => lane],
+]);
+
 const SCRATCH_BASE = `s_mov_b32 s24, 0\ns_mov_b32 s25, ${SCRATCH_BASE_HIGH}\ns_mov_b32 s26, 2`;
 
 testCases("scalar scratch", { processor: "gfx1013", scratchBytes: 16, input: range(64), setUp: SCRATCH_BASE }, [

@@ -9,6 +9,7 @@ import { COMPARES } from "./compares.js";
 import { CONVERSIONS } from "./conversions.js";
 import { CUBE } from "./cube.js";
 import { DIVISION, DIVISION_SCALES, DIVISION_STEPS } from "./division.js";
+import { ON_GCN } from "./gcn.js";
 import { DOT_PRODUCTS, MIXED } from "./mixed.js";
 import { TRANSCENDENTALS } from "./transcendentals.js";
 
@@ -18,6 +19,7 @@ export const FLOAT_MEANINGS: VectorMeanings = {
   withMask: DIVISION_SCALES,
   withVcc: DIVISION_STEPS,
   mixed: MIXED,
+  onGcn: ON_GCN,
 };
 
 /** The power of two for each value of `omod`. */

@@ -115,6 +115,8 @@ function double(transfer: Transfer, spacing: number): Handler {
   return (m, i) => {
     const base = readVgpr(m, i.address);
     const first = accessAt(m, i, transfer, plus(m.b, base, (i.offset & 0xff) * unit), i.src0);
+    // Equal offsets name one place, which gets the first data.
+    if (transfer.action === Action.Store && (i.offset & 0xff) === i.offset >> 8) return;
     const second = accessAt(m, i, transfer, plus(m.b, base, (i.offset >> 8) * unit), i.src1);
     writeLoaded(m, transfer, i.dst, first, m.exec());
     writeLoaded(m, transfer, i.dst + dwordsIn(transfer.bytes), second, m.exec());

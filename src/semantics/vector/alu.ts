@@ -1,5 +1,4 @@
 /** Joins the tables of vector meanings to the operand and result paths. */
-import { Mode } from "../../ir/floats/mode.js";
 import { NO_VALUE, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { Encoding, hasTrait, type Opcode, type OperandType, Trait } from "../../isa/opcode.js";
@@ -20,6 +19,7 @@ import { readHalf, readMixedSource, readSource, writeHalf, writeResult } from ".
 interface Row {
   readonly result: MeaningWithVcc;
   readonly clamped?: Meaning;
+  readonly onGcn?: Meaning;
   readonly mask?: Meaning;
   readonly readsMode: boolean;
   readonly readsVcc?: boolean;
@@ -31,7 +31,8 @@ function modeFor(m: Machine, readsMode: boolean): Value {
 
 /** GCN's `clamp` acts on floats alone. */
 function meaningOf(m: Machine, row: Row, i: Instruction): MeaningWithVcc {
-  return row.clamped && i.has(Flag.Clamp) && !isGcn(m.shader) ? row.clamped : row.result;
+  if (isGcn(m.shader)) return row.onGcn ?? row.result;
+  return row.clamped && i.has(Flag.Clamp) ? row.clamped : row.result;
 }
 
 export function modified(m: Machine, i: Instruction, type: OperandType, value: Value): Value {
@@ -45,19 +46,14 @@ export function modified(m: Machine, i: Instruction, type: OperandType, value: V
   return applyOutputModifiers(b, type, value, i.omod, clamp, outputMode(b, i.opcode.name, m.readScalar(State.Mode)));
 }
 
-/** On GCN these pass denormals on, whatever MODE says. */
-const ORDERING = /^v_(min|max|min3|max3|med3)_f(32|64)$/;
-
-function plain({ name, dst, src0, src1, src2 }: Opcode, row: Row): Handler {
-  const orders = ORDERING.test(name);
+function plain({ dst, src0, src1, src2 }: Opcode, row: Row): Handler {
   return (m, i) => {
     const { b } = m;
     const x = readSource(m, i, 0, i.src0, src0);
     const y = readSource(m, i, 1, i.src1, src1);
     const z = readSource(m, i, 2, i.src2, src2);
     const vcc = row.readsVcc ? readMask(m, i, Operand.VccLo) : NO_VALUE;
-    const given = modeFor(m, row.readsMode);
-    const mode = orders && isGcn(m.shader) ? b.or(given, b.constant(Mode.Denormals32 | Mode.Denormals64)) : given;
+    const mode = modeFor(m, row.readsMode);
     const enabled = enabledLanes(m, i);
     writeResult(m, i, i.dst, modified(m, i, dst, meaningOf(m, row, i)(b, x, y, z, mode, vcc)), enabled);
     if (row.mask && i.sdst !== Operand.Null) writeMask(m, i.sdst, b.both(enabled, row.mask(b, x, y, z, mode)));
@@ -105,7 +101,7 @@ function compare(opcode: Opcode): Handler | undefined {
 
 function fromTables(opcode: Opcode, tables: VectorMeanings, readsMode: boolean): Handler | undefined {
   const { name } = opcode;
-  const shared = { clamped: tables.clamped?.[name], readsMode };
+  const shared = { clamped: tables.clamped?.[name], onGcn: tables.onGcn?.[name], readsMode };
   if (tables.plain[name]) return plain(opcode, { ...shared, result: tables.plain[name] });
   if (tables.withMask?.[name]) return plain(opcode, { ...shared, ...tables.withMask[name] });
   if (tables.withVcc?.[name]) return plain(opcode, { ...shared, result: tables.withVcc[name], readsVcc: true });
