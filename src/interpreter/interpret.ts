@@ -6,7 +6,7 @@ import { type InterpretOptions, Scheduler } from "./scheduler.js";
 import { GuestStorage } from "./storage.js";
 import type { Wave } from "./wave.js";
 
-function wavesPerWorkgroup(shader: ComputeShader): number {
+export function wavesPerWorkgroup(shader: ComputeShader): number {
   return Math.ceil(threadCount(shader.workgroupSize) / shader.wave);
 }
 

@@ -9,7 +9,12 @@ export type WaveOrigin =
   | { readonly stage: "vertex"; readonly vertices: readonly number[]; readonly instance: number }
   | {
       readonly stage: "pixel";
-      readonly pixels: readonly { readonly x: number; readonly y: number; readonly isCovered: boolean }[];
+      readonly pixels: readonly {
+        readonly x: number;
+        readonly y: number;
+        readonly depth: number;
+        readonly isCovered: boolean;
+      }[];
     };
 
 /** Follows a run instruction by instruction. */

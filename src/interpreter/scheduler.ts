@@ -25,6 +25,8 @@ export interface InterpretOptions {
   /** The steps that one workgroup may take; `DEFAULT_BUDGET` if left out. */
   readonly budget?: number;
   readonly observer?: Observer;
+  /** Gives each quad of pixels a wave of its own, as a module in wave mode does. */
+  readonly quadWaves?: boolean;
 }
 
 /** Runs groups of a shader's waves, one group at a time. The waves of a group share LDS, and take turns. */

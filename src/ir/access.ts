@@ -52,6 +52,7 @@ const COHERENT = 1 << 8;
 /** Only for a load, which has no `AtomicKind` here. */
 const ACROSS_QUAD = 1 << 9;
 const FURTHER_PIECE = 1 << 14;
+/** Only until lowering, which needs these bits for `withUpdate`. */
 const UNSEEN = 1 << 15;
 
 /**
@@ -101,7 +102,7 @@ export function isAcrossQuad(what: Access): boolean {
 }
 
 export function inSpace(what: Access, space: Space): Access {
-  return ((what & ~7 & ~FURTHER_PIECE) | space) as Access;
+  return ((what & ~7 & ~FURTHER_PIECE & ~UNSEEN) | space) as Access;
 }
 
 /** For an atomic that the host lacks: the routine that a compare-and-swap loop repeats. */

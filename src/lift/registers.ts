@@ -39,7 +39,7 @@ export class RegisterSet {
   }
 
   add(first: number, count: number = 1): void {
-    const end = Math.min(first + count, Register.Spare);
+    const end = Math.min(first + count, REGISTER_COUNT);
     for (let register = first; register < end; register++) this.bits[register >> 5] |= 1 << register;
   }
 

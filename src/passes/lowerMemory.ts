@@ -1,5 +1,5 @@
 import type { Shader } from "../guest/shader.js";
-import { bytesOf, Space, spaceOf } from "../ir/access.js";
+import { bytesOf, isUnseen, Space, spaceOf } from "../ir/access.js";
 import { Copier } from "../ir/copier.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { InputKind } from "../ir/inputs.js";
@@ -15,6 +15,7 @@ import {
   PrivateScratch,
   WorkgroupLds,
 } from "./lowering/localMemory.js";
+import { LogAccess } from "./lowering/log.js";
 import { StageLds } from "./lowering/stageLds.js";
 
 /** Workgroup memory that the module may need for itself. */
@@ -69,6 +70,7 @@ export function lowerMemory(fn: Fn, shader: Shader, memory: HostMemory, target: 
 
 class MemoryLowerer extends Copier {
   protected override rewritten: OpSet = MEMORY_OPS;
+  private log: LogAccess | undefined;
 
   constructor(
     from: Fn,
@@ -85,6 +87,10 @@ class MemoryLowerer extends Copier {
     if (!isMemoryAccess(op) || b.constantOf(this.operand(value, 0)) === 0) return this.copy(value);
     const what = from.access(value);
     if (spaceOf(what) === Space.Image) return this.copy(value);
+    if (isUnseen(what)) {
+      this.log ??= new LogAccess(b);
+      return this.log.lower(op, what, this.operand(value, 0), this.operand(value, 1), this.operand(value, 2));
+    }
     const enabled = this.operand(value, 0);
     const address = this.operand(value, 1);
     const data = this.operand(value, 2);

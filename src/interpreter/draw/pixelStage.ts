@@ -56,6 +56,7 @@ export class PixelStage {
   private readonly shader: PixelShader;
   private readonly targets: Targets;
   private readonly corners: number;
+  private readonly lanes: number;
 
   constructor(
     private readonly draw: Draw,
@@ -66,6 +67,7 @@ export class PixelStage {
     this.shader = draw.pixel.shader;
     this.targets = new Targets(draw, memory);
     this.corners = this.shader.corners;
+    this.lanes = options.quadWaves ? 4 : this.shader.wave;
   }
 
   shade(shape: Shape): void {
@@ -74,7 +76,7 @@ export class PixelStage {
     for (const quad of quadsOf(shape, this.draw)) {
       const four = [0, 1, 2, 3].map((index) => this.pixelOf(shape, quad, index));
       if (!four.some(({ isCovered }) => isCovered)) continue;
-      if (pixels.push(...four) < this.shader.wave) continue;
+      if (pixels.push(...four) < this.lanes) continue;
       this.runWave(shape, pixels);
       pixels = [];
     }
