@@ -9,6 +9,7 @@ import { availableParallelism, homedir, tmpdir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs, promisify } from "node:util";
+import { shrinkParts } from "./shrink-checks.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { values: options, positionals: wanted } = parseArgs({
@@ -21,6 +22,7 @@ const { values: options, positionals: wanted } = parseArgs({
   },
 });
 const exceptions = JSON.parse(readFileSync(new URL("corpus-exceptions.json", import.meta.url), "utf8"));
+const endless = exceptions.filter((entry) => entry.endless).flatMap((entry) => entry.jobs);
 
 const RUNNABLE = ["piglit", "kernels", "rocm"];
 const GAMES = ["aco", "hard"];
@@ -42,7 +44,6 @@ function wavelift(args, inputs, env = {}) {
 }
 
 function run(args, folders, env) {
-  const endless = exceptions.filter((entry) => entry.endless).flatMap((entry) => entry.jobs);
   const jobs = folders.flatMap((folder) =>
     readdirSync(join(options.corpus, folder), { recursive: true }).map((path) => join(folder, path)),
   );
@@ -138,6 +139,7 @@ for (const source of Object.keys(PREFIXES)) {
     parts.set(`wave${size}-${source}`, () => onLavapipe(source, ["--lanes", "wave"], ["kernels"], size));
   }
 }
+for (const [name, part] of shrinkParts(options, endless)) parts.set(name, part);
 
 /** Returns whether the part went as expected. */
 async function check(part) {

@@ -16,7 +16,14 @@ import { InputError } from "./isa/errors.js";
 import { analyseShader, compileModule } from "./library/analysis.js";
 import { hintsOf, runCopy, unwrapShader, wrapJob, wrapLoaded, wrapShader } from "./library/handles.js";
 import { interpretJob } from "./library/interpretJob.js";
-import { checkAlignment, checkCompileOptions, checkFileOptions, checkKernelOptions } from "./library/options.js";
+import {
+  checkAlignment,
+  checkCompileOptions,
+  checkFileOptions,
+  checkKernelOptions,
+  checkShrinkOptions,
+} from "./library/options.js";
+import { shrinkAssembly, shrinkBinary } from "./library/shrink.js";
 import type {
   Analysis,
   ArchOptions,
@@ -29,6 +36,8 @@ import type {
   RunResult,
   Shader,
   ShaderOptions,
+  ShrinkOptions,
+  ShrinkResult,
 } from "./library/types.js";
 import type { PlanInputs } from "./resources/plan.js";
 
@@ -47,6 +56,14 @@ export function assemble(text: string, { arch, wave }: ArchOptions): Uint8Array 
 /** Raw code to text that `assemble` and `llvm-mc` read. */
 export function disassemble(code: Uint8Array, { arch, wave }: ArchOptions): string {
   return disassembleCode(code, architectureNamed(arch, wave));
+}
+
+/** Assembly text, raw code or a code object to the same kind, with smaller code that does the same. */
+export function shrink(input: string, options?: ShrinkOptions): ShrinkResult<string>;
+export function shrink(input: Uint8Array, options?: ShrinkOptions): ShrinkResult<Uint8Array>;
+export function shrink(input: string | Uint8Array, options: ShrinkOptions = {}): ShrinkResult<string | Uint8Array> {
+  const checked = checkShrinkOptions(options);
+  return typeof input === "string" ? shrinkAssembly(input, checked) : shrinkBinary(input, checked);
 }
 
 /** A raw compute shader, as a command processor would launch it. */

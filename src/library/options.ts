@@ -9,7 +9,7 @@ import { parseImageHints } from "../guest/imageHints.js";
 import { ALIGNMENTS, type Alignment } from "../guest/shader.js";
 import { MAX_ATTRIBUTES } from "../guest/stages.js";
 import { DEFAULT_TARGET, type Target } from "../ir/target.js";
-import type { KernelOptions, TranslationOptions } from "./types.js";
+import type { KernelOptions, ShrinkOptions, TranslationOptions } from "./types.js";
 
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 
@@ -98,4 +98,15 @@ const bytes = v.optional(v.instance(Uint8Array));
 export function checkFileOptions(options: unknown): Overrides {
   const { header, fetch, ...rest } = validate(only({ ...overrideEntries, header: bytes, fetch: bytes }), options);
   return { ...overridesFrom(rest), header, fetch };
+}
+
+const shrinkOptions = only({
+  arch: v.optional(v.string()),
+  wave: v.optional(v.picklist([32, 64])),
+  explain: v.optional(v.boolean()),
+  keepNans: v.optional(v.boolean()),
+});
+
+export function checkShrinkOptions(options: unknown): ShrinkOptions {
+  return validate(shrinkOptions, options);
 }

@@ -108,3 +108,16 @@ export interface Analysis {
   /** Evaluates the plan, and compiles only if the variant is new. */
   prepare(inputs: PlanInputs): Prepared;
 }
+
+export interface ShrinkOptions {
+  /** By default a code object's own, or else inferred from the code, with a warning that says so. */
+  readonly arch?: string;
+  readonly wave?: 32 | 64;
+  /** List each rewrite, and why each remaining long instruction stayed. */
+  readonly explain?: boolean;
+  /** Don't commute a float operation whose sources may both be NaN, since it gives the first of the two. */
+  readonly keepNans?: boolean;
+}
+
+export type { Remark as ShrinkRemark } from "../shrink/explain.js";
+export type { Shrunk as ShrinkResult } from "../shrink/rawCode.js";

@@ -12,7 +12,7 @@ const ARCH = { arch: "gfx1030", wave: 32 } as const;
 
 test("exports just what the manual lists", () => {
   expect([...Object.keys(wavelift), ...Object.keys(vulkan)].sort().join(" ")).toBe(
-    "CodeError InputError VulkanError analyse assemble compile disassemble interpret link listKernels loadJob loadKernel loadShader openDevice readShaders",
+    "CodeError InputError VulkanError analyse assemble compile disassemble interpret link listKernels loadJob loadKernel loadShader openDevice readShaders shrink",
   );
 });
 
