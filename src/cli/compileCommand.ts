@@ -22,6 +22,7 @@ function describe(outcome: Outcome, explains: boolean): string {
 }
 
 export async function compileCommand(paths: readonly string[], options: CompileOptions): Promise<boolean> {
+  if (options.disable) (await import("./debug/passNames.js")).checkDisabled(options.disable);
   const tasksOf = (input: Input): Task[] | Promise<Task[]> =>
     isContainerName(input.path) ? kernelTasks(input, options) : [{ ...input, kind: "compile", options }];
   const steps = refuseNameClashes(await planSteps(paths, options, tasksOf, { takesCode: true }));

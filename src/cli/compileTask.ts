@@ -6,6 +6,7 @@ import { DEFAULT_TARGET } from "../ir/target.js";
 import { type CompiledInput, compileLoaded } from "../library/compileInput.js";
 import { checkCounts } from "../resources/counts.js";
 import type { CompileCache } from "./compileCache.js";
+import type { inspectedCompile } from "./debug/inspectedCompile.js";
 import { type Input, writeFile } from "./files.js";
 import { readContents } from "./inputFile.js";
 import { describeError, failure, type Outcome } from "./outcome.js";
@@ -18,6 +19,7 @@ interface Module extends CompiledInput {
 }
 
 let cache: CompileCache | undefined;
+let inspect: typeof inspectedCompile | undefined;
 
 /** A code object's kernels come one after another, so only the last file is worth keeping. */
 let lastFile: { readonly path: string; readonly contents: Contents | undefined } | undefined;
@@ -27,9 +29,11 @@ export async function contentsOf(input: Input, options: CompileOptions): Promise
   return lastFile.contents;
 }
 
-function compileTimed(loaded: LoadedShader, { float, lanes, subgroupSize }: CompileOptions): Module {
+function compileTimed(name: string, loaded: LoadedShader, options: CompileOptions): Module {
+  const { float, lanes, subgroupSize } = options;
+  const translate = inspect?.(name, options) ?? cache?.compile;
   const start = performance.now();
-  const result = compileLoaded(loaded, { float, lanes, target: { ...DEFAULT_TARGET, subgroupSize } }, cache?.compile);
+  const result = compileLoaded(loaded, { float, lanes, target: { ...DEFAULT_TARGET, subgroupSize } }, translate);
   const micros = Math.round((performance.now() - start) * 1000);
   return { ...result, shader: loaded.shader, micros, cached: cache?.wasHit ?? false };
 }
@@ -62,14 +66,14 @@ async function kernelUserData(): Promise<readonly string[]> {
 }
 
 /** The last shader goes first, since a vertex shader is linked to the module of its pixel shader. */
-function compileTogether({ shaders, job }: Contents, options: CompileOptions): Module[] {
+function compileTogether(name: string, { shaders, job }: Contents, options: CompileOptions): Module[] {
   const modules: Module[] = [];
   for (const { place, load } of shaders.toReversed()) {
     const translate = (): Module => {
       const loaded = load();
       const { shader } = loaded;
       const isLinked = shader.stage === "vertex" && modules.length > 0;
-      return compileTimed(isLinked ? { ...loaded, shader: linkedTo(modules[0].info, shader) } : loaded, options);
+      return compileTimed(name, isLinked ? { ...loaded, shader: linkedTo(modules[0].info, shader) } : loaded, options);
     };
     modules.unshift(place === undefined ? translate() : within(place, translate));
   }
@@ -88,7 +92,7 @@ async function compileKernel(
   const name = `${input.name}.${(await import("./outputName.js")).outputName(kernel)}`;
   try {
     return {
-      ...writeModule({ ...input, name }, compileTimed(load(), options), await kernelUserData(), options.out),
+      ...writeModule({ ...input, name }, compileTimed(name, load(), options), await kernelUserData(), options.out),
       kernel,
     };
   } catch (error) {
@@ -104,11 +108,15 @@ export async function compileFile(
 ): Promise<TaskResult> {
   const contents = await contentsOf(input, options);
   if (!contents) return null;
-  if (options.cache) cache ??= new (await import("./compileCache.js")).CompileCache(options.cacheDir);
+  if (options.dumpAfter || options.disable || options.debugLines)
+    inspect ??= (await import("./debug/inspectedCompile.js")).inspectedCompile;
+  else if (options.cache) cache ??= new (await import("./compileCache.js")).CompileCache(options.cacheDir);
   const outcomes: Outcome[] = [];
   if (contents.shaders[0].kernel === undefined) {
     const userData = contents.job?.kind === "kernel" ? await kernelUserData() : undefined;
-    return compileTogether(contents, options).map((module) => writeModule(input, module, userData, options.out));
+    return compileTogether(input.name, contents, options).map((module) =>
+      writeModule(input, module, userData, options.out),
+    );
   }
   for (const shader of contents.shaders) {
     if (only === undefined || shader.kernel === only) outcomes.push(await compileKernel(input, shader, options));

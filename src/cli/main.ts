@@ -4,8 +4,9 @@
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { Command, CommanderError, Option } from "commander";
+import { withDisableOption, withThreadOptions } from "./debug/options.js";
 import { lowerCase, withInputOptions } from "./inputOptions.js";
-import { describeError } from "./outcome.js";
+import { describeError, UsageError } from "./outcome.js";
 import { commaList, oneOf, wholeNumber } from "./parsers.js";
 
 const enum ExitStatus {
@@ -34,9 +35,8 @@ function action<Input, Options>(
   };
 }
 
-function batchCommand(name: string): Command {
-  return program
-    .command(name)
+function withTranslationOptions(command: Command): Command {
+  return command
     .addOption(
       new Option("--float <level>", "how closely floats follow AMD's").choices(["fast", "exact"]).default("fast"),
     )
@@ -48,14 +48,33 @@ function batchCommand(name: string): Command {
         "--alignment <machine>",
         "console: round unaligned addresses down (default: a job's own, or pc)",
       ).choices(["pc", "console"]),
-    )
+    );
+}
+
+function batchCommand(name: string): Command {
+  return withTranslationOptions(program.command(name))
     .option("--workers <n>", "how many processes work at once", wholeNumber(1), availableParallelism())
     .option("--only-arch <names>", "take only jobs for one of these processors (a,b,...)", commaList)
     .option("--only-tag <tags>", "take only jobs that have one of these tags (a,b,...)", commaList)
     .option("--json", "print one JSON object a line");
 }
 
-batchCommand("run")
+function withBudget(command: Command): Command {
+  return command.option(
+    "--budget <n>",
+    "the steps that the interpreter allows a workgroup or a draw's wave (default: 1e9)",
+    wholeNumber(1),
+  );
+}
+
+function withRunOptions(command: Command): Command {
+  return withBudget(command)
+    .option("--device <name>", "a Vulkan device's number, or a part of its name")
+    .option("--validate", "turn on Vulkan's validation layer; any message fails the job")
+    .option("--timeout <seconds>", "stop a job on Vulkan after this long; 0 for never", wholeNumber(0, 2_000_000), 600);
+}
+
+withRunOptions(batchCommand("run"))
   .description("run jobs and check what they expect")
   .argument("<job...>", "job files, or folders that hold *.job.json")
   .addOption(
@@ -65,14 +84,6 @@ batchCommand("run")
     ]),
   )
   .option("--out <dir>", "write each region to DIR/<job name>/<region>.bin, and targets and pictures as PNG too")
-  .option(
-    "--budget <n>",
-    "the steps that the interpreter allows a workgroup or a draw's wave (default: 1e9)",
-    wholeNumber(1),
-  )
-  .option("--device <name>", "a Vulkan device's number, or a part of its name")
-  .option("--validate", "turn on Vulkan's validation layer; any message fails the job")
-  .option("--timeout <seconds>", "stop a job on Vulkan after this long; 0 for never", wholeNumber(0, 2_000_000), 600)
   .action(action(async () => (await import("./runCommand.js")).runCommand));
 
 function withCacheOptions(command: Command): Command {
@@ -84,11 +95,13 @@ function withCacheOptions(command: Command): Command {
 const INPUTS = "jobs, dumps, hex words, assembly, code objects, or folders of them";
 
 withInputOptions(
-  withCacheOptions(batchCommand("compile"))
+  withDisableOption(withCacheOptions(batchCommand("compile")))
     .description("compile to SPIR-V, with a .json that says how to launch it")
     .argument("<input...>", INPUTS)
     .option("--out <dir>", "where to write <name>.<stage>.spv and .json", "out")
-    .option("--subgroup-size <n>", "the target's subgroup size", oneOf([4, 8, 16, 32, 64]), 32),
+    .option("--subgroup-size <n>", "the target's subgroup size", oneOf([4, 8, 16, 32, 64]), 32)
+    .option("--dump-after <pass>", "write the IR after a pass to <name>.<stage>.<pass>.ir (a,b,... or all)", commaList)
+    .option("--debug-lines", "embed the guest's code, and tie each SPIR-V instruction to a line of it"),
 ).action(action(async () => (await import("./compileCommand.js")).compileCommand));
 
 withInputOptions(
@@ -143,6 +156,36 @@ program
   .option("--json", "print the table as a JSON object")
   .action(async (options) => (await import("./opcodesCommand.js")).opcodesCommand(options));
 
+withDisableOption(withRunOptions(batchCommand("diff")))
+  .description("find the first instruction, lane and register at which Vulkan parts from the interpreter")
+  .argument("<job...>", "job files, or folders that hold *.job.json")
+  .action(action(async () => (await import("./debug/diffCommand.js")).diffCommand));
+
+withBudget(withThreadOptions(program.command("trace")))
+  .description("print one lane's registers step by step, as the interpreter runs a job")
+  .argument("<job>", "a job file")
+  .option("--steps <n>", "stop after this many instructions", wholeNumber(1), 100_000)
+  .option("--json", "print one JSON object a step")
+  .action(action(async () => (await import("./debug/traceCommand.js")).traceCommand));
+
+withDisableOption(withRunOptions(withTranslationOptions(program.command("reduce"))))
+  .description("cut a job that mismatches, fails to compile or satisfies a command down to one that still does")
+  .argument("<job>", "a job file")
+  .option("-o, --out <dir>", "an empty or new folder for the result", "reduced")
+  .option("--command <line>", "keep the jobs for which this shell command exits with 0; {} is the job's path")
+  .option("--allow-invalid", "let a cut make the job fault or race on the interpreter")
+  .option("--json", "print the result as a JSON object")
+  .action(action(async () => (await import("./debug/reduceCommand.js")).reduceCommand));
+
+program
+  .command("devices")
+  .description("list the Vulkan devices, and what probing finds on each")
+  .option("--json", "print one JSON object a device")
+  .action(async (_options, command: Command) => {
+    const ok = await (await import("./debug/devicesCommand.js")).devicesCommand(command.optsWithGlobals());
+    process.exitCode = ok ? ExitStatus.Success : ExitStatus.InputFailed;
+  });
+
 // A reader such as `head` may go away before the output ends.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") console.error(`wavelift: can't write the output: ${error.message}`);
@@ -156,6 +199,6 @@ try {
     process.exitCode = error.exitCode === 0 ? ExitStatus.Success : ExitStatus.WrongUsage;
   } else {
     console.error(`wavelift: ${describeError(error, program.opts().debug)}`);
-    process.exitCode = ExitStatus.InputFailed;
+    process.exitCode = error instanceof UsageError ? ExitStatus.WrongUsage : ExitStatus.InputFailed;
   }
 }

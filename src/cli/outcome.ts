@@ -10,6 +10,9 @@ export interface Outcome {
   readonly [detail: string]: unknown;
 }
 
+/** A wrong option that only its command can tell. */
+export class UsageError extends InputError {}
+
 export function describeError(error: unknown, debug: boolean | undefined): string {
   if (error instanceof InputError) return error.message;
   if (debug && error instanceof Error) return `internal error: ${error.stack}`;

@@ -2,6 +2,8 @@
 
 import type { Alignment } from "../guest/shader.js";
 import type { FloatLevel } from "../ir/target.js";
+import type { DebugAction } from "./debug/debugTask.js";
+import type { DiffOptions } from "./debug/options.js";
 import type { Input } from "./files.js";
 import type { InputFlags } from "./inputFile.js";
 import { describeError, failure, type Outcome } from "./outcome.js";
@@ -31,6 +33,9 @@ export interface CompileOptions extends BatchOptions, InputFlags {
   readonly subgroupSize: number;
   readonly cache: boolean;
   readonly cacheDir?: string;
+  readonly dumpAfter?: readonly string[];
+  readonly disable?: readonly string[];
+  readonly debugLines?: boolean;
 }
 
 export type InfoOptions = Pick<BatchOptions, "workers" | "json" | "debug"> & InputFlags;
@@ -39,6 +44,7 @@ export type Task = Input &
   (
     | { readonly kind: "openDevice" | "run"; readonly options: RunOptions }
     | { readonly kind: "compile"; readonly options: CompileOptions; readonly kernel?: string }
+    | { readonly kind: "debug"; readonly options: DiffOptions; readonly action: DebugAction }
     | { readonly kind: "info"; readonly options: InfoOptions }
     | { readonly kind: "parcel"; readonly options: Pick<BatchOptions, "debug">; readonly tasks: readonly Task[] }
   );
@@ -54,6 +60,8 @@ async function dispatch(task: Task): Promise<TaskResult> {
       return (await import("./runTask.js")).runJobFile(task, task.options);
     case "compile":
       return (await import("./compileTask.js")).compileFile(task, task.kernel, task.options);
+    case "debug":
+      return (await import("./debug/debugTask.js")).performDebugTask(task.action, task.path, task.options);
     case "info":
       return (await import("./infoTask.js")).describeFile(task, task.options);
     case "parcel": {

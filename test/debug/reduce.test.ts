@@ -9,7 +9,7 @@ import { computeJob, loadJob, miscompiling, store } from "./support.js";
 
 async function cut(source, backend) {
   const { file, job } = loadJob(source);
-  const symptomIn = (candidate) => symptomOf(candidate, () => backend, {});
+  const symptomIn = (candidate) => symptomOf(candidate, backend && (() => backend), {});
   const symptom = symptomIn(job);
   const { files } = await reduce(file, job, { holds: (candidate) => symptomIn(loadFiles(candidate)) === symptom });
   const mnemonics = (name) => new TextDecoder().decode(files.get(name)).match(/(?<=^ +)\w+/gm);

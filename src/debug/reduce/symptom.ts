@@ -18,13 +18,20 @@ function causeOf(error: unknown, job: Job): string {
   return cause.replace(/ \((the )?wave .*\)$/, "").replace(/\b(0x[0-9a-f]+|[sv]?\d+)\b/g, "N");
 }
 
-/** Undefined if nothing is. A job that doesn't compile needs no device. */
-export function symptomOf(job: Job, openBackend: () => Backend, options: DiffOptions): string | undefined {
+export const COMPILE_FAILURE = "it fails to compile";
+
+/** Undefined if nothing is. Without a back end, the job is only compiled. */
+export function symptomOf(
+  job: Job,
+  openBackend: (() => Backend) | undefined,
+  options: DiffOptions,
+): string | undefined {
   try {
     for (const bound of shadersOf(job)) compileBound(job, bound, options);
   } catch (error) {
-    return `it fails to compile: ${causeOf(error, job)}`;
+    return `${COMPILE_FAILURE}: ${causeOf(error, job)}`;
   }
+  if (openBackend === undefined) return undefined;
   const backend = openBackend();
   try {
     const finding = diff(job, backend, options);
