@@ -84,7 +84,7 @@ function harness(snippets: string[], gcn: boolean) {
     ...halves((register, offset) => buffer("load", register, offset)),
     ...halves((register, offset) => `ds_write_b128 v1, ${quad(register)} offset:${offset}`),
     ...(gcn ? [] : halves((register, offset) => `scratch_store_dwordx4 v24, ${quad(register)}, off offset:${offset}`)),
-    `s_load_dwordx4 s[32:35], s[2:3], ${gcn ? 8 : 32}`,
+    "s_load_dwordx4 s[32:35], s[0:1], 0",
     ...snippets.flatMap((snippet, n) => [`s_cmp_eq_u32 s12, ${n}`, `s_cbranch_scc0 after${n}`, snippet, `after${n}:`]),
     ...range(16).map((n) => `v_xor_b32 v${8 + (n & 7)}, s${32 + n}, v${8 + (n & 7)}`),
     ...halves((register, offset) => buffer("store", register, AREA + offset)),
@@ -106,6 +106,7 @@ function checkMemoryRows(placements: Placement[], arch: Architecture) {
     wave: arch.wave,
     workgroupSize: THREADS,
     workgroups: snippets.length,
+    input: output.slice(-4),
     output,
     ldsBytes: AREA,
     scratchBytes: isGcn(arch) ? 0 : 32,
@@ -160,7 +161,7 @@ function checkCompiles(texts: string[], arch: Architecture) {
     (line, n) => `s_cmp_eq_u32 s12, ${n}\ns_cbranch_scc0 after${n}\n${line}\ns_endpgm\nafter${n}:`,
   );
   const { shader } = buildProgram(text.join("\n"), { processor: arch.processor.name, wave: arch.wave });
-  validateSpirv(compile(shader, { assumesImages: true }).spirv);
+  validateSpirv(compile(shader, { assumedImages: {} }).spirv);
 }
 
 const rowsOf = (name: string) =>
