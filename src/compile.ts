@@ -23,6 +23,7 @@ import { eliminateReadLanes } from "./passes/eliminateReadLanes.js";
 import type { FloatContext } from "./passes/floats/lowerFloat.js";
 import { foldPhis } from "./passes/foldPhis.js";
 import { exportsPosition, findPrimitiveUses, linkStage } from "./passes/linkStage.js";
+import { loadForHelpers } from "./passes/loadForHelpers.js";
 import { lowerFloats } from "./passes/lowerFloats.js";
 import { lowerMemory, planHostMemory } from "./passes/lowerMemory.js";
 import { makeReducible } from "./passes/makeReducible.js";
@@ -314,6 +315,7 @@ function mapStageLanes(
 ): Lanes | undefined {
   const { target } = floats;
   if (shader.stage === "pixel") stage.run(delegateHelperWrites);
+  if (shader.stage === "pixel" && target.helpersLoadZeros) stage.run(loadForHelpers);
   const choice = chooseLanes(stage.fn, shader.stage);
   stage.observe?.("chooseLanes");
   const isNgg = shader.stage === "vertex" && shader.ngg;

@@ -122,6 +122,8 @@ export const DIRECTORY_ROWS = 0x1_0000;
 export const enum FenceScope {
   Device,
   Wave,
+  /** As `Device`, and for the scalar cache too. */
+  Scalars,
 }
 
 export const enum TrapKind {

@@ -31,6 +31,8 @@ export interface Target {
   readonly shiftsToPack: boolean;
   /** Clipping can turn a `NoPerspective` varying into NaNs, so the module passes it times w, with perspective. */
   readonly losesLinearVaryings: boolean;
+  /** A helper pixel reads zeros from buffers, so the covered pixels of its quad load for it. */
+  readonly helpersLoadZeros: boolean;
 }
 
 /** A desktop GPU with subgroups of 32. */
@@ -52,6 +54,7 @@ export const DEFAULT_TARGET: Target = {
   losesLoopValues: false,
   shiftsToPack: false,
   losesLinearVaryings: false,
+  helpersLoadZeros: false,
 };
 
 /** Where a module keeps the guest's LDS and scratch. */

@@ -235,8 +235,8 @@ export class LiftingMachine implements Machine {
     if (this.stage === undefined) this.b.make(Op.Barrier, Type.Void, 0);
   }
 
-  fence(): void {
-    this.b.make(Op.Fence, Type.Void, FenceScope.Device);
+  fence(scope: FenceScope = FenceScope.Device): void {
+    this.b.make(Op.Fence, Type.Void, scope);
   }
 
   addressOf(pc: number): Value {

@@ -1,7 +1,9 @@
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
 import { InputKind, inputKindOf } from "../ir/inputs.js";
+import type { IrBuilder } from "../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { MEMORY_OPS, type OpSet } from "../ir/valueMap.js";
 import { isVisibleWrite } from "./analyses/idleLanes.js";
 
 /**
@@ -14,6 +16,22 @@ export function delegateHelperWrites(fn: Fn): Fn | undefined {
     if (isWriteForWave(fn, value)) return new Delegator(fn).run();
   }
   return undefined;
+}
+
+export function isCoveredPixel(b: IrBuilder): Value {
+  return b.both(b.input(InputKind.HasThread), b.input(InputKind.Covered));
+}
+
+/** A word, a wide value or a tuple, with `replace` applied to each of its words that may differ between lanes. */
+export function mapWords(b: IrBuilder, value: Value, replace: (word: Value) => Value): Value {
+  const { fn } = b;
+  if (fn.op(value) === Op.Tuple) {
+    const parts = Array.from({ length: fn.operandCount(value) }, (_, n) => mapWords(b, fn.operand(value, n), replace));
+    return b.make(Op.Tuple, Type.Tuple, fn.immediate(value), ...(parts as [Value]));
+  }
+  if (fn.isUniform(value)) return value;
+  if (fn.type(value) === Type.Word) return replace(value);
+  return b.pack(mapWords(b, b.low(value), replace), mapWords(b, b.high(value), replace));
 }
 
 function conjunctsOf(fn: Fn, condition: Value): Set<Value> {
@@ -46,13 +64,15 @@ function isWriteForWave(fn: Fn, value: Value): boolean {
 }
 
 class Delegator extends Copier {
+  protected override rewritten: OpSet = MEMORY_OPS;
+
   protected override rewrite(value: Value): Value {
     const { b, from } = this;
     if (!isWriteForWave(from, value)) return this.copy(value);
     const chosen = [...conjunctsOf(from, from.operand(value, 0))]
       .filter((part) => !isInput(from, part, InputKind.Covered))
       .reduce((all, part) => b.both(all, this.map(part)), b.truth(true));
-    const covered = b.both(b.input(InputKind.HasThread), b.input(InputKind.Covered));
+    const covered = isCoveredPixel(b);
     const lane = b.input(InputKind.LaneId);
     const isDelegate = b.both(covered, b.eq(lane, this.fromFirst(covered, lane)));
     const enabled = b.both(isDelegate, b.make(Op.Any, Type.Bool, 0, chosen));
@@ -64,16 +84,8 @@ class Delegator extends Copier {
   /** What a value of the copy is in the first of some lanes. */
   private fromFirst(lanes: Value, value: Value): Value {
     const { b } = this;
-    const { fn } = b;
-    if (value === NO_VALUE) return value;
-    if (fn.op(value) === Op.Tuple) {
-      const parts = Array.from({ length: fn.operandCount(value) }, (_, n) =>
-        this.fromFirst(lanes, fn.operand(value, n)),
-      );
-      return b.make(Op.Tuple, Type.Tuple, fn.immediate(value), ...(parts as [Value]));
-    }
-    if (fn.isUniform(value)) return value;
-    if (fn.type(value) === Type.Word) return b.make(Op.ReadFirstLane, Type.Word, 0, value, lanes);
-    return b.pack(this.fromFirst(lanes, b.low(value)), this.fromFirst(lanes, b.high(value)));
+    return value === NO_VALUE
+      ? value
+      : mapWords(b, value, (word) => b.make(Op.ReadFirstLane, Type.Word, 0, word, lanes));
   }
 }

@@ -11,7 +11,7 @@ import { Flag, Instruction } from "../isa/instruction.js";
 import { Encoding } from "../isa/opcode.js";
 import { describeAt } from "../isa/print.js";
 import { isGcn } from "../isa/processor.js";
-import type { Plan, PlanInputs, PlannedDescriptor, Site, Step } from "./plan.js";
+import type { ImageUse, Plan, PlanInputs, PlannedDescriptor, Site, Step } from "./plan.js";
 import { usableImage } from "./usable.js";
 import { evaluatePlan, type Resources } from "./variant.js";
 
@@ -28,6 +28,11 @@ export interface AssumedImage {
 const STORED_FORMATS = ["32_FLOAT", "32_32_FLOAT", "32_32_32_32_FLOAT", "32_32_32_32_FLOAT"];
 const ANY_FLOATS = "32_32_32_32_FLOAT";
 const NO_LAUNCH: PlanInputs = { userData: [], codeAddress: 0, read: () => undefined };
+const FORMAT_BY_USE: Readonly<Partial<Record<ImageUse, string>>> = {
+  atomic: "32_UINT",
+  wideAtomic: "32_32_UINT",
+  compare: "32_FLOAT",
+};
 const PLAIN_SAMPLER = [0, 0, 0, 0];
 
 /** GCN has no `dim`. An instruction with `da` reads a cube if it is the first after a `v_cubeid_f32`. */
@@ -53,7 +58,7 @@ function imageAt({ pc, use }: Site, shader: Shader, cubes: ReadonlySet<number>):
   const type = isGcn(shader) ? gcnType : ImageType.Line + i.dim;
   const isSampled = use === "sample" || use === "load";
   const stored = STORED_FORMATS[31 - Math.clz32(i.channels || 1)];
-  const format = use === "atomic" ? "32_UINT" : use === "compare" ? "32_FLOAT" : isSampled ? ANY_FLOATS : stored;
+  const format = FORMAT_BY_USE[use] ?? (isSampled ? ANY_FLOATS : stored);
   return { pc, type, format, isSampled };
 }
 
@@ -89,7 +94,7 @@ export function assumeResources(
     const places = site.images.length > 0 ? site.images : [unplanned++];
     for (const place of places) {
       const earlier = images.get(place) ?? own;
-      const { format, isSampled } = earlier.isSampled || site.use === "atomic" ? own : earlier;
+      const { format, isSampled } = earlier.isSampled || /atomic/i.test(site.use) ? own : earlier;
       images.set(place, { ...earlier, format, isSampled });
     }
     const lacksSampler = site.samplers.length === 0 && (site.use === "sample" || site.use === "compare");

@@ -5,6 +5,9 @@ import type { Fn } from "../ir/fn.js";
 import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
 import { NO_VALUE, Op, operation, type Value } from "../ir/operations.js";
 import { byteTable } from "../ir/sideTables.js";
+import { refreshesScalars } from "../passes/analyses/scalarCache.js";
+import { strideOf, tripsOf } from "./loopTrips.js";
+import { type MovedPointer, originOf } from "./movedPointers.js";
 import type { PlannedDescriptor, Step } from "./plan.js";
 
 /** Candidates only save the host a second run, so a search that grows past these is given up. */
@@ -26,8 +29,8 @@ interface Path {
   fork?: { readonly key: number; readonly ways: number };
   /** What indexes a table. */
   index: Value;
-  /** Whether the index counts the trips of a loop instead. */
-  countsTrips?: boolean;
+  /** If the index counts the trips of a loop instead, how many there are. */
+  trips?: number;
 }
 
 export interface Traced {
@@ -43,8 +46,10 @@ export class Tracer {
   private readonly fixedSteps: Map<Value, number> = new Map();
   /** Not zero for a value that is fixed before the launch: the height of its expression. */
   private readonly heights: Uint8Array;
+  private readonly memoryMayChange: boolean;
 
   constructor(private readonly fn: Fn) {
+    this.memoryMayChange = refreshesScalars(fn);
     this.heights = byteTable(fn.size);
     for (let value = 0 as Value; value < fn.size; value++) this.heights[value] = this.heightOf(value);
   }
@@ -72,6 +77,8 @@ export class Tracer {
       return Number(kind === InputKind.UserData || kind === InputKind.CodeAddress);
     }
     if (!fn.isUniform(value) || !this.isRepeatable(value)) return 0;
+    // What such a load finds before the launch is only a candidate.
+    if (op === Op.Load && (this.memoryMayChange || isCoherent(fn.access(value)))) return 0;
     let height = 0;
     for (let index = 0; index < fn.operandCount(value); index++) {
       const below = this.heights[fn.operand(value, index)];
@@ -81,12 +88,12 @@ export class Tracer {
     return height + 1;
   }
 
-  /** Whether a plan can do what the value does. A coherent load expects memory to change. */
+  /** Whether a plan can do what the value does. */
   private isRepeatable(value: Value): boolean {
     const op = this.fn.op(value);
     if (op !== Op.Load) return op === Op.Element || op === Op.BufferWord || operation(op).evaluate !== undefined;
     const what = this.fn.access(value);
-    return spaceOf(what) === Space.Global && bytesOf(what) >= 4 && !isCoherent(what);
+    return spaceOf(what) === Space.Global && bytesOf(what) >= 4;
   }
 
   /**
@@ -114,6 +121,11 @@ export class Tracer {
     return op === Op.Phi || (op === Op.Select && this.heights[value] === 0);
   }
 
+  private isLoopPhi(value: Value): boolean {
+    const { fn } = this;
+    return fn.op(value) === Op.Phi && fn.graph.closesCycle(fn.block(value));
+  }
+
   private joinKey(join: Value): number {
     return this.fn.op(join) === Op.Phi ? this.fn.block(join) : ~this.fn.operand(join, 0);
   }
@@ -133,8 +145,7 @@ export class Tracer {
     for (const choices of work) {
       const path: Path = { choices, steps: new Map(), index: NO_VALUE };
       const words = source.map((word) => this.stepOf(word, path, 0));
-      if (!words.includes(NO_STEP))
-        found.push({ words, count: path.countsTrips ? MAX_TABLE : this.rangeOf(path.index) });
+      if (!words.includes(NO_STEP)) found.push({ words, count: path.trips ?? this.rangeOf(path.index) });
       for (let way = 0; path.fork && way < path.fork.ways && work.length < MAX_FORKS; way++) {
         work.push(new Map(choices).set(path.fork.key, way));
       }
@@ -145,6 +156,9 @@ export class Tracer {
   private rangeOf(index: Value): number {
     if (index === NO_VALUE) return 1;
     const { fn } = this;
+    if (this.isLoopPhi(index) && strideOf(fn, index) === 1 && fn.isConstant(fn.operand(index, 0))) {
+      return Math.min((fn.immediate(fn.operand(index, 0)) >>> 0) + tripsOf(fn, fn.block(index), MAX_TABLE), MAX_TABLE);
+    }
     const lane = fn.op(index) === Op.ReadFirstLane ? fn.operand(index, 0) : index;
     const limit = fn.op(lane) === Op.MinU ? fn.possibleOnes(fn.operand(lane, 1)) >>> 0 : MAX_TABLE;
     return Math.min(fn.possibleOnes(index) >>> 0, limit, MAX_TABLE - 1) + 1;
@@ -185,8 +199,7 @@ export class Tracer {
   }
 
   private throughJoin(join: Value, path: Path, depth: number): number {
-    const { fn } = this;
-    if (fn.op(join) === Op.Phi && fn.graph.closesCycle(fn.block(join))) return this.aroundLoop(join, path, depth);
+    if (this.isLoopPhi(join)) return this.aroundLoop(join, path, depth);
     const way = path.choices.get(this.joinKey(join));
     if (way !== undefined) return this.stepOf(this.taken(join, way), path, depth);
     path.fork ??= { key: this.joinKey(join), ways: this.waysOf(join) };
@@ -197,11 +210,10 @@ export class Tracer {
   private aroundLoop(phi: Value, path: Path, depth: number): number {
     const { fn } = this;
     const first = this.stepOf(fn.operand(phi, 0), path, depth);
-    const next = fn.operand(phi, fn.operandCount(phi) - 1);
-    const grows = fn.op(next) === Op.Add && fn.operand(next, 0) === phi && fn.isConstant(fn.operand(next, 1));
-    if (first === NO_STEP || !grows) return first;
-    path.countsTrips = true;
-    return this.add("add", first, this.add("mul", this.add("index"), this.stepOf(fn.operand(next, 1), path, depth)));
+    const stride = strideOf(fn, phi);
+    if (first === NO_STEP || stride === undefined) return first;
+    path.trips = tripsOf(fn, fn.block(phi), MAX_TABLE);
+    return this.add("add", first, this.add("mul", this.add("index"), this.add("constant", stride)));
   }
 
   /** What is scaled by a constant, and isn't fixed, is taken for a table's index. */
@@ -230,11 +242,19 @@ export class Tracer {
       offset += this.wideConstant(fn.operand(base, side)) as number;
       base = fn.operand(base, 1 - side);
     }
-    const address = this.stepOf(base, path, depth);
+    const origin = originOf(fn, base);
+    const address = origin ? this.pointerAt(origin, path, depth) : this.stepOf(base, path, depth);
     if (address === NO_STEP) return NO_STEP;
+    offset += origin?.bytes ?? 0;
     // A candidate's load may be guarded by EXEC, which a plan can't know.
     const guard = this.stepOf(fn.operand(load, 0), { ...path, steps: new Map() }, depth);
     return this.add("load", guard === NO_STEP ? this.add("constant", 1) : guard, address, offset);
+  }
+
+  private pointerAt({ low, high }: MovedPointer, path: Path, depth: number): number {
+    const halves = [this.stepOf(low, path, depth), this.stepOf(high, path, depth)];
+    if (halves.includes(NO_STEP)) return NO_STEP;
+    return this.add("pack", this.add("and", halves[0], this.add("constant", ~3)), halves[1]);
   }
 
   private wideConstant(value: Value): number | undefined {

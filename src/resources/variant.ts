@@ -4,9 +4,9 @@ import { ADD_LANE_ID, FORMAT, INDEX_STRIDE, RANGE_MODE, SWIZZLE_ENABLE, TYPE } f
 import { type DescriptorField, DST_SEL, fieldIn, type Selector } from "../guest/descriptorField.js";
 import { GCN_BUFFER_FIELDS } from "../guest/gcnDescriptors.js";
 import { type ImageDescriptor, ImageType } from "../guest/imageDescriptor.js";
-import { levelsOf } from "../guest/imageLayout.js";
 import { type SamplerDescriptor, Wrap } from "../guest/samplerDescriptor.js";
 import { NumberKind } from "../guest/texelFormats.js";
+import { Aliases } from "./aliases.js";
 import { type ImageUse, type Plan, type PlanInputs, type PlannedBuffer, PlanRun, type Site } from "./plan.js";
 import { usableImage, usableSampler } from "./usable.js";
 
@@ -15,7 +15,7 @@ export interface StorageShape {
   readonly bytes: number;
   /** Each has a binding of its own. */
   readonly levels: number;
-  /** Only there for an image that gets 64-bit atomics, which is reached in guest memory and has no bindings. */
+  /** Only there for an image that stays in guest memory, and has no bindings. */
   readonly baseLevel?: number;
   /** Absent where the instruction converts nothing. */
   readonly format?: number;
@@ -108,16 +108,15 @@ function texelsOf({ format }: ImageDescriptor, use: ImageUse): ImageShape["texel
   return format.kind === NumberKind.Uint ? "uint" : format.kind === NumberKind.Sint ? "sint" : "float";
 }
 
-/** `writes` is how the shader writes to the image's memory. */
-function imageShape(slot: number, image: ImageDescriptor, { use, mip }: Site, writes: readonly ImageUse[]): ImageShape {
+function imageShape(slot: number, image: ImageDescriptor, { use, mip }: Site, aliases: Aliases): ImageShape {
   const { type, format, selectors, baseLevel, lastLevel, minLod } = image;
   if (use === "sample" || use === "compare")
     return { slot, type, texels: texelsOf(image, use), hasMinLod: minLod > baseLevel };
-  if (use === "load" && (writes.length === 0 || format.compression))
+  if (use === "load" && (format.compression || !(aliases.isWritten(image) || aliases.staysInMemory(image))))
     return { slot, type, texels: texelsOf(image, use) };
   const conversion = use === "load" || use === "store" ? { format: format.id, selectors } : {};
   const levels = mip ? lastLevel - baseLevel + 1 : 1;
-  const place = writes.includes("wideAtomic") ? { baseLevel } : {};
+  const place = aliases.staysInMemory(image) ? { baseLevel } : {};
   return { slot, type, storage: { bytes: format.bytes, levels, ...place, ...conversion } };
 }
 
@@ -129,12 +128,6 @@ function samplerShape(slot: number, sampler: SamplerDescriptor, hasCube: boolean
   );
   const wraps = helped.some((wrap) => wrap !== null) ? helped : undefined;
   return { slot, unnormalised, cubeSeams: hasCube && !seamlessCubes, wraps, srgb };
-}
-
-function overlap(one: ImageDescriptor, other: ImageDescriptor): boolean {
-  const endOf = (image: ImageDescriptor): number =>
-    levelsOf(image).reduce((end, { bytes }) => end + bytes, image.address);
-  return one.address < endOf(other) && other.address < endOf(one);
 }
 
 /** Hands out slots. What the plan tells apart has its own, so that a variant doesn't depend on which addresses are equal. */
@@ -195,15 +188,11 @@ export function evaluatePlan(plan: Plan, inputs: PlanInputs): Resources {
     return { site, images, samplers };
   });
 
-  const written = taken.flatMap(({ site: { use }, images }) =>
-    /store|atomic/i.test(use) ? [...images.values()].map((image) => ({ use, image })) : [],
-  );
-  const writesTo = (image: ImageDescriptor): ImageUse[] =>
-    written.filter((other) => overlap(image, other.image)).map(({ use }) => use);
+  const aliases = new Aliases(taken, bufferWords.flat());
   const sites = taken.map(({ site, images, samplers }) => {
     const hasCube = [...images.values()].some(({ type }) => type === ImageType.Cube);
     return {
-      images: [...images].map(([slot, image]) => imageShape(slot, image, site, writesTo(image))),
+      images: [...images].map(([slot, image]) => imageShape(slot, image, site, aliases)),
       samplers: [...samplers].map(([slot, sampler]) => samplerShape(slot, sampler, hasCube)),
     };
   });

@@ -1,6 +1,6 @@
 import type { Shader } from "../guest/shader.js";
 import type { Output, Term } from "../guest/stages.js";
-import type { Access, TrapKind } from "../ir/access.js";
+import type { Access, FenceScope, TrapKind } from "../ir/access.js";
 import type { Builder } from "../ir/builder.js";
 import type { BufferWord, Value } from "../ir/operations.js";
 import type { Instruction } from "../isa/instruction.js";
@@ -72,7 +72,7 @@ export interface Machine {
   element(tuple: Value, index: number): Value;
   barrier(): void;
   /** Orders this wave's accesses to guest memory, as waiting for stores and invalidating caches do. */
-  fence(): void;
+  fence(scope?: FenceScope): void;
 
   /** A term of an attribute of this lane's primitive. `channel` is the attribute's number times four, plus 0 to 3. */
   attribute(channel: number, term: Term): Value;

@@ -97,6 +97,11 @@ describe("descriptors that are copied count once", () => {
     expect(new Set(descriptors).size).toBe(1);
   });
 
+  test("through a pointer that has been moved", () => {
+    const again = "s_add_u32 s30, s0, 16\ns_addc_u32 s31, s1, 0\ns_load_dwordx4 s[24:27], s[30:31], 16";
+    expectOneOfEach(planOf(buildProgram([LOAD_BOTH, SAMPLE, again, SAMPLE, STORE_V1].join("\n")).shader) as Plan);
+  });
+
   test("through a lane spill, and when they are loaded again in other pieces", () => {
     const spill = range(12).map((n) => `v_writelane_b32 v9, s${16 + n}, ${n}\ns_mov_b32 s${16 + n}, 0`);
     const reload = range(12).map((n) => `v_readlane_b32 s${16 + n}, v9, ${n}`);
@@ -157,6 +162,41 @@ describe("descriptors that are chosen at run time", () => {
     const text = `next:\ns_load_dwordx8 s[16:23], s[0:1], 0\n${LOAD}\n${STORE_V1}
       s_add_u32 s0, s0, 32\ns_addc_u32 s1, s1, 0\ns_sub_u32 s12, s12, 1\ns_cbranch_scc0 next`;
     expect(slotsOf(text, [...tEntry(0), ...tEntry(1), ...tEntry(2)])).toHaveLength(3);
+  });
+
+  test.each([
+    ["its end", "head:\n$\ns_add_u32 s30, s30, 1\ns_cmp_lt_u32 s30, 3\ns_cbranch_scc1 head"],
+    ["its start", "head:\ns_cmp_ge_i32 s30, 3\ns_cbranch_scc1 done\n$\ns_add_i32 s30, s30, 1\ns_branch head\ndone:"],
+  ])("a loop with a constant count at %s bounds its table", (_, loop) => {
+    const body = `s_lshl_b32 s31, s30, 5\ns_load_dwordx8 s[16:23], s[0:1], s31\n${LOAD}\n${STORE_V1}`;
+    const input = range(8).flatMap((n) => tEntry(n));
+    expect(slotsOf(loop.replace("$", body), input)).toHaveLength(3);
+  });
+
+  test("a descriptor that the shader changes in memory is read after the change", () => {
+    const text = `s_load_dword s30, s[0:1], 0
+      v_mov_b32 v2, 0\nv_add_nc_u32 v3, s30, 1\nglobal_store_dword v2, v3, s[0:1]
+      s_waitcnt_vscnt null, 0\ns_dcache_inv
+      s_load_dwordx8 s[16:23], s[0:1], 0\n${LOAD}\n${STORE_V1}`;
+    expect(runBoth(text, { input: tEntry(0), workgroupSize: 32 })).toEqual(new Array(32).fill(101));
+  });
+
+  test.each([
+    [
+      "a V#",
+      "s_load_dwordx4 s[24:27], s[0:1], 32\nbuffer_load_ubyte v1, off, s[24:27], 0 offset:1 glc",
+      [TEXELS % 2 ** 32, 0x12, 4, RAW_BUFFER],
+    ],
+    [
+      "a T# with other texels",
+      `s_load_dwordx8 s[16:23], s[0:1], 32\nv_mov_b32 v4, 1\n${LOAD}`,
+      tEntry(0, { size: [4, 1], format: Format.R8Sint }),
+    ],
+  ])("what is stored to an image can be loaded through %s", (_, load, descriptor) => {
+    const store = "v_mov_b32 v1, 0x500\nimage_store v1, v[4:5], s[16:23] dmask:1 dim:SQ_RSRC_IMG_2D glc";
+    const text = `s_load_dwordx8 s[16:23], s[0:1], 0\n${store}\n${load}\n${STORE_V1}`;
+    const options = { input: [...tEntry(0), ...descriptor], workgroupSize: 1, regions: numberedTexels() };
+    expect(runProgram(text, { ...options, backend: "vulkan" })).toEqual([5]);
   });
 
   test("a miss is reported with its words, and the runner adds them", () => {

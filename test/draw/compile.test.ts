@@ -86,6 +86,22 @@ describe.each([32, 64])("waves of %i", (wave) => {
     expect(compiled({ wave, ps, pixel: POSITION }).pixel.info.lanes).toBe("thread");
   });
 
+  test("helpers get what they load", () => {
+    // The one covered pixel shows what the helper at (0, 0) has: entry 1 of the table as a scalar, plus entry x.
+    const ps = `
+      s_wqm_${bits} ${exec}, ${exec}
+      s_load_dword s6, s[0:1], 4
+      v_cvt_u32_f32 v2, v0
+      v_lshlrev_b32 v2, 2, v2
+      global_load_dword v3, v2, s[0:1]
+      v_add_f32 v3, s6, v3
+      v_mov_b32_dpp v4, v3 quad_perm:[0,0,0,0]
+      exp mrt0 v4, off, off, off done vm`;
+    const vertices = [at(1.25, 1.25), at(1.25, 2), at(2, 1.25)];
+    const memory = [{ name: "table", f32: [2, 5] }];
+    expect(draw({ wave, ps, pixel: POSITION, vertices, memory }).picture).toBe(".... .7.. .... ....");
+  });
+
   test("pixels leave a loop apart", () => {
     const ps = `
       s_mov_${bits} ${saved}, ${exec}

@@ -3,6 +3,7 @@ import { type Fn, isMemoryAccess } from "../../ir/fn.js";
 import type { Block } from "../../ir/graph.js";
 import { Op, type Value } from "../../ir/operations.js";
 import { byteTable } from "../../ir/sideTables.js";
+import { refreshesScalars } from "./scalarCache.js";
 
 /** What may have happened since the last barrier. */
 const enum Since {
@@ -36,6 +37,7 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder):
   const hazards = new Set<Value>();
   const onEntry = byteTable(graph.size);
   const isUsed = usedValues(fn, live);
+  const ordersAll = globalOrder === GlobalOrder.All || refreshesScalars(fn);
 
   function kindOf(value: Value): number {
     const op = fn.op(value);
@@ -54,7 +56,7 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder):
   function conflictsOf(value: Value, kind: number): number {
     if (kind & ANY_LDS) return kind === Since.LdsWrite ? ANY_LDS : ANY_LDS & ~kind;
     if (kind === 0) return 0;
-    if (globalOrder === GlobalOrder.All) return Since.GlobalWrite | (kind === Since.GlobalRead ? 0 : Since.GlobalRead);
+    if (ordersAll) return Since.GlobalWrite | (kind === Since.GlobalRead ? 0 : Since.GlobalRead);
     if (kind === Since.GlobalWrite) return 0;
     return isCoherent(fn.access(value)) ? Since.GlobalWrite : Since.Published;
   }

@@ -1,5 +1,5 @@
 /** Branches, calls, the ends of a wave, barriers, fences and hints. */
-import { TrapKind } from "../../ir/access.js";
+import { FenceScope, TrapKind } from "../../ir/access.js";
 import { linkedAt } from "../../isa/code.js";
 import type { Instruction } from "../../isa/instruction.js";
 import { Operand } from "../../isa/operand.js";
@@ -63,6 +63,7 @@ function sendMessage(m: Machine, i: Instruction): void {
 const end: Handler = (m) => m.end();
 const trap: Handler = (m) => m.trap(TrapKind.GuestTrap);
 const fence: Handler = (m) => m.fence();
+const refreshScalars: Handler = (m) => m.fence(FenceScope.Scalars);
 const nothing: Handler = () => {};
 
 export const CONTROL: Table<Handler | Refusal> = {
@@ -102,8 +103,8 @@ export const CONTROL: Table<Handler | Refusal> = {
 
   s_barrier: (m) => m.barrier(),
   s_waitcnt_vscnt: fence,
-  s_dcache_inv: fence,
-  s_dcache_inv_vol: fence,
+  s_dcache_inv: refreshScalars,
+  s_dcache_inv_vol: refreshScalars,
   s_dcache_wb: fence,
   s_gl1_inv: fence,
   buffer_gl0_inv: fence,
