@@ -18,6 +18,8 @@ import { placeCode, readShaderCode } from "./shaderCode.js";
 import { withSurroundings } from "./surroundings.js";
 import { decodeText } from "./text.js";
 
+const MAX_MEMORY_BYTES = 2 ** 32;
+
 /** A region that holds rows of texels. */
 export interface Picture {
   readonly memory: string;
@@ -109,6 +111,12 @@ function regionBytes(entry: RegionEntry, readFile: ReadFile): Uint8Array {
 }
 
 function placeMemory({ memory, kernel }: JobFile, space: AddressSpace, readFile: ReadFile): Region[] {
+  // Stated sizes count first, so that nothing is allocated for a job that is too large.
+  let total = memory.reduce((sum, { size = 0 }) => sum + size, 0);
+  const checkTotal = (): void => {
+    if (total > MAX_MEMORY_BYTES) throw new InputError(`a job's regions have at most 4 GiB in all, not ${total} bytes`);
+  };
+  within("memory", checkTotal);
   const isPlaced = (entry: RegionEntry): number => Number(entry.address !== undefined);
   const fixedFirst = [...memory.entries()].sort(([, a], [, b]) => isPlaced(b) - isPlaced(a));
   for (const [index, entry] of fixedFirst) {
@@ -116,7 +124,9 @@ function placeMemory({ memory, kernel }: JobFile, space: AddressSpace, readFile:
       const { name, address } = entry;
       if (space.regions.some((region) => region.name === name)) throw new InputError(`two regions are named "${name}"`);
       if (address === undefined && !kernel) throw new InputError("a region needs an address, except in a kernel job");
-      space.add(name, regionBytes(entry, readFile), address);
+      const { bytes } = space.add(name, regionBytes(entry, readFile), address);
+      if (entry.size === undefined) total += bytes.length;
+      checkTotal();
     });
   }
   return memory.map(({ name }) => regionNamed(space.regions, name));

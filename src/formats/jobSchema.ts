@@ -23,9 +23,20 @@ import {
 import { oneOf, only, validate } from "./validate.js";
 
 export const MAX_REGION_BYTES = 2 ** 30;
+const MAX_REGIONS = 16_384;
 
-const INTEGER_TEXT = /^[-+]?(0x[0-9a-f]+|\d+)$/i;
-const FLOAT_NAMES = { nan: Number.NaN, inf: Infinity, "-inf": -Infinity, "-0": -0 };
+const INTEGER_TEXT = /^[-+]?(0[xX][0-9a-fA-F]{1,64}|[0-9]{1,64})$/;
+const INTEGER_STRING = { type: "string", pattern: INTEGER_TEXT.source };
+const FLOAT_NAMES: Readonly<Record<string, number>> = { nan: Number.NaN, inf: Infinity, "-inf": -Infinity, "-0": -0 };
+
+/** A check of our own, with what it is in the published JSON Schema. */
+function custom<Input>(
+  jsonSchema: object,
+  check: (input: unknown) => boolean,
+  message?: v.ErrorMessage<v.CustomIssue>,
+): v.GenericSchema<Input> {
+  return Object.assign(v.custom<Input, typeof message>(check, message), { jsonSchema });
+}
 
 function isInteger(input: unknown): boolean {
   return typeof input === "string" ? INTEGER_TEXT.test(input) : Number.isSafeInteger(input);
@@ -43,9 +54,11 @@ function toBigInt(input: number | string): bigint {
     : BigInt(String(input).replace("+", ""));
 }
 
-function integerIn(least: bigint, most: bigint): v.GenericSchema<number | string, bigint> {
+function integerIn(least: bigint, most: bigint, choices?: readonly number[]): v.GenericSchema<number | string, bigint> {
+  const [minimum, maximum] = [Math.max(Number(least), -(2 ** 53)), Math.min(Number(most), 2 ** 53)];
+  const number = choices ? { enum: choices } : { type: "integer", minimum, maximum };
   return v.pipe(
-    v.custom<number | string>(isInteger, notAnInteger),
+    custom<number | string>({ anyOf: [number, INTEGER_STRING] }, isInteger, notAnInteger),
     v.transform(toBigInt),
     v.check(
       (value) => value >= least && value <= most,
@@ -54,8 +67,9 @@ function integerIn(least: bigint, most: bigint): v.GenericSchema<number | string
   );
 }
 
-function numberIn(least: number, most: number): v.GenericSchema<number | string, number> {
-  return v.pipe(integerIn(BigInt(least), BigInt(most)), v.transform(Number));
+/** `choices` is only for the JSON Schema; the caller checks them, in its own words. */
+function numberIn(least: number, most: number, choices?: readonly number[]): v.GenericSchema<number | string, number> {
+  return v.pipe(integerIn(BigInt(least), BigInt(most), choices), v.transform(Number));
 }
 
 /** A pattern of bits, which may be written signed or unsigned. */
@@ -74,17 +88,19 @@ export const address = v.pipe(
 );
 
 const regionAddress = v.pipe(
-  v.unknown(),
+  custom<unknown>({ anyOf: [{ type: "integer" }, INTEGER_STRING, { const: "gds" }] }, () => true),
   v.transform((input) => (input === "gds" ? GDS_ADDRESS : input) as number | string),
   address,
 );
 
 const float = v.pipe(
-  v.custom<number | keyof typeof FLOAT_NAMES>(
-    (input) => typeof input === "number" || (typeof input === "string" && Object.hasOwn(FLOAT_NAMES, input)),
+  custom<number | string>(
+    { anyOf: [{ type: "number" }, { type: "string", pattern: "^([nN][aA][nN]|-?[iI][nN][fF]|-0)$" }] },
+    (input) =>
+      typeof input === "number" || (typeof input === "string" && Object.hasOwn(FLOAT_NAMES, input.toLowerCase())),
     ({ received }) => `expected a number, "nan", "inf", "-inf" or "-0", not ${received}`,
   ),
-  v.transform((input) => (typeof input === "number" ? input : FLOAT_NAMES[input])),
+  v.transform((input) => (typeof input === "number" ? input : FLOAT_NAMES[input.toLowerCase()])),
 );
 
 type ArraySchema = v.GenericSchema<(number | string)[], Uint8Array>;
@@ -112,7 +128,8 @@ const name = v.pipe(v.string(), v.nonEmpty("is empty"));
 const byteCount = numberIn(0, MAX_REGION_BYTES);
 const tolerance = v.optional(
   v.pipe(
-    v.custom<number | string>(
+    custom<number | string>(
+      { anyOf: [{ type: "number", minimum: 0 }, INTEGER_STRING] },
       (input) => typeof input === "number" || isInteger(input),
       ({ received }) => `expected a number, not ${received}`,
     ),
@@ -179,7 +196,7 @@ const registers = only({
 const shader = {
   file: name,
   address: v.optional(address),
-  wave: v.optional(v.pipe(numberIn(0, 2 ** 32), v.picklist([32, 64])), 64),
+  wave: v.optional(v.pipe(numberIn(0, 2 ** 32, [32, 64]), v.picklist([32, 64])), 64),
   userData: v.optional(v.array(word), []),
 };
 
@@ -225,22 +242,33 @@ const expectation = only({
   ...data,
 });
 
-const job = only({
+const planned = v.optional(numberIn(0, 2 ** 32));
+
+export const job = only({
   $schema: v.optional(v.string()),
   version: v.pipe(
-    numberIn(0, 2 ** 32),
+    numberIn(0, 2 ** 32, [1]),
     v.value(1, ({ input }) => `only version 1 is supported, not ${input}`),
   ),
-  arch: name,
+  arch: v.pipe(
+    name,
+    v.transform((text) => text.toLowerCase()),
+  ),
   alignment: v.optional(oneOf(ALIGNMENTS), "pc"),
   about: v.optional(v.string()),
   tags: v.optional(v.array(v.string()), []),
-  memory: v.optional(v.array(region), []),
+  memory: v.optional(
+    v.pipe(
+      v.array(region),
+      v.maxLength(MAX_REGIONS, ({ received }) => `a job has at most ${MAX_REGIONS} regions, not ${received}`),
+    ),
+    [],
+  ),
   kernel: v.optional(kernel),
   compute: v.optional(only({ shader: computeShader, ...grid })),
   draw: v.optional(draw),
   expect: v.optional(v.array(expectation), []),
-  plan: v.optional(v.record(v.picklist(["samplers", "images", "buffers"]), numberIn(0, 2 ** 32))),
+  plan: v.optional(only({ samplers: planned, images: planned, buffers: planned })),
 });
 
 export type JobFile = v.InferOutput<typeof job>;

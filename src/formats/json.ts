@@ -1,15 +1,48 @@
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { printParseErrorCode, visit } from "jsonc-parser";
 import { InputError } from "../isa/errors.js";
 
-/** JSON, with comments and trailing commas allowed. */
+const MAX_JSON_DEPTH = 64;
+
+type Container = unknown[] | Record<string, unknown>;
+
+/** JSON, with comments and trailing commas allowed. A key that an object has twice is an error. */
 export function parseJson(text: string): unknown {
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true });
-  if (errors.length === 0) return value;
-  const [{ offset, error }] = errors;
-  const lines = text.slice(0, offset).split(/\r\n?|\n/);
-  const place = `line ${lines.length}, column ${lines[lines.length - 1].length + 1}`;
-  const cause = printParseErrorCode(error).replace(/\B[A-Z]/g, " $&");
-  const ending = offset >= text.length ? " where the file ends" : "";
-  throw new InputError(`${place}: not valid JSON: ${cause.toLowerCase()}${ending}`);
+  const open: Container[] = [[]];
+  let key = "";
+  const fail = (line: number, column: number, cause: string): never => {
+    throw new InputError(`line ${line + 1}, column ${column + 1}: ${cause}`);
+  };
+  const add = (value: unknown): void => {
+    const parent = open[open.length - 1];
+    if (Array.isArray(parent)) parent.push(value);
+    // An assignment would take `__proto__` for the prototype.
+    else Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
+  };
+  const begin = (container: Container, line: number, column: number): void => {
+    if (open.length > MAX_JSON_DEPTH) fail(line, column, `JSON may be nested at most ${MAX_JSON_DEPTH} deep`);
+    add(container);
+    open.push(container);
+  };
+  const end = (): void => void open.pop();
+  visit(
+    text,
+    {
+      onObjectBegin: (_offset, _length, line, column) => begin({}, line, column),
+      onArrayBegin: (_offset, _length, line, column) => begin([], line, column),
+      onObjectEnd: end,
+      onArrayEnd: end,
+      onLiteralValue: add,
+      onObjectProperty: (name, _offset, _length, line, column) => {
+        if (Object.hasOwn(open[open.length - 1], name)) fail(line, column, `the key "${name}" is given twice`);
+        key = name;
+      },
+      onError: (error, offset, _length, line, column) => {
+        const cause = printParseErrorCode(error).replace(/\B[A-Z]/g, " $&");
+        const ending = offset >= text.length ? " where the file ends" : "";
+        fail(line, column, `not valid JSON: ${cause.toLowerCase()}${ending}`);
+      },
+    },
+    { allowTrailingComma: true },
+  );
+  return (open[0] as unknown[])[0];
 }

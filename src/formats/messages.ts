@@ -39,7 +39,7 @@ function editDistance(from: string, to: string): number {
 
 /** Names the choice that `wrong` is probably a misspelling of, or else all of them. */
 export function suggest(wrong: string, choices: readonly string[]): string {
-  const distances = choices.map((choice) => editDistance(wrong.toLowerCase(), choice.toLowerCase()));
+  const distances = choices.map((choice) => editDistance(wrong.slice(0, 100).toLowerCase(), choice.toLowerCase()));
   const least = Math.min(...distances);
   if (least <= Math.min(2, wrong.length / 2)) return `did you mean "${choices[distances.indexOf(least)]}"?`;
   return choices.length === 0 ? "there are none" : `the choices are ${choices.join(", ")}`;

@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const MAIN = join(ROOT, "dist/cli/main.js");
 export const NO_VULKAN = { VK_DRIVER_FILES: "none.json", VK_ICD_FILENAMES: "none.json" };
 
 /** Objects are written as JSON. */
@@ -23,11 +24,11 @@ export function folderWith(files: Record<string, string | Uint8Array | object>) 
   }
 
   function wavelift(commandLine: string, env: Record<string, string> = {}) {
-    const { status, stdout, stderr } = spawnSync(
-      process.execPath,
-      [join(ROOT, "dist/cli/main.js"), ...commandLine.split(" ").filter(Boolean)],
-      { cwd, env: { ...process.env, XDG_CACHE_HOME: path(".cache"), ...env }, encoding: "utf8" },
-    );
+    const { status, stdout, stderr } = spawnSync(process.execPath, [MAIN, ...commandLine.split(" ").filter(Boolean)], {
+      cwd,
+      env: { ...process.env, XDG_CACHE_HOME: path(".cache"), ...env },
+      encoding: "utf8",
+    });
     expect(stdout + stderr).not.toMatch(/\n\s+at |internal error:/);
     const lines = () =>
       stdout

@@ -68,6 +68,8 @@ export const RADV_LOG = `shader: MESA_SHADER_COMPUTE
 impl main {
 	vec1 32 ssa_0 = load_const (0x00000000 = 0.000000)
 }
+BB0
+	buffer_store_dword %66:s[8-11], v1: undef, 0, %5:v[0] disable_wqm
 Compute Shader:
 disasm:
 BB0:

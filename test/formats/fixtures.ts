@@ -63,6 +63,12 @@ export function codeObject({ arch = "gfx1030", version = 5, linked = true } = {}
   return new Uint8Array(built.get(key) as Uint8Array);
 }
 
+/** What `clang -S` prints. */
+export function compilerText(source: string, arch = "gfx1030"): string {
+  const flags = `-x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu=${arch} -nogpulib -O2 -w -DVERSION=6 -S -o - -`;
+  return execFileSync("clang-22", flags.split(" "), { input: source, encoding: "utf8" });
+}
+
 function littleEndian(bytes: number, value: number): Buffer {
   return Buffer.from(new BigUint64Array([BigInt(value)]).buffer, 0, bytes);
 }

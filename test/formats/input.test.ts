@@ -2,9 +2,10 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import type { Dump, InputOptions } from "../../src/formats/contents.js";
 import { readInput } from "../../src/formats/input.js";
+import type { ComputeShader } from "../../src/guest/shader.js";
 import { compileLoaded } from "../../src/library/compileInput.js";
 import { agcHeader, COMPUTE, code, GCN_PIXEL, hexWords, PIXEL, RADV_LOG, VERTEX, withOrbisFooter } from "./dumps.js";
-import { bundle, codeObject, compressed, hostElf, scaleJob } from "./fixtures.js";
+import { bundle, codeObject, compilerText, compressed, hostElf, KERNELS, scaleJob } from "./fixtures.js";
 
 const read = (name: string, content: string | Uint8Array, options?: InputOptions) =>
   readInput(name, typeof content === "string" ? Buffer.from(content) : content, options);
@@ -134,12 +135,24 @@ describe("text", () => {
     expect(hexWords(dumpOf("log.txt", RADV_LOG).code).join(" ")).toBe(
       `${listed}${" bf9f0000".repeat(6)} 3f800000 00000007`,
     );
-    expect(() => read("log.txt", RADV_LOG + RADV_LOG)).toThrow("log.txt:27:1: a second shader starts here");
+    expect(() => read("log.txt", RADV_LOG + RADV_LOG)).toThrow("log.txt:31:1: a second shader starts here");
   });
 
   test("an edit to a listing's text counts", () => {
     const edited = dumpOf("log.txt", RADV_LOG.replace("s_getpc_b64 s[0:1]", "s_getpc_b64 s[2:3]"));
     expect(hexWords(edited.code)[0]).toBe("be821f00");
+  });
+
+  test.each(["gfx1030", "gfx700"])("clang's text for %s describes its kernels as its code object does", (arch) => {
+    const state = (content: string | Uint8Array, kernel: string) => {
+      const { shader, assumed } = read("k", content, { kernel }).shaders[0].load();
+      const { code, sgprs, mode, ldsBytes, scratchBytes, wave, workgroupSize } = shader as ComputeShader;
+      return { first: code.words[code.entry / 4], sgprs, mode, ldsBytes, scratchBytes, wave, workgroupSize, assumed };
+    };
+    const text = compilerText(KERNELS.replace(/^.*table.*$/gm, ""), arch);
+    for (const kernel of ["scale", "geometry", "places", "tiled"]) {
+      expect(state(text, kernel)).toEqual(state(codeObject({ arch, version: 6 }), kernel));
+    }
   });
 
   test("a fault has its place", () => {

@@ -72,13 +72,19 @@ export class Assembly implements Scope {
     return !!earlier && [...this.symbols].every(([name, value]) => earlier.symbols.get(name)?.number === value.number);
   }
 
-  emit(value: bigint, size: number): void {
-    if (this.pc + size > this.buffer.length) {
-      const larger = new Uint8Array(this.buffer.length * 2);
+  emit(value: bigint, size: number, times: number = 1): void {
+    const { pc: start } = this;
+    this.pc += size * times;
+    if (this.pc > this.buffer.length) {
+      const larger = new Uint8Array(Math.max(this.pc, this.buffer.length * 2));
       larger.set(this.buffer);
       this.buffer = larger;
     }
-    for (let i = 0; i < size; i++) this.buffer[this.pc++] = Number((value >> BigInt(8 * i)) & 0xffn);
+    const filled = Math.min(size, this.pc - start);
+    for (let i = 0; i < filled; i++) this.buffer[start + i] = Number((value >> BigInt(8 * i)) & 0xffn);
+    for (let done = filled; start + done < this.pc; done *= 2) {
+      this.buffer.copyWithin(start + done, start, Math.min(start + done, this.pc - done));
+    }
   }
 
   bytes(): Uint8Array {

@@ -33,18 +33,14 @@ function parseCount(scanner: ExpressionScanner, most: number, what: string): num
   return scanner.integer(0, most, what);
 }
 
-function repeat(assembly: Assembly, count: number, value: bigint, size: number): void {
-  for (let i = 0; i < count; i++) assembly.emit(value, size);
-}
-
 /** Without a value to fill with, code is padded with `s_nop`. */
 function align(scanner: ExpressionScanner, assembly: Assembly, boundary: number, size: number): void {
   assembly.current.alignment = boundary;
   const gap = -assembly.pc & (boundary - 1);
   const fill = scanner.take(",") ? parseSized(scanner, size) : undefined;
   const unit = fill === undefined ? 4 : size;
-  repeat(assembly, gap % unit, 0n, 1);
-  repeat(assembly, Math.floor(gap / unit), fill ?? S_NOP, unit);
+  assembly.emit(0n, 1, gap % unit);
+  assembly.emit(fill ?? S_NOP, unit, Math.floor(gap / unit));
 }
 
 function emitList(scanner: ExpressionScanner, assembly: Assembly, size: number, parse: () => bigint): void {
@@ -63,11 +59,11 @@ export function runDirective(directive: string, column: number, scanner: Express
     emitList(scanner, assembly, floatSize, () => floatBits(parse(), 8 * floatSize));
   } else if (name === "zero" || name === "space" || name === "skip") {
     const count = parseCount(scanner, MAX_FILL_BYTES, "the size");
-    repeat(assembly, count, scanner.take(",") ? parseSized(scanner, 1) : 0n, 1);
+    assembly.emit(scanner.take(",") ? parseSized(scanner, 1) : 0n, 1, count);
   } else if (name === "fill") {
     const count = parseCount(scanner, MAX_FILL_BYTES / 4, "the count");
     const size = scanner.take(",") ? parseCount(scanner, 8, "the size") : 1;
-    repeat(assembly, count, scanner.take(",") ? BigInt.asUintN(32, parseSized(scanner, 4)) : 0n, size);
+    assembly.emit(scanner.take(",") ? BigInt.asUintN(32, parseSized(scanner, 4)) : 0n, size, count);
   } else if (name === "p2align" || name === "p2alignl") {
     align(scanner, assembly, 1 << parseCount(scanner, 16, "the exponent"), name === "p2alignl" ? 4 : 1);
   } else if (name === "align" || name === "balign") {

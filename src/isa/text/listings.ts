@@ -2,6 +2,7 @@
  * Listings that show each instruction's words beside its text, as llvm-objdump, RADV and `llvm-mc -show-encoding` print
  * them. They become assembly line for line, so that errors keep their places.
  */
+import { CODE_TOO_LARGE, MAX_CODE_BYTES } from "../code.js";
 import { decode } from "../decode.js";
 import { NO_SYMBOLS } from "../disassemble.js";
 import { encode } from "../encode.js";
@@ -16,7 +17,7 @@ import { SyntaxFault } from "./scanner.js";
 const OBJDUMP_WORDS = /\/\/ ([\da-f]{8,16}):((?: [\da-f]{8}){1,5})(?: <.*>| ;.*)?$/i;
 const RADV_WORDS = /;((?: [\da-f]{8}){1,5})$/i;
 const MC_BYTES = /; encoding: \[((?:0x[\da-f]{2},?){4,20})\]$/i;
-const REPEAT = /^\(then repeated (\d{1,6}) times?\)$/i;
+const REPEAT = /^\(then repeated (\d{1,9}) times?\)$/i;
 const CONSTANT_DATA = /^\[\d{6,}\]((?: [\da-f]{8}){1,8})$/i;
 const BLOCK_LABEL = /^(BB\d+):$/;
 const SYMBOL_LINE = /^(?:[\da-f]{8,16} )?<.*>:$|^\.\.\.$|^Disassembly of section /i;
@@ -54,13 +55,18 @@ function rowOf(line: string): Row | undefined {
   return { text: line.slice(0, encoded.index), words: [...new Int32Array(buffer, 0, length >> 2)] };
 }
 
-function rowsOf(lines: readonly string[]): (Row | undefined)[] {
+function rowsOf(lines: readonly string[], fileName: string): (Row | undefined)[] {
   let last: Row | undefined;
-  return lines.map((line) => {
-    const times = REPEAT.exec(line.trim())?.[1];
-    if (times && last) return { text: "", words: new Array(Number(times)).fill(last.words).flat(), isLogged: true };
-    last = rowOf(line.trimEnd());
-    return last;
+  let repeatedBytes = 0;
+  return lines.map((line, index) => {
+    const times = Number(REPEAT.exec(line.trim())?.[1] ?? 0);
+    if (times === 0 || !last) {
+      last = rowOf(line.trimEnd());
+      return last;
+    }
+    repeatedBytes += 4 * times * last.words.length;
+    if (repeatedBytes > MAX_CODE_BYTES) throw new InputError(`${fileName}:${index + 1}:1: ${CODE_TOO_LARGE}`);
+    return { text: "", words: new Array(times).fill(last.words).flat(), isLogged: true };
   });
 }
 
@@ -121,8 +127,11 @@ function paddingBeforeData(words: Int32Array, arch: Architecture): number {
 /** Other text is returned as it is. A line of the result may hold several statements, with `\0` between them. */
 export function listingAsAssembly(text: string, arch: Architecture, fileName: string): string {
   if (!LISTING_MARK.test(text)) return text;
-  const lines = text.split("\n");
-  const rows = rowsOf(lines);
+  const all = text.split("\n");
+  // Before this heading RADV prints its IR, which looks much like assembly.
+  const heading = all.findIndex((line) => line.trim() === "disasm:");
+  const lines = all.map((line, index) => (index < heading ? "" : line));
+  const rows = rowsOf(lines, fileName);
   const first = rows.findIndex(Boolean);
   const last = rows.findLastIndex(Boolean);
   if (first < 0) return text;
