@@ -54,7 +54,8 @@ export function initCommand(paths: readonly string[], options: InitOptions): Pro
     const out = options.out ?? `${basename(stemOf(paths[0]))}.job.json`;
     const fromJob = (path: string): string => relative(dirname(out), path).split(sep).join("/");
     const given = await readAll(paths, options);
-    const sources = given.map((contents, index): Source => ({ file: fromJob(paths[index]), contents }));
+    const fetch = options.fetch && fromJob(options.fetch);
+    const sources = given.map((contents, index): Source => ({ file: fromJob(paths[index]), contents, fetch }));
     const files = new Map<string, string>();
 
     const stages = given.map(({ dump }) => dump?.stage);

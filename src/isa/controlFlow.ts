@@ -152,7 +152,7 @@ function whyUntraced(value: Value): string {
     const how = value.values.length === 1 ? "depends on" : "is loaded through";
     const cause = `the target ${how} user data s[${first & ~1}:${first | 1}]`;
     if (value.kind === Kind.UserData)
-      return `${cause}, so it needs a launch whose memory leads to the code there, as in a job`;
+      return `${cause}, so it needs a launch whose memory leads to the code there, as in a job, or that code as --fetch`;
     return `${cause}, but isn't simply a pointer there or behind one. ${advice}`;
   }
   if (value.kind === Kind.Indexed) return "the target is an address plus an index that has no known bound";

@@ -20,6 +20,8 @@ export interface StandInRegion {
   readonly size: number;
   /** Its first words. Gaps and the rest are zero. */
   readonly words: number[];
+  /** Gives its bytes instead. */
+  readonly file?: string;
 }
 
 /** The memory that the shaders of one job share. */

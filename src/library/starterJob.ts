@@ -18,6 +18,8 @@ const FIRST_CODE_ADDRESS = 2 ** 33;
 export interface Source {
   readonly file: string;
   readonly contents: Contents;
+  /** The file of the code that it calls. */
+  readonly fetch?: string;
 }
 
 function argumentOf({ kind, size, declaration }: KernelArgument, index: number): object {
@@ -40,11 +42,16 @@ function kernelJob(file: string, shaders: readonly InputShader[]): object {
   return { arch: processor.name, memory, kernel: { file, name, workgroups: [1, 1, 1], workgroupSize, args } };
 }
 
-function shaderEntry({ file, contents }: Source, memory: StandInMemory, index: number): object {
+function shaderEntry({ file, contents, fetch }: Source, memory: StandInMemory, index: number): object {
   const { architecture, registers, pointers } = contents.dump as Dump;
   const loaded = contents.shaders[0].load();
   const address = FIRST_CODE_ADDRESS + index * 2 ** 32;
   const userData = standInLaunch(loaded, pointers, memory, address);
+  for (const { path } of loaded.shader.code.linked ?? []) {
+    const source = loaded.shader.sgprs[path[0]];
+    if (source.kind === "userData")
+      userData[source.index] = Object.assign(memory.add("fetch"), { file: fetch }).address;
+  }
   const own = Object.entries(registers).filter(([name]) => STAGE_REGISTERS[loaded.shader.stage].includes(name));
   return {
     file,
@@ -60,8 +67,9 @@ function wordText(word: number = 0): number | string {
 }
 
 function regionsOf({ regions }: StandInMemory): object[] {
-  return regions.map(({ name, address, size, words }) => ({
-    ...{ name, address: hex(address), size },
+  return regions.map(({ name, address, size, words, file }) => ({
+    ...{ name, address: hex(address) },
+    ...(file === undefined ? { size } : { file }),
     ...(words.length > 0 && { u32: Array.from(words, (word) => wordText(word)) }),
   }));
 }

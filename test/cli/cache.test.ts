@@ -42,7 +42,7 @@ test("an entry serves only the same code, registers, options and variant", () =>
   const different = [
     [shaderOf(0), {}],
     [shaderOf(1), {}],
-    [shaderOf(0, { workgroupSize: [64, 1, 1] }), {}],
+    [shaderOf(0, { workgroupSize: [16, 1, 1] }), {}],
     [shaderOf(0, { alignment: "console" }), {}],
     [pointing(4), {}],
     [pointing(8), {}],

@@ -36,6 +36,11 @@ describe("compile", () => {
     const vertex = json(path("out/v.vertex.json"));
     expect(vertex.draw.varyings).toEqual(json(path("out/p.pixel.json")).draw.varyings);
     expect(vertex.resources.plan.buffers).toHaveLength(1);
+    expect(wavelift("info v.bin --json").lines()).toMatchObject([
+      { stage: "vertex", unsupported: [expect.stringContaining("--fetch")] },
+    ]);
+    wavelift("init v.bin p.bin --arch gfx700 --fetch f.bin");
+    expect(wavelift("run v.job.json --backend interpreter")).toMatchObject({ status: 0, stderr: "" });
   });
 
   test("goes through a folder of dumps in order, and ends with the failures by cause", () => {

@@ -51,18 +51,34 @@ function damaged(original: Uint8Array): fc.Arbitrary<Uint8Array> {
   );
 }
 
+const NUMBERS = [0, 1, 2, 3, 31, 33, 64, 104, 255, 256, 1025, 65536, 2 ** 31, 2 ** 32, 2 ** 53, -1, 0.5];
+
+/** Text that is still well-formed gets past the syntax. */
+function renumbered(original: Uint8Array): fc.Arbitrary<Uint8Array> {
+  const text = Buffer.from(original).toString("latin1");
+  const numbers = [...text.matchAll(/\d+/g)];
+  return fc.tuple(place, fc.constantFrom(...NUMBERS)).map(([where, number]) => {
+    const { index = 0, 0: old = "" } = numbers[where % numbers.length] ?? {};
+    return bytesOf(text.slice(0, index) + number + text.slice(index + old.length));
+  });
+}
+
 /** Both ways must be seen, or the damage reaches nothing. */
 async function fuzz(original: Uint8Array, use: (bytes: Uint8Array) => unknown) {
   await use(original);
+  const isText = !original.includes(0);
   let refused = 0;
-  const property = fc.asyncProperty(damaged(original), async (bytes) => {
-    try {
-      await use(bytes);
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      refused++;
-    }
-  });
+  const property = fc.asyncProperty(
+    isText ? fc.oneof(damaged(original), renumbered(original)) : damaged(original),
+    async (bytes) => {
+      try {
+        await use(bytes);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        refused++;
+      }
+    },
+  );
   await fc.assert(property, { seed, numRuns });
   expect(refused).toBeGreaterThan(0);
   expect(refused).toBeLessThan(numRuns);

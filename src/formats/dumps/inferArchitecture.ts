@@ -2,14 +2,13 @@
 
 import { architectureNamed } from "../../guest/architecture.js";
 import { type Code, codeFromBytes } from "../../isa/code.js";
-import { findControlFlow } from "../../isa/controlFlow.js";
 import { Encoding } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
 import { isGcn, type WaveSize } from "../../isa/processor.js";
 import type { Assumption } from "../contents.js";
 import type { Facts, NameHints } from "./facts.js";
 import { hasOrbisMarker } from "./orbisFooter.js";
-import { eachInstruction, eachRead, eachWrite, type Reading, type RegisterVisitor } from "./reachableCode.js";
+import { eachInstruction, eachRead, eachWrite, type Reading, type RegisterVisitor, readCode } from "./reachableCode.js";
 
 const USUAL_PROCESSORS = ["gfx1030", "gfx1013", "gfx700"];
 
@@ -19,8 +18,7 @@ export function likelyProcessors(hinted: string | undefined, wave: WaveSize | un
 }
 
 function read(code: Code, arch: string, wave: WaveSize): Reading {
-  const architecture = architectureNamed(arch, wave);
-  return { code, architecture, flow: findControlFlow(code, architecture) };
+  return readCode(code, architectureNamed(arch, wave));
 }
 
 /** The first processor that decodes all reachable code, or else the one that gets furthest. */

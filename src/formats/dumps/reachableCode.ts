@@ -1,5 +1,5 @@
 import type { Code } from "../../isa/code.js";
-import type { ControlFlow } from "../../isa/controlFlow.js";
+import { BlockExit, type ControlFlow, findControlFlow } from "../../isa/controlFlow.js";
 import { decode } from "../../isa/decode.js";
 import { Flag, Instruction } from "../../isa/instruction.js";
 import { Encoding, hasTrait, type OperandType, registerCount, Trait } from "../../isa/opcode.js";
@@ -12,6 +12,27 @@ export interface Reading {
   readonly code: Code;
   readonly architecture: Architecture;
   readonly flow: ControlFlow;
+}
+
+const SOP1_PREFIX = 0b1_0111_1101;
+const SOP1_OPCODE = 0xff << 8;
+const S_MOV_B64 = 4 << 8;
+const MAX_OPEN_CALLS = 16;
+
+/** A call of code that isn't there, such as a fetch shader, is read as a move, so that what follows it is seen too. */
+export function readCode(given: Code, architecture: Architecture): Reading {
+  let code = given;
+  for (let round = 0; ; round++) {
+    const flow = findControlFlow(code, architecture);
+    const open = flow.blocks.filter(
+      ({ exit, targets, end }) =>
+        exit === BlockExit.Call && targets.length === 0 && code.words[end / 4 - 1] >>> 23 === SOP1_PREFIX,
+    );
+    if (open.length === 0 || round === MAX_OPEN_CALLS) return { code, architecture, flow };
+    const words = code.words.slice();
+    for (const { end } of open) words[end / 4 - 1] = (words[end / 4 - 1] & ~SOP1_OPCODE) | S_MOV_B64;
+    code = { ...code, words };
+  }
 }
 
 /** Visits the reachable instructions in the order of their pcs. The instruction object is reused. */

@@ -1,8 +1,7 @@
 import type { Code } from "../../isa/code.js";
-import { findControlFlow } from "../../isa/controlFlow.js";
 import { Operand } from "../../isa/operand.js";
 import type { Architecture } from "../../isa/processor.js";
-import { eachInstruction, eachRead, eachWrite, type RegisterVisitor } from "./reachableCode.js";
+import { eachInstruction, eachRead, eachWrite, type RegisterVisitor, readCode } from "./reachableCode.js";
 
 export interface RegisterUse {
   readonly instructions: number;
@@ -12,7 +11,7 @@ export interface RegisterUse {
 }
 
 export function registerUse(code: Code, architecture: Architecture): RegisterUse {
-  const flow = findControlFlow(code, architecture);
+  const reading = readCode(code, architecture);
   let sgprs = 0;
   let vgprs = 0;
   const visit: RegisterVisitor = (first, count, role) => {
@@ -20,9 +19,9 @@ export function registerUse(code: Code, architecture: Architecture): RegisterUse
     if (first >= Operand.FirstVgpr) vgprs = Math.max(vgprs, end - Operand.FirstVgpr);
     else if (first <= Operand.LastSgpr) sgprs = Math.max(sgprs, Math.min(end, Operand.LastSgpr + 1));
   };
-  eachInstruction({ code, architecture, flow }, (instruction) => {
+  eachInstruction(reading, (instruction) => {
     eachRead(instruction, visit);
     eachWrite(instruction, visit);
   });
-  return { instructions: flow.instructions, sgprs, vgprs };
+  return { instructions: reading.flow.instructions, sgprs, vgprs };
 }
