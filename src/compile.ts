@@ -2,7 +2,6 @@
 
 import { describeCallees } from "./guest/callees.js";
 import { threadCount } from "./guest/computeRegisters.js";
-import { GDS_ADDRESS, GDS_BYTES } from "./guest/gds.js";
 import type { ImageHints } from "./guest/imageHints.js";
 import type { ComputeShader, Shader, Size3 } from "./guest/shader.js";
 import { MAX_ATTRIBUTES, type PixelShader, type VertexShader } from "./guest/stages.js";
@@ -161,7 +160,7 @@ export function linkedTo(pixel: Pick<ModuleInfo, "draw">, vertex: VertexShader):
 /** An NGG shader is first told that its wave is full, which leaves it no masks. Wave mode needs the truth: one vertex. */
 function runPipeline(shader: Shader, options: CompileOptions, nggVertices: number = shader.wave): CompileResult {
   const { target = DEFAULT_TARGET, float = "fast", observe } = options;
-  const { fn, instructions, approximations, usesGds } = lift(shader, nggVertices, options.instrument);
+  const { fn, instructions, approximations, gds } = lift(shader, nggVertices, options.instrument);
   observe?.("lift", fn);
   const stage = new Stage(fn, observe, options.disable);
 
@@ -199,7 +198,7 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
     userDataWords: Math.max(0, ...shader.sgprs.map((source) => (source.kind === "userData" ? source.index + 1 : 0))),
     workgroupBufferBytes: memory.workgroupBufferBytes,
     resources,
-    gds: usesGds ? { address: GDS_ADDRESS, bytes: GDS_BYTES } : null,
+    gds,
     callees: describeCallees(shader),
     alignment: shader.alignment ?? "pc",
     assumptions: [...lanes.assumptions, ...assumptionsOf(resources)],

@@ -7,6 +7,14 @@ import type { Code } from "../isa/code.js";
 export const GDS_ADDRESS: number = 0x7ffd_0000_0000;
 export const GDS_BYTES: number = 0x1_0000;
 
+/** What a module asks of its host. */
+export interface GdsUse {
+  readonly address: number;
+  readonly bytes: number;
+  /** Whether workgroups must run one after another, x fastest, as `ds_ordered_count` needs. */
+  readonly inOrder: boolean;
+}
+
 /** The prefix of the DS encoding and its `gds` bit, which are the same on all processors. */
 const GDS_MASK = 0xfc02_0000 | 0;
 const GDS_PATTERN = 0xd802_0000 | 0;

@@ -1,6 +1,7 @@
 import { AtomicKind } from "./access.js";
 import type { Builder } from "./builder.js";
 import { F32, F64, FLOAT_ATOMIC_MODE } from "./floatOperations.js";
+import { Mode } from "./floats/mode.js";
 import type { Value } from "./operations.js";
 
 type Binary = (b: Builder, x: Value, y: Value) => Value;
@@ -43,7 +44,7 @@ const andNot: Binary = (b, x, y) => b.and(x, b.not(y));
 /** The top bit of the data asks for the exchange, and isn't stored. */
 const swapIfFlagged: Binary = (b, old, data) => b.select(b.ltS(data, b.constant(0)), b.field(data, 0, 31), old);
 
-/** What an atomic leaves in memory that held `old`. */
+/** What an atomic leaves in memory that held `old`. A float addition takes MODE in `extra`, for its denormal field. */
 export function atomicUpdate(
   b: Builder,
   kind: AtomicKind,
@@ -92,7 +93,7 @@ export function atomicUpdate(
     case AtomicKind.ConditionalSwap:
       return wordwise(b, swapIfFlagged, old, data);
     case AtomicKind.FloatAdd:
-      return b.apply(float.add, old, data, b.constant(FLOAT_ATOMIC_MODE));
+      return b.apply(F32.add, old, data, b.or(b.and(extra, b.constant(Mode.Denormals32)), b.constant(Mode.Ieee)));
     case AtomicKind.FloatMin:
       return b.apply(float.min, old, data, b.constant(FLOAT_ATOMIC_MODE));
     case AtomicKind.FloatMax:

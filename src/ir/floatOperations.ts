@@ -171,5 +171,5 @@ export const F16_FROM_FMA: Op = defineExact(
 
 export const TWO_OVER_PI_SEGMENT: Op = defineExact("twoOverPiSegment", DOUBLE, DOUBLE, ["fwm>f", twoOverPiSegment]);
 
-/** Float atomics round to nearest, keep denormals, and treat a signalling NaN as IEEE mode does. */
+/** Float atomics that compare keep denormals, and treat a signalling NaN as IEEE mode does. */
 export const FLOAT_ATOMIC_MODE: number = Mode.Denormals32 | Mode.Denormals64 | Mode.Ieee;

@@ -1,3 +1,4 @@
+import type { GdsUse } from "../guest/gds.js";
 import type { Shader } from "../guest/shader.js";
 import { TrapKind } from "../ir/access.js";
 import { type Fn, NEVER } from "../ir/fn.js";
@@ -23,7 +24,7 @@ export interface Lifted {
   /** The reachable guest instructions, each once. */
   readonly instructions: number;
   readonly approximations: Set<string>;
-  readonly usesGds: boolean;
+  readonly gds: GdsUse | null;
 }
 
 /** Adds code of its own to what is lifted, for debugging. */
@@ -52,9 +53,9 @@ export function lift(shader: Shader, nggVertices: number = shader.wave, instrume
   for (let attempt = 0; ; attempt++) {
     const lifter = new Lifter(shader, graph, carried, nggVertices, instrument);
     for (let block = ENTRY; block < graph.size; block++) lifter.liftBlock(block, blocks[block]);
-    const { b, refusals, approximations, usesGds } = lifter.machine;
+    const { b, refusals, approximations, gds } = lifter.machine;
     if (refusals.size > 0) throw refusal(shader, [], refusals);
-    if (lifter.joins.missed.isEmpty()) return { fn: b.fn, instructions: flow.instructions, approximations, usesGds };
+    if (lifter.joins.missed.isEmpty()) return { fn: b.fn, instructions: flow.instructions, approximations, gds };
     b.fn.release();
     for (const set of carried) set?.addAll(attempt === 0 ? lifter.joins.missed : RegisterSet.all());
   }

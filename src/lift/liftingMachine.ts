@@ -1,4 +1,5 @@
 import { threadCount } from "../guest/computeRegisters.js";
+import { GDS_ADDRESS, GDS_BYTES, type GdsUse } from "../guest/gds.js";
 import type { ComputeShader, Shader } from "../guest/shader.js";
 import type { Output, PixelShader, Term } from "../guest/stages.js";
 import { type Access, asFurtherPiece, FenceScope, Space, spaceOf, type TrapKind } from "../ir/access.js";
@@ -29,7 +30,7 @@ export class LiftingMachine implements Machine {
   condition: Value = NO_VALUE;
   readonly refusals: Map<number, string> = new Map();
   readonly approximations: Set<string> = new Set();
-  usesGds = false;
+  gds: GdsUse | null = null;
   private readonly vectors: VectorRegisters;
   /** How SCC follows from the operands, until it is read. Most instructions that set it do so in vain. */
   private sccMeaning: ScalarMeaning | undefined = undefined;
@@ -212,8 +213,8 @@ export class LiftingMachine implements Machine {
     return this.b.make(Op.BufferWord, Type.Word, which, words[0], words[1], words[2], words[3]);
   }
 
-  useGds(): void {
-    this.usesGds = true;
+  useGds(inOrder: boolean): void {
+    this.gds = { address: GDS_ADDRESS, bytes: GDS_BYTES, inOrder: inOrder || this.gds?.inOrder === true };
   }
 
   image(request: ImageRequest): Value {

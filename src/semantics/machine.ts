@@ -14,6 +14,8 @@ export const enum State {
   /** GCN's MODE holds these two as well. Apart from it, they leave the float mode a constant. */
   SkipsVectors,
   BranchDepth,
+  /** How often the wave has read a clock. */
+  ClockReads,
   Count,
 }
 
@@ -64,8 +66,8 @@ export interface Machine {
   atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value;
   /** A word of a V#, for a machine that keeps track of those. */
   bufferWord?(which: BufferWord, descriptor: readonly Value[]): Value;
-  /** Says that the host must map GDS, for a machine that keeps track of that. */
-  useGds?(): void;
+  /** Says that the host must map GDS, and perhaps launch in order, for a machine that keeps track of that. */
+  useGds?(inOrder: boolean): void;
   /** A sample or a load gives a tuple of four words, and an atomic what `atomic` gives. Other lanes get zeros. */
   image(request: ImageRequest): Value;
   tuple(x: Value, y: Value, z?: Value, w?: Value): Value;

@@ -1,6 +1,7 @@
 /** The contract between a module and its host. `docs/hosting.md` describes it for a host's author. */
 
 import type { Callee } from "../guest/callees.js";
+import type { GdsUse } from "../guest/gds.js";
 import type { Alignment, Size3, Stage } from "../guest/shader.js";
 import type { DrawInfo } from "../guest/varyings.js";
 import type { ResourceInfo } from "../resources/bindings.js";
@@ -85,7 +86,7 @@ export interface ModuleInfo {
   /** `null` if the shader uses no descriptor. */
   readonly resources: ResourceInfo | null;
   /** The guest memory that stands for GDS, if the shader uses that. */
-  readonly gds: { readonly address: number; readonly bytes: number } | null;
+  readonly gds: GdsUse | null;
   readonly callees: readonly Callee[];
   readonly alignment: Alignment;
   /** What the module takes for granted about the program, and what it only approximates. */

@@ -144,7 +144,8 @@ export class Launcher {
     const layout = layOut(regions);
     const { spansStart, spansEnd } = layout;
     const limits = gpu.adapter.limits.maxComputeWorkGroupCount;
-    const part = largestPart(workgroups, limits, MAX_WORKGROUP_BUFFER_BYTES / workgroupBufferBytes);
+    const most = module.info.gds?.inOrder ? 1 : MAX_WORKGROUP_BUFFER_BYTES / workgroupBufferBytes;
+    const part = largestPart(workgroups, limits, most);
     const bufferBytes = alignUp(threadCount(part) * workgroupBufferBytes, 4);
     const arena = this.arenaOf(spansEnd + bufferBytes);
 

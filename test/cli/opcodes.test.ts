@@ -17,7 +17,7 @@ test("opcodes lists a processor's own instructions, with totals that add up", ()
 test("opcodes prints a table, and refuses an unknown processor", () => {
   const { wavelift } = folderWith({});
   const { stdout } = wavelift("opcodes");
-  expect(stdout).toMatch(/^s_memtime +approximate: the clocks read as zero$/m);
+  expect(stdout).toMatch(/^s_memtime +approximate: a clock tells no time, .*$/m);
   expect(stdout).toMatch(/\ngfx1030: \d+ instructions, \d+ exact, \d+ approximate, \d+ refused\n$/);
   expect(wavelift("opcodes --arch gfx9")).toMatchObject({
     status: 1,

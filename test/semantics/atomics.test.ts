@@ -107,6 +107,8 @@ testCases("rarer atomics", suite(), [
   ],
   ["v_mov_b32 v20, 1\nbuffer_atomic_add v20, v6, s[24:27], 0 offen offset:1024 glc", () => 0],
   ["ds_add_rtn_u32 v20, v6, v0 offset:1024", () => 0],
+  onFloats(3, 4, 0, "ds_add_f32 v6, v17", 0),
+  onFloats(3, 4, 0, "s_denorm_mode 15\nds_add_f32 v6, v17\ns_denorm_mode 12", 7),
   onFloats(0x3f80_0000, 0x4000_0000, 0, "ds_add_f32 v6, v17", 0x4040_0000),
   onFloats(0, 0x8000_0000, 0, "ds_min_f32 v6, v17", 0x8000_0000),
   onFloats(0xbf80_0000, 0x7fc0_0000, 0, "ds_max_f32 v6, v17", 0xbf80_0000),

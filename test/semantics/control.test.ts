@@ -75,6 +75,15 @@ testCases("hardware registers", { float: "exact" }, [
   [`s_setreg_imm32_b32 hwreg(HW_REG_MODE, 6, 3), 0xfa\n${MODE}`, () => 0xb6],
   [`s_mov_b32 s20, -1\ns_setreg_b32 hwreg(HW_REG_MODE, 9, 1), s20\n${MODE}`, () => 0x2b6],
   ["s_getreg_b32 s20, hwreg(HW_REG_MODE, 4, 4)\nv_mov_b32 v20, s20", () => 0xb],
+  [
+    `wait: s_memtime s[20:21]
+     s_cmp_lt_u32 s20, 2500
+     s_cbranch_scc1 wait
+     s_getreg_b32 s21, hwreg(HW_REG_SHADER_CYCLES)
+     v_mov_b32 v20, s20
+     v_mov_b32 v21, s21`,
+    () => [3000, 4000],
+  ],
   ["s_getreg_b32 s20, hwreg(15)\nv_mov_b32 v20, s20", () => 0x8000_7000],
 ]);
 

@@ -86,6 +86,13 @@ describe.each(BACKENDS)("GDS on %s", (backend) => {
     expect(() => count(1, 0x2000)).toThrow(/only add and swap/);
   });
 
+  test("an ordered count serves workgroups in their order", () => {
+    const { output } = run("s_mov_b32 m0, 0\nv_mov_b32 v3, s12\nds_ordered_count v20, v3 offset:0x1300 gds", {
+      workgroups: 200,
+    });
+    expect(range(200).map((group) => output[32 * group])).toEqual([1000, ...range(199)]);
+  });
+
   test("GCN counts 64 lanes, and signals change nothing", () => {
     const { gds, regions } = numberedGds();
     const text = "s_mov_b32 m0, 0x80004\nds_gws_init v0 gds\nds_gws_sema_v gds\nds_append v20 gds";
@@ -130,7 +137,7 @@ describe("a job", () => {
   });
 
   test("has a module that says whether to map GDS", () => {
-    expect(compile(job([]).shaders[0]).info.gds).toEqual({ address: 0x7ffd_0000_0000, bytes: 65536 });
+    expect(compile(job([]).shaders[0]).info.gds).toEqual({ address: 0x7ffd_0000_0000, bytes: 65536, inOrder: false });
     expect(compile(job([], "ds_add_u32 v1, v0").shaders[0]).info.gds).toBeNull();
   });
 });

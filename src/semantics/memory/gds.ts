@@ -1,5 +1,6 @@
 /** What the `gds` bit changes, and the instructions that only the global data share has. */
 import { highWord } from "../../guest/addresses.js";
+import { threadCount } from "../../guest/computeRegisters.js";
 import { GDS_ADDRESS, GDS_BYTES } from "../../guest/gds.js";
 import { AtomicKind, atomicAccess, Space } from "../../ir/access.js";
 import type { Value } from "../../ir/operations.js";
@@ -22,7 +23,7 @@ export interface SharePlace {
 /** `offset` counts from the base in M0's high half. */
 export function placeFromGdsBase(m: Machine, offset: Value, bytes: number, lanes: Value): SharePlace {
   const { b } = m;
-  m.useGds?.();
+  m.useGds?.(false);
   const start = b.add(halfOf(b, m.readScalar(Operand.M0), true), offset);
   const enabled = b.both(lanes, fits(b, start, bytes, b.constant(GDS_BYTES)));
   return { space: Space.Global, enabled, address: b.pack(start, b.constant(highWord(GDS_ADDRESS))) };
@@ -39,7 +40,7 @@ export function firstActiveLane(m: Machine): Value {
   return m.b.both(m.exec(), m.b.eq(m.laneId(), m.readFirstLane(m.laneId())));
 }
 
-export const UNORDERED: string = "ds_ordered_count serves waves as they arrive, and not in the order of their launch";
+export const UNORDERED: string = "ds_ordered_count serves the waves of one workgroup, or of a draw, as they arrive";
 
 const ORDERED_OPERATIONS: readonly AtomicKind[] = [AtomicKind.Add, AtomicKind.Swap];
 
@@ -51,8 +52,10 @@ const orderedCount: Handler = (m, i) => {
   const { b } = m;
   const kind = ORDERED_OPERATIONS.at((i.offset >> 12) & 3);
   if (kind === undefined) return m.unsupported("of the ordered operations, only add and swap have a known meaning");
-  m.approximate(UNORDERED);
-  const counters = isGcn(m.shader) ? 1 : (i.offset >> 14) + 1;
+  const { shader } = m;
+  m.useGds?.(shader.stage === "compute");
+  if (shader.stage !== "compute" || threadCount(shader.workgroupSize) > shader.wave) m.approximate(UNORDERED);
+  const counters = isGcn(shader) ? 1 : (i.offset >> 14) + 1;
   const data = readVgpr(m, i.address);
   const offset = plus(b, counters === 1 ? b.constant(0) : shiftedLeft(b, m.laneId(), 2), i.offset & 0xfc);
   const lanes = counters === 1 ? firstActiveLane(m) : b.both(m.exec(), b.ltU(m.laneId(), b.constant(counters)));

@@ -7,7 +7,7 @@ import type { Opcode } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
 import { isGcn } from "../../isa/processor.js";
 import { masked, plus, shiftedLeft } from "../bits.js";
-import type { Handler, Machine } from "../machine.js";
+import { type Handler, type Machine, State } from "../machine.js";
 import type { Table } from "../meaning.js";
 import type { Support } from "../refusal.js";
 import { readVgpr, writeVgpr } from "../registers.js";
@@ -85,6 +85,11 @@ function loadAt(m: Machine, { space, enabled, address }: SharePlace, bytes: numb
   return m.load(access(space, bytes, space === Space.Global), enabled, address);
 }
 
+/** The second operand of an atomic whose instruction gives only one. */
+function extraFor(m: Machine, kind: AtomicKind, data: Value): Value {
+  return kind === AtomicKind.FloatAdd ? m.readScalar(State.Mode) : data;
+}
+
 /** Makes one access with the data in `operand`, and gives what it reads. */
 function accessAt(m: Machine, i: Instruction, transfer: Transfer, given: Value, operand: number): Value {
   const { action, bytes, atomic } = transfer;
@@ -98,7 +103,8 @@ function accessAt(m: Machine, i: Instruction, transfer: Transfer, given: Value, 
   }
   const what = atomicAccess(space, bytes, atomic);
   const first = readAtomicData(m, i, transfer, operand);
-  if (atomic === AtomicKind.Swap || i.src1 === Operand.None) return m.atomic(what, enabled, address, first, first);
+  if (atomic === AtomicKind.Swap || i.src1 === Operand.None)
+    return m.atomic(what, enabled, address, first, extraFor(m, atomic, first));
   const second = readAtomicData(m, i, transfer, i.src1);
   // Unlike the other memory instructions, these take the comparand first.
   if (compares(atomic)) return m.atomic(what, enabled, address, second, first);
@@ -134,7 +140,7 @@ function fromLds({ bytes, atomic }: Transfer): Handler {
     const loaded = loadAt(m, placeOf(m, i, b.add(target, shiftedLeft(b, dwords, 2)), bytes), bytes);
     const data = bytes === 8 ? b.pack(m.element(loaded, 0), m.element(loaded, 1)) : loaded;
     const { space, enabled, address } = placeOf(m, i, target, bytes);
-    m.atomic(atomicAccess(space, bytes, atomic), enabled, address, data, data);
+    m.atomic(atomicAccess(space, bytes, atomic), enabled, address, data, extraFor(m, atomic, data));
   };
 }
 

@@ -5,7 +5,7 @@ import type { Value } from "../../ir/operations.js";
 import type { Instruction } from "../../isa/instruction.js";
 import { Operand } from "../../isa/operand.js";
 import { isGcn } from "../../isa/processor.js";
-import { insertField } from "../bits.js";
+import { insertField, plus } from "../bits.js";
 import { type Handler, type Machine, State } from "../machine.js";
 import type { Table } from "../meaning.js";
 import { anyLaneIn, readWord, writeSgpr, writeSgprPair } from "../registers.js";
@@ -17,6 +17,7 @@ const enum HardwareRegister {
   MemoryBases = 15,
   FlatScratchLow = 20,
   FlatScratchHigh = 21,
+  ShaderCycles = 29,
 }
 
 const enum Status {
@@ -25,7 +26,8 @@ const enum Status {
   Valid = 1 << 16,
 }
 
-const NO_CLOCKS = "the clocks read as zero";
+const TICKS_PER_READ = 1000;
+const NO_CLOCKS = "a clock tells no time, and only advances when its wave reads one";
 const NO_EXCEPTIONS = "float exceptions aren't recorded in TRAPSTS";
 
 function registerOf(i: Instruction): HardwareRegister {
@@ -61,6 +63,15 @@ function readMode(m: Machine): Value {
   return mode;
 }
 
+/** A wide value. It moves on, so that a loop which waits for it ends. */
+function readClock(m: Machine): Value {
+  const { b } = m;
+  const reads = plus(b, m.readScalar(State.ClockReads), 1);
+  m.approximate(NO_CLOCKS);
+  m.writeScalar(State.ClockReads, reads);
+  return b.mul64(b.zeroExtend(reads), b.constant64(TICKS_PER_READ, 0));
+}
+
 function readRegister(m: Machine, register: HardwareRegister): Value {
   switch (register) {
     case HardwareRegister.Mode:
@@ -71,6 +82,9 @@ function readRegister(m: Machine, register: HardwareRegister): Value {
     default:
       if (register === HardwareRegister.MemoryBases && !isGcn(m.shader)) {
         return m.b.constant(SHARED_APERTURE | (PRIVATE_APERTURE >>> 16));
+      }
+      if (register === HardwareRegister.ShaderCycles && m.shader.processor.family === "gfx10.3") {
+        return m.b.field(m.b.low(readClock(m)), 0, 20);
       }
       m.approximate(`hardware register ${register} reads as zero`);
       return m.b.constant(0);
@@ -103,14 +117,9 @@ function writeRegister(m: Machine, i: Instruction, value: Value): void {
   }
 }
 
-function readClock(m: Machine, i: Instruction): void {
-  m.approximate(NO_CLOCKS);
-  writeSgprPair(m, i.dst, m.b.constant64(0, 0));
-}
-
 /** For the support table. */
 export const APPROXIMATED_REGISTERS: Table<string> = {
-  s_getreg_b32: "only MODE, SH_MEM_BASES and a part of STATUS are modelled, and the rest reads as zero",
+  s_getreg_b32: "only MODE, SH_MEM_BASES, SHADER_CYCLES and a part of STATUS are modelled, and the rest reads as zero",
   s_setreg_b32: NO_EXCEPTIONS,
   s_setreg_imm32_b32: NO_EXCEPTIONS,
   s_memtime: NO_CLOCKS,
@@ -123,7 +132,7 @@ export const HARDWARE_REGISTERS: Table<Handler> = {
   s_setreg_imm32_b32: (m, i) => writeRegister(m, i, m.b.constant(i.literal)),
   s_round_mode: (m, i) => setMode(m, m.b.constant(i.immediate), 0, 4),
   s_denorm_mode: (m, i) => setMode(m, m.b.constant(i.immediate), 4, 4),
-  s_memtime: readClock,
-  s_memrealtime: readClock,
+  s_memtime: (m, i) => writeSgprPair(m, i.dst, readClock(m)),
+  s_memrealtime: (m, i) => writeSgprPair(m, i.dst, readClock(m)),
   s_get_waveid_in_workgroup: (m, i) => writeSgpr(m, i.dst, 0, m.waveIndex()),
 };
