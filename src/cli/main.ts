@@ -149,6 +149,14 @@ textCommand("asm")
   .requiredOption("-o, --out <file>", "where to write the code")
   .action(action(async () => (await import("./textCommands.js")).asmCommand));
 
+textCommand("shrink")
+  .description("rewrite machine code to do the same in fewer bytes")
+  .argument("<file>", "raw code, assembly or a code object")
+  .requiredOption("-o, --out <file>", "where to write the result, which is of the same kind")
+  .option("--explain", "list each rewrite, and why each remaining long instruction stayed")
+  .option("--keep-nans", "don't commute a float operation whose sources may both be NaN")
+  .action(action(async () => (await import("./shrinkCommand.js")).shrinkCommand));
+
 program
   .command("opcodes")
   .description("list a processor's instructions as exact, approximate or refused")

@@ -88,6 +88,22 @@ export function dataRanges(object: CodeObject): Range[] {
     .map(({ start, size }) => ({ start, end: start + Math.max(size, 1) }));
 }
 
+/** `s_waitcnt 0`, with which LLVM starts every function. */
+const PROLOGUE = 0xbf8c_0000;
+/** Zeros, `s_nop`, `s_endpgm`, `s_code_end` and a return. */
+const BEFORE_FUNCTION = [0, 0xbf80_0000, 0xbf81_0000, 0xbf9f_0000, 0xbe80_201e];
+
+/** Where functions seem to start. A stripped object has no symbols for its local ones. */
+export function functionStarts(image: Uint8Array, { start, end }: Range): number[] {
+  const view = viewOf(image);
+  const starts: number[] = [];
+  for (let pc = start; pc + 4 <= end; pc += 4) {
+    const follows = pc === start || BEFORE_FUNCTION.includes(view.getUint32(pc - 4, true));
+    if (follows && view.getUint32(pc, true) === PROLOGUE) starts.push(pc);
+  }
+  return starts;
+}
+
 /** How many SGPRs a GCN kernel's waves get. */
 export function sgprsOf({ descriptor }: Kernel): number {
   return 8 * (((descriptor.u32(Field.KernelRsrc1) >> 6) & 15) + 1);

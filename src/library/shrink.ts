@@ -1,6 +1,13 @@
 /** Hands each kind of input to the shrinker, with what its container tells about the code. */
 
-import { codeRanges, dataRanges, instructionBytes, sgprsOf, withMovedCode } from "../formats/codeLayout.js";
+import {
+  codeRanges,
+  dataRanges,
+  functionStarts,
+  instructionBytes,
+  sgprsOf,
+  withMovedCode,
+} from "../formats/codeLayout.js";
 import { type CodeObject, entryOf, kernelsOf, readCodeObjects } from "../formats/codeObject.js";
 import type { Assumption } from "../formats/contents.js";
 import { isAgcHeader } from "../formats/dumps/agcHeader.js";
@@ -50,6 +57,7 @@ function sourceOf(object: CodeObject, options: ShrinkOptions): Source {
       ...kernels.map((kernel) => ({ pc: entryOf(kernel), sgprs: sgprsOf(kernel) })),
       ...functions.map(({ value }) => ({ pc: value })),
     ],
+    spareEntries: sections.flatMap((section) => functionStarts(image, section)).filter(holdsCode),
     addressTaken: fixups.map(({ target }) => target).filter(holdsCode),
     aligned: [
       ...[...new Set(kernels.map(entryOf))].map((pc) => ({ pc, alignment: KERNEL_ALIGNMENT })),

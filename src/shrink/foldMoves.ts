@@ -55,6 +55,21 @@ function moveAt(step: Step, { arch, liveness }: Editor): Move | undefined {
   return origin && { step, target, origin };
 }
 
+/** Looks back from `step` for another write. `checked` holds the move, and the steps that have been looked back from. */
+function isReachedOnlyBy(register: number, step: Step, checked: Set<Step>): boolean {
+  const pending = [step];
+  for (let later = pending.pop(); later; later = pending.pop()) {
+    if (later.isEntry || checked.size > MAX_SPAN) return false;
+    for (const earlier of later.previous) {
+      if (checked.has(earlier)) continue;
+      if (earlier.effects.writes.some((write) => includes(write, register))) return false;
+      checked.add(earlier);
+      pending.push(earlier);
+    }
+  }
+  return true;
+}
+
 /**
  * The steps that one register of the move's result is live into, if at each of them it holds that result and nothing
  * else, and the source is unchanged. A VGPR's lanes must also be among those that the move wrote.
@@ -65,6 +80,7 @@ function reach({ step: move, target, origin }: Move, offset: number, { liveness 
   /** With whether EXEC may have narrowed on the way, which leaves the value in inactive lanes too. */
   const reached = new Map<Step, boolean>();
   const carriers = new Set([move]);
+  const checked = new Set([move]);
   const pending: Step[] = [];
   const pass = (from: Step, narrowed: boolean): void => {
     for (const step of from.next) {
@@ -78,7 +94,7 @@ function reach({ step: move, target, origin }: Move, offset: number, { liveness 
   pass(move, false);
   for (let step = pending.pop(); step; step = pending.pop()) {
     const { reads, writes, exec } = step.effects;
-    if (step.isEntry || reached.size > MAX_SPAN) return undefined;
+    if (reached.size > MAX_SPAN || !isReachedOnlyBy(register, step, checked)) return undefined;
     if (reads.some((read) => includes(read, register) && (!read.field || !covers(target, read)))) return undefined;
     const narrowed = isVector && (reached.get(step) || exec !== ExecChange.None);
     const write = writes.find((access) => includes(access, register));

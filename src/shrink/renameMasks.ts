@@ -15,6 +15,7 @@ import type { Step } from "./program/step.js";
 /** The most steps that one renaming spans. It keeps the pass linear. */
 const MAX_SPAN = 2048;
 
+const TOO_LONG = "its mask is live for too long";
 const IN_USE = "vcc is in use while its mask is live";
 
 /** A register of a mask: the first register of the mask, and which word of it. */
@@ -87,7 +88,7 @@ class Renaming {
     const isWritten = side === this.after && step.effects.writes.some((write) => includes(write, vcc));
     if (holder !== undefined || isLive || isWritten) this.obstacle = IN_USE;
     else if (step.vccBarred) this.obstacle = step.vccBarred;
-    else if (this.span > MAX_SPAN) this.obstacle = "its mask is live for too long";
+    else if (this.span > MAX_SPAN) this.obstacle = TOO_LONG;
     side[offset].set(step, mask.first);
     return !this.obstacle;
   }
@@ -131,11 +132,13 @@ function wantsVcc(editor: Editor, step: Step): boolean {
   return editor.smallest(step, changed(step.instruction, ideal), step.size) !== undefined;
 }
 
-function plan(editor: Editor, seed: Step): Plan | undefined {
+/** `hopeless` has the steps of the webs that were found too large, so that each is walked once and not from every step. */
+function plan(editor: Editor, seed: Step, hopeless: Set<Step>): Plan | undefined {
   if (!wantsVcc(editor, seed)) return undefined;
-  const renaming = new Renaming(editor, seed);
-  seed.obstacle = renaming.obstacle;
-  if (renaming.obstacle) return undefined;
+  const renaming = hopeless.has(seed) ? undefined : new Renaming(editor, seed);
+  seed.obstacle = renaming ? renaming.obstacle : TOO_LONG;
+  if (renaming?.obstacle === TOO_LONG) for (const step of renaming.fields.keys()) hopeless.add(step);
+  if (!renaming || renaming.obstacle) return undefined;
   const edits: Edit[] = [];
   for (const [step, fields] of renaming.fields) {
     const variant = editor.smallest(step, changed(step.instruction, fields));
@@ -152,16 +155,17 @@ export function renameMasks(editor: Editor): void {
   // Webs compete for VCC, so those that gain the most for the least of it go first.
   const worth = ({ edits, renaming }: Plan): number => gainOf(edits) / renaming.span;
   const seeds: [Step, number][] = [];
+  const hopeless = new Set<Step>();
   const planned = new Set<Step>();
   for (const step of editor.steps) {
-    const found = planned.has(step) ? undefined : plan(editor, step);
+    const found = planned.has(step) ? undefined : plan(editor, step, hopeless);
     if (!found) continue;
     seeds.push([step, worth(found)]);
     for (const edit of found.edits) if (gainOf([edit]) > 0) planned.add(edit.step);
   }
 
   for (const [seed] of seeds.sort((a, b) => b[1] - a[1])) {
-    const found = plan(editor, seed);
+    const found = plan(editor, seed, hopeless);
     if (!found) continue;
     seed.obstacle = editor.apply(found.edits);
     if (seed.obstacle) continue;

@@ -99,6 +99,7 @@ function variantsOf(instruction: Instruction, context: Context): Variant[] {
       if (to) equivalents.push({ instruction: to, how: [...how, rule.how] });
     }
   }
+  if (equivalents[0].instruction !== instruction) equivalents.push({ instruction, how: [] });
   return equivalents.flatMap(({ instruction: equivalent, how }) =>
     encodings(equivalent, arch).map((encoded) => ({
       instruction: encoded,

@@ -59,12 +59,11 @@ function asInteger(bits: number): number | undefined {
 
 function asBitField(move: Instruction, arch: Architecture): Instruction | undefined {
   const { opcode, src0, literal } = move;
-  const isWide = opcode.name === "s_mov_b64" && literal > 0;
-  if (src0 !== Operand.Literal || (opcode.name !== "s_mov_b32" && !isWide)) return undefined;
+  if (src0 !== Operand.Literal || opcode.name !== "s_mov_b32") return undefined;
   const offset = 31 - Math.clz32(literal & -literal);
   const width = 32 - Math.clz32(literal) - offset;
   if (offset < 0 || ~(-1 << width) << offset !== literal) return undefined;
-  return renamed(move, isWide ? "s_bfm_b64" : "s_bfm_b32", arch, {
+  return renamed(move, "s_bfm_b32", arch, {
     src0: Operand.Zero + width,
     src1: Operand.Zero + offset,
   });

@@ -26,16 +26,20 @@ export interface Program {
 /** Gives the pcs of the code whose address is taken. */
 function explore(explorer: Explorer, source: Source): Set<number> {
   for (const { pc } of source.entries) explorer.enter(pc);
-  for (const pc of source.spareEntries ?? []) if (!explorer.stepAt(pc)) explorer.enter(pc);
   const entered = new Set<number>();
-  for (;;) {
-    const fresh = [...takenAddresses(explorer, source)].filter((pc) => !entered.has(pc));
-    if (fresh.length === 0) return entered;
-    for (const pc of fresh) {
-      entered.add(pc);
-      explorer.enter(pc);
+  const enterTaken = (): void => {
+    for (let size = -1; size < entered.size; ) {
+      size = entered.size;
+      for (const pc of takenAddresses(explorer, source)) {
+        if (!entered.has(pc)) explorer.enter(pc);
+        entered.add(pc);
+      }
     }
-  }
+  };
+  enterTaken();
+  for (const pc of source.spareEntries ?? []) if (!explorer.stepAt(pc)) explorer.enter(pc);
+  enterTaken();
+  return entered;
 }
 
 /** A word that is no instruction may do anything. If no path gets past one, this is no code at all. */
