@@ -167,6 +167,7 @@ class FunctionEmitter {
       const pointerTo = (type: Type): Id => m.pointerTo(StorageClass.Function, m.type(plainKind(type)));
       this.variables = fn.variables.map((type) => m.op(SpvOp.Variable, pointerTo(type), StorageClass.Function));
       if (fn.contains(Op.Rendezvous)) this.rendezvous = new Rendezvous(m, shared.globals, shared.memory);
+      if (fn.contains(Op.QuadBroadcast) && fn.contains(Op.Branch)) shared.stage?.leaveEmptyQuad();
     }
     this.phiPositions[block] = m.code.length;
     for (let phi = fn.first(block); fn.op(phi) === Op.Phi; phi++) {

@@ -4,7 +4,7 @@ import { type ChannelType, MAX_DISTANCES, Output, type PixelShader, type VertexS
 import { channelOf, readingNumber, readingOf, type Varying } from "../guest/varyings.js";
 import { InputKind } from "../ir/inputs.js";
 import type { Target } from "../ir/target.js";
-import { BuiltIn, Capability, Decoration, ExecutionMode, Glsl, SpvOp, StorageClass } from "./constants.js";
+import { BuiltIn, Capability, Decoration, ExecutionMode, Glsl, Scope, SpvOp, StorageClass } from "./constants.js";
 import type { Functions } from "./functions.js";
 import { Kind, type Module } from "./module.js";
 import type { Id } from "./words.js";
@@ -116,6 +116,24 @@ export class StageInterface {
     if (shader.stage === "vertex") this.vertexOutput(shader, output, word);
     else if (output === Output.Killed) this.killed = enabled;
     else this.pixelOutput(shader, output, word);
+  }
+
+  /** A host may start a quad without a covered pixel. No wave starts with an empty EXEC, and a waterfall loop would never end. */
+  leaveEmptyQuad(): void {
+    const { m } = this;
+    const bool = m.type(Kind.Bool);
+    const word = m.type(Kind.U32);
+    m.require(Capability.GroupNonUniformQuad);
+    const own = m.op(SpvOp.Select, word, isCovered(m), m.constant(1), m.constant(0));
+    const any = [0, 1, 2, 3]
+      .map((pixel) =>
+        m.op(SpvOp.GroupNonUniformQuadBroadcast, word, m.constant(Scope.Subgroup), own, m.constant(pixel)),
+      )
+      .reduce((x, y) => m.op(SpvOp.BitwiseOr, word, x, y));
+    this.functions.when(m.op(SpvOp.IEqual, bool, any, m.constant(0)), () => {
+      m.code.add(SpvOp.Return);
+      this.functions.open();
+    });
   }
 
   /** Runs just before the return, where no construct is open and the report has been handed in. */

@@ -102,6 +102,27 @@ describe.each([32, 64])("waves of %i", (wave) => {
     expect(draw({ wave, ps, pixel: POSITION, vertices, memory }).picture).toBe(".... .7.. .... ....");
   });
 
+  test("a waterfall loop ends beside a quad that holds no pixel", () => {
+    const ps = `
+      s_mov_${bits} s${wave === 32 ? "8" : "[8:9]"}, ${exec}
+    next:
+      v_readfirstlane_b32 s6, v0
+      s_mov_${bits} ${saved}, ${exec}
+      v_cmpx_eq_u32 s6, v0
+      s_cbranch_execz others
+      v_add_f32 v2, s6, 0.5
+      s_andn2_${bits} ${saved}, ${saved}, ${exec}
+      s_cbranch_scc0 done
+    others:
+      s_mov_${bits} ${exec}, ${saved}
+      s_branch next
+    done:
+      s_mov_${bits} ${exec}, s${wave === 32 ? "8" : "[8:9]"}
+      exp mrt0 v2, off, off, off done vm`;
+    const vertices = [at(0, 0), at(0, 2.5), at(2.5, 0)];
+    expect(draw({ wave, ps, pixel: POSITION, vertices }).picture).toBe("12.. 1... .... ....");
+  });
+
   test("pixels leave a loop apart", () => {
     const ps = `
       s_mov_${bits} ${saved}, ${exec}
