@@ -125,7 +125,7 @@ class SubgroupMapper extends Copier {
 
   protected override map(value: Value): Value {
     const { from, trip } = this;
-    if (from.op(value) === Op.Tuple) return this.copy(value);
+    if (from.op(value) === Op.Tuple) return this.refold(value);
     if (trip === undefined || from.isUniform(value)) return this.inLane(value, this.slot);
     if (!trip.values.has(value)) trip.values.set(value, this.pick(value, trip.slot));
     return trip.values.get(value) as Value;

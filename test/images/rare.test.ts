@@ -119,3 +119,10 @@ describe.each(BACKENDS)("on %s", (backend) => {
     expect(results.slice(3, 5)).toEqual([30 + 31 / 2 + 2 * 37, 42 + 43 / 2 + 2 * 49]);
   });
 });
+
+test("in wave mode, each of an invocation's lanes has its own coordinates", () => {
+  const image: Image = { format: Format.R32Uint, size: [32, 1], texels: new Uint32Array(32) };
+  const lanes = range(32).map((lane) => [31 - lane, 0, lane]);
+  runImage(`image_store v6, v[4:5], ${T} dmask:1 dim:2D`, { image, backend: "vulkan", lanes: "wave" }, lanes);
+  expect(image.texels).toEqual(Uint32Array.from(range(32)).reverse());
+});
