@@ -1,9 +1,10 @@
 /** The pipeline. `docs/pipeline.md` gives each pass a paragraph. */
 
+import type { ArgumentBlock } from "./guest/argumentBlock.js";
 import { describeCallees } from "./guest/callees.js";
 import { threadCount } from "./guest/computeRegisters.js";
 import type { ImageHints } from "./guest/imageHints.js";
-import type { ComputeShader, Shader, Size3 } from "./guest/shader.js";
+import { argumentsOf, type ComputeShader, type Shader, type Size3 } from "./guest/shader.js";
 import { MAX_ATTRIBUTES, type PixelShader, type VertexShader } from "./guest/stages.js";
 import type { DrawInfo } from "./guest/varyings.js";
 import type { Fn } from "./ir/fn.js";
@@ -21,6 +22,7 @@ import { eliminateMaskedSelects } from "./passes/eliminateMaskedSelects.js";
 import { eliminateReadLanes } from "./passes/eliminateReadLanes.js";
 import type { FloatContext } from "./passes/floats/lowerFloat.js";
 import { foldPhis } from "./passes/foldPhis.js";
+import { inlineArguments } from "./passes/inlineArguments.js";
 import { exportsPosition, findPrimitiveUses, linkStage } from "./passes/linkStage.js";
 import { loadForHelpers } from "./passes/loadForHelpers.js";
 import { lowerFloats } from "./passes/lowerFloats.js";
@@ -30,6 +32,7 @@ import { mapToSubgroups, stageLayout, waveLayout } from "./passes/mapToSubgroups
 import { mapToThreads, threadLocalSize } from "./passes/mapToThreads.js";
 import { promoteScratch } from "./passes/promoteScratch.js";
 import { propagateUniformity } from "./passes/propagateUniformity.js";
+import { shortenBreaks } from "./passes/shortenBreaks.js";
 import { structurize } from "./passes/structurize.js";
 import { traceInterpolation } from "./passes/traceInterpolation.js";
 import { assumeResources } from "./resources/assumedImages.js";
@@ -90,6 +93,7 @@ const MAX_ROUNDS = 48;
 
 const THREAD_ASSUMPTION = "lanes of a wave pass data through guest memory only with a barrier, a fence, glc or atomics";
 
+const ARGUMENT_ASSUMPTION = "a kernel doesn't write its argument block";
 const PLAN_ASSUMPTION = "a launch doesn't write the memory from which it loads descriptors";
 const IMAGE_ASSUMPTION =
   "what a launch writes reaches it again only the same way: through addresses, or by image loads";
@@ -169,6 +173,8 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
   simplify(stage, shader);
   const draw = shader.stage === "compute" ? undefined : link(stage, shader);
   const resources = bindDescriptors(stage, shader, floats, options);
+  const block = argumentsOf(shader);
+  if (block) buildArgumentsIn(stage, block);
   const mapped =
     shader.stage === "compute"
       ? mapLanes(stage, shader, floats, options)
@@ -179,6 +185,7 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
   const memory = planHostMemory(stage.fn, shader, target, threadCount(lanes.localSize), slots);
   stage.run(lowerMemory, shader, memory, target);
   if (cutsBarriers) stage.run(cutAtBarriers);
+  stage.run(shortenBreaks);
   stage.run(makeReducible);
   stage.run(structurize);
   const linked = shader.stage === "compute" ? undefined : { ...shader, varyings: draw?.varyings ?? [] };
@@ -196,12 +203,13 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
     features: [...features, ...stageFeatures(shader, lanes.lanes), ...(geometry ? ["geometryShader"] : [])],
     addressTableVersion: ADDRESS_TABLE_VERSION,
     userDataWords: Math.max(0, ...shader.sgprs.map((source) => (source.kind === "userData" ? source.index + 1 : 0))),
+    ...(block && { arguments: block }),
     workgroupBufferBytes: memory.workgroupBufferBytes,
     resources,
     gds,
     callees: describeCallees(shader),
     alignment: shader.alignment ?? "pc",
-    assumptions: [...lanes.assumptions, ...assumptionsOf(resources)],
+    assumptions: [...lanes.assumptions, ...(block ? [ARGUMENT_ASSUMPTION] : []), ...assumptionsOf(resources)],
     approximations: [...approximations].sort(),
   };
   return { spirv: words, info, instructions, ...(geometry && { geometry }) };
@@ -220,6 +228,12 @@ function simplify(stage: Stage, shader: Shader): void {
     if (stage.run(promoteScratch, shader.scratchBytes) || stage.run(convertMaskPhis)) continue;
     if (!stage.run(eliminateMaskedSelects) && !stage.run(propagateUniformity)) return;
   }
+}
+
+/** Fixed arguments can decide branches, and show that an address stays aligned around a loop. */
+function buildArgumentsIn(stage: Stage, block: ArgumentBlock): void {
+  stage.run(inlineArguments, block);
+  for (let round = 0; round < MAX_ROUNDS && (stage.run(foldPhis) || stage.run(propagateUniformity)); round++);
 }
 
 function link(stage: Stage, shader: VertexShader | PixelShader): DrawInfo {

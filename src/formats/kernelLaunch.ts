@@ -7,6 +7,7 @@ import type { ComputeShader, Dispatch } from "../guest/shader.js";
 import { InputError } from "../isa/errors.js";
 import { isGcn } from "../isa/processor.js";
 import type { AddressSpace } from "./addressSpace.js";
+import { withLdsOffsets } from "./argumentLayout.js";
 import { viewOf } from "./byteReader.js";
 import { readKernels, relocate } from "./codeObject.js";
 import type { ReadFile } from "./jobData.js";
@@ -123,5 +124,8 @@ export function launchKernel(entry: KernelEntry, arch: string, space: AddressSpa
   point(KernelUserData.Arguments, argumentBlock);
   point(KernelUserData.DispatchPacket, packet);
   point(KernelUserData.Queue, queue);
-  return { shader, dispatch: { workgroups: entry.workgroups, userData, codeAddress } };
+  return {
+    shader: withLdsOffsets(shader, kernel.arguments, bytes),
+    dispatch: { workgroups: entry.workgroups, userData, codeAddress },
+  };
 }

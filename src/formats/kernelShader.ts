@@ -7,6 +7,7 @@ import type { ComputeShader, EntrySgpr, Size3 } from "../guest/shader.js";
 import type { Code } from "../isa/code.js";
 import { InputError } from "../isa/errors.js";
 import { type Architecture, isGcn, type Processor, type WaveSize } from "../isa/processor.js";
+import { layOutArguments } from "./argumentLayout.js";
 import { codeOf, type Kernel } from "./codeObject.js";
 
 /** What a lane gets on top of its fixed scratch, where the compiler couldn't bound its stack. */
@@ -124,7 +125,9 @@ function ldsBytesOf(kernel: KernelDescription, dynamicLds: number | undefined): 
 }
 
 export function kernelShader(kernel: Kernel, setup: KernelSetup): ComputeShader {
-  return describedShader(kernel, kernel.object.processor, codeOf(kernel), setup);
+  const shader = describedShader(kernel, kernel.object.processor, codeOf(kernel), setup);
+  const ownPointers = [KernelUserData.Arguments, KernelUserData.DispatchPacket];
+  return { ...shader, arguments: layOutArguments(kernel.arguments, shader.workgroupSize, ownPointers) };
 }
 
 export function describedShader(

@@ -1,5 +1,6 @@
 import type { Code } from "../isa/code.js";
 import type { Architecture } from "../isa/processor.js";
+import type { ArgumentBlock } from "./argumentBlock.js";
 import type { PixelShader, VertexShader } from "./stages.js";
 
 export type Size3 = readonly [x: number, y: number, z: number];
@@ -41,10 +42,16 @@ export interface ComputeShader extends Program {
   readonly sgprs: readonly EntrySgpr[];
   /** How many of v0 to v2 start with the thread's id. */
   readonly threadIdAxes: number;
+  /** Only a kernel has these. */
+  readonly arguments?: ArgumentBlock;
 }
 
 export type Shader = ComputeShader | VertexShader | PixelShader;
 export type Stage = Shader["stage"];
+
+export function argumentsOf(shader: Shader): ArgumentBlock | undefined {
+  return shader.stage === "compute" ? shader.arguments : undefined;
+}
 
 /** What one launch of a shader adds. */
 export interface Dispatch {

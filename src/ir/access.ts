@@ -51,6 +51,8 @@ export const enum AtomicKind {
 const COHERENT = 1 << 8;
 /** Only for a load, which has no `AtomicKind` here. */
 const ACROSS_QUAD = 1 << 9;
+/** Only for a load or store on the device. */
+const ALIGNED_AS_WHOLE = 1 << 10;
 const FURTHER_PIECE = 1 << 14;
 /** Only until lowering, which needs these bits for `withUpdate`. */
 const UNSEEN = 1 << 15;
@@ -101,6 +103,15 @@ export function isAcrossQuad(what: Access): boolean {
   return (what & ACROSS_QUAD) !== 0;
 }
 
+/** Marks an access whose address is a multiple of its size. Others are aligned for each dword. */
+export function alignedAsWhole(what: Access): Access {
+  return (what | ALIGNED_AS_WHOLE) as Access;
+}
+
+export function alignmentOf(what: Access): number {
+  return what & ALIGNED_AS_WHOLE ? bytesOf(what) : Math.min(bytesOf(what), 4);
+}
+
 export function inSpace(what: Access, space: Space): Access {
   return ((what & ~7 & ~FURTHER_PIECE & ~UNSEEN) | space) as Access;
 }
@@ -124,7 +135,11 @@ export const enum FenceScope {
   Wave,
   /** As `Device`, and for the scalar cache too. */
   Scalars,
+  Workgroup,
 }
+
+/** After lowering, in the immediate of a `Barrier` or a `Fence`: no access to an image needs it. */
+export const SKIPS_IMAGES = 1 << 8;
 
 export const enum TrapKind {
   StrayAddress = 1,

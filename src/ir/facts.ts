@@ -108,7 +108,8 @@ function possibleOnes(fn: Fn, value: Value, op: Op): number {
     case Op.Add64:
       return onesOfBinary(fn, value, Op.Add);
     case Op.Shl64:
-      return fillUp(fn.possibleOnes(fn.operand(value, 0)));
+      // By 32 or more it leaves no bit at all, so the word's own rule covers it.
+      return fillUp(onesOfBinary(fn, value, Op.Shl));
     case Op.Repeat:
       return fillDown(fn.immediate(value) - 1);
     case Op.BitCount:

@@ -279,6 +279,21 @@ export class Fn {
     this.live = undefined;
   }
 
+  /** Ends a block with a branch on the condition, or with a jump for `NO_VALUE`. `setGraph` must follow. */
+  setCondition(block: Block, condition: Value): void {
+    const end = this.terminator(block);
+    this.fields[end * Field.Stride + Field.Kind] = condition === NO_VALUE ? Op.Jump : Op.Branch;
+    this.fields[end * Field.Stride + Field.OperandCount] = condition === NO_VALUE ? 0 : 1;
+    this.setOperand(end, 0, condition);
+  }
+
+  /** For other edges between the same blocks. */
+  setGraph(graph: Graph): void {
+    this.graph = graph;
+    this.live = undefined;
+    this.analyses = undefined;
+  }
+
   setImmediate(value: Value, immediate: number): void {
     this.fields[value * Field.Stride + Field.Immediate] = immediate;
   }

@@ -1,4 +1,4 @@
-import { type Access, bytesOf, type TrapKind } from "./access.js";
+import { type Access, bytesOf, Space, spaceOf, type TrapKind } from "./access.js";
 import { Builder } from "./builder.js";
 import { deriveFacts } from "./facts.js";
 import { ALWAYS, Fn, isPure, NEVER, ZERO } from "./fn.js";
@@ -174,10 +174,14 @@ export class IrBuilder extends Builder implements HostBuilder {
       case Op.Shuffle:
         if (fn.isUniform(x)) return x;
         break;
+      case Op.Load:
+        if (this.constantOf(x) !== 0) break;
+        return z !== NO_VALUE && spaceOf(immediate as Access) === Space.Device
+          ? z
+          : this.nothing(type, immediate as Access);
       case Op.SubgroupBallot:
       case Op.SubgroupAny:
       case Op.SubgroupShuffle:
-      case Op.Load:
       case Op.Store:
       case Op.Atomic:
       case Op.Trap:

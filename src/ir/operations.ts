@@ -297,6 +297,7 @@ row(Op.Shuffle, "shuffle", [Word, Word], Word);
 row(Op.LoopMask, "loopMask", [Bool], Void);
 
 // The first operand says which lanes take part, the second is the address, and the immediate is an `Access`.
+// A load from the device may have a third, which the other lanes get.
 row(Op.Load, "load");
 row(Op.Store, "store", undefined, Void);
 row(Op.Atomic, "atomic");
@@ -312,7 +313,7 @@ row(Op.SubgroupBallot, "subgroupBallot", [Bool], Word);
 row(Op.SubgroupAny, "subgroupAny", [Bool], Bool);
 row(Op.QuadBroadcast, "quadBroadcast", [Word], Word);
 row(Op.SubgroupShuffle, "subgroupShuffle", [Word, Word], Word);
-// Calls a routine that has effects, if the first operand holds.
+// Calls a routine that has effects, if the first operand holds. Otherwise its result is zero.
 row(Op.Invoke, "invoke");
 // A barrier that also tells whether the operand holds anywhere in the workgroup.
 row(Op.Rendezvous, "rendezvous", [Bool], Bool);

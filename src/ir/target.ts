@@ -61,6 +61,8 @@ export const DEFAULT_TARGET: Target = {
 export interface HostMemory {
   /** The lanes that an invocation carries. */
   readonly slots: number;
+  /** The launch block's user data, with what continues it for a kernel. */
+  readonly userDataWords: number;
   /** The host's arrays. Zero where one isn't needed, or its memory is in the workgroup buffer. */
   readonly workgroupWords: number;
   readonly privateWords: number;

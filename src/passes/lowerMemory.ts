@@ -1,11 +1,15 @@
-import type { Shader } from "../guest/shader.js";
-import { bytesOf, isUnseen, Space, spaceOf } from "../ir/access.js";
+import { type ArgumentBlock, continuedWords } from "../guest/argumentBlock.js";
+import { argumentsOf, type Shader } from "../guest/shader.js";
+import { bytesOf, FenceScope, isUnseen, SKIPS_IMAGES, Space, spaceOf } from "../ir/access.js";
 import { Copier } from "../ir/copier.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
+import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { InputKind } from "../ir/inputs.js";
-import { NO_VALUE, Op, type Value } from "../ir/operations.js";
+import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import type { HostMemory, Target } from "../ir/target.js";
-import { MEMORY_OPS, type OpSet } from "../ir/valueMap.js";
+import { type OpSet, opSet } from "../ir/valueMap.js";
+import { findFirstAfterImages } from "./analyses/imageOrder.js";
+import { NO_WINDOW, tracePointers } from "./analyses/pointers.js";
 import { atomicOnDevice, isAligned, loadDevice, storeDevice, translate } from "./lowering/deviceMemory.js";
 import {
   arrayWords,
@@ -14,9 +18,11 @@ import {
   type LocalMemory,
   PrivateScratch,
   WorkgroupLds,
+  workgroupArrayWords,
 } from "./lowering/localMemory.js";
 import { LogAccess } from "./lowering/log.js";
 import { StageLds } from "./lowering/stageLds.js";
+import { WindowAccess } from "./lowering/windows.js";
 
 /** Workgroup memory that the module may need for itself. */
 const RESERVED_WORKGROUP_BYTES = 16;
@@ -33,12 +39,14 @@ export function planHostMemory(fn: Fn, shader: Shader, target: Target, invocatio
     const what = fn.access(value);
     if (spaceOf(what) === Space.Scratch) scratchWords = slots * arrayWords(shader.scratchBytes);
     if (spaceOf(what) !== Space.Lds) continue;
-    ldsWords = arrayWords(shader.ldsBytes);
+    ldsWords = (shader.stage === "compute" ? workgroupArrayWords : arrayWords)(shader.ldsBytes);
     hasWideLdsAtomic ||= fn.op(value) === Op.Atomic && bytesOf(what) === 8;
   }
+  const userDataWords = continuedWords(argumentsOf(shader));
   if (shader.stage !== "compute") {
     return {
       slots,
+      userDataWords,
       workgroupWords: 0,
       privateWords: scratchWords + ldsWords,
       scratchOffset: 0,
@@ -50,6 +58,7 @@ export function planHostMemory(fn: Fn, shader: Shader, target: Target, invocatio
   const scratchOffset = ldsInBuffer ? bufferBytes(shader.ldsBytes) : 0;
   return {
     slots,
+    userDataWords,
     workgroupWords: ldsInBuffer ? 0 : ldsWords,
     privateWords: scratchInBuffer ? 0 : scratchWords,
     scratchOffset,
@@ -61,16 +70,22 @@ export function planHostMemory(fn: Fn, shader: Shader, target: Target, invocatio
 /**
  * Replaces the guest's memory by the host's.
  *
- * No check becomes a branch. An access that must not happen is steered to a place where it does no harm, because a
+ * Outside a kernel's windows no check becomes a branch. An access that must not happen is steered to a place where it does no harm, because a
  * driver's compile time grows with the number of blocks.
  */
 export function lowerMemory(fn: Fn, shader: Shader, memory: HostMemory, target: Target): Fn {
   return new MemoryLowerer(fn, shader, memory, target).run();
 }
 
+const ORDERED_OPS: OpSet = opSet([Op.Load, Op.Store, Op.Atomic, Op.Barrier, Op.Fence]);
+
 class MemoryLowerer extends Copier {
-  protected override rewritten: OpSet = MEMORY_OPS;
+  protected override rewritten: OpSet = ORDERED_OPS;
+  private afterImages: Value | undefined;
   private log: LogAccess | undefined;
+  private readonly windows: Uint8Array | undefined;
+  /** The block of the last barrier, until an access follows it. */
+  private lastBarrier: Block = NO_BLOCK;
 
   constructor(
     from: Fn,
@@ -79,12 +94,20 @@ class MemoryLowerer extends Copier {
     private readonly target: Target,
   ) {
     super(from);
+    const block = argumentsOf(shader);
+    this.windows = block && tracePointers(from, block);
+  }
+
+  protected override enter(): void {
+    if (this.block === ENTRY && this.memory.workgroupWords > 0) (this.lds() as WorkgroupLds).writeZeros();
   }
 
   protected override rewrite(value: Value): Value {
     const { b, from } = this;
     const op = from.op(value);
+    if (op === Op.Barrier || op === Op.Fence) return this.order(value);
     if (!isMemoryAccess(op) || b.constantOf(this.operand(value, 0)) === 0) return this.copy(value);
+    this.lastBarrier = NO_BLOCK;
     const what = from.access(value);
     if (spaceOf(what) === Space.Image) return this.copy(value);
     if (isUnseen(what)) {
@@ -96,8 +119,18 @@ class MemoryLowerer extends Copier {
     const data = this.operand(value, 2);
     const extra = this.operand(value, 3);
     if (spaceOf(what) === Space.Global) {
-      const pointer = translate(b, bytesOf(what), op !== Op.Load, enabled, address);
       const direct = this.target.unalignedAccess || isAligned(b, address, bytesOf(what));
+      const window = this.windows?.[from.operand(value, 1)] ?? NO_WINDOW;
+      if (window !== NO_WINDOW) {
+        const block = argumentsOf(this.shader) as ArgumentBlock;
+        return new WindowAccess(b, block, window, what, enabled, address, op === Op.Atomic).perform(
+          op,
+          data,
+          extra,
+          direct,
+        );
+      }
+      const pointer = translate(b, bytesOf(what), op !== Op.Load, enabled, address);
       if (op === Op.Load) return loadDevice(b, what, pointer, direct);
       if (op === Op.Atomic) return atomicOnDevice(b, what, pointer, data, extra);
       storeDevice(b, what, pointer, data, direct);
@@ -108,6 +141,26 @@ class MemoryLowerer extends Copier {
     if (op === Op.Load) return local.load(what, enabled, address);
     local.store(what, enabled, address, data);
     return NO_VALUE;
+  }
+
+  /** Ordering images costs some GPUs several times as much as all the rest, so only those that need it do. */
+  private order(value: Value): Value {
+    const { from } = this;
+    if (from.op(value) === Op.Barrier) this.lastBarrier = this.block;
+    else if (this.repeatsBarrier(value)) return NO_VALUE;
+    this.afterImages ??= findFirstAfterImages(from);
+    return this.b.make(
+      from.op(value),
+      Type.Void,
+      from.immediate(value) | (value < this.afterImages ? SKIPS_IMAGES : 0),
+    );
+  }
+
+  /** Compilers follow each `s_barrier` with a fence, which the host's barrier includes. */
+  private repeatsBarrier(fence: Value): boolean {
+    const { block, from } = this;
+    if (from.immediate(fence) !== FenceScope.Workgroup) return false;
+    return from.graph.predecessorCount(block) === 1 && from.graph.predecessor(block, 0) === this.lastBarrier;
   }
 
   private lds(): WorkgroupLds | BufferMemory | StageLds {

@@ -1,5 +1,6 @@
 /** The contract between a module and its host. `docs/hosting.md` describes it for a host's author. */
 
+import type { ArgumentBlock } from "../guest/argumentBlock.js";
 import type { Callee } from "../guest/callees.js";
 import type { GdsUse } from "../guest/gds.js";
 import type { Alignment, Size3, Stage } from "../guest/shader.js";
@@ -33,6 +34,7 @@ export const enum LaunchWord {
   FirstWorkgroup = 8,
   /** The host writes `ADDRESS_TABLE_VERSION`. */
   TableVersion = 11,
+  /** For a kernel, `ModuleInfo.arguments` continues it beyond `Count`. */
   UserData = 12,
   Count = 44,
 }
@@ -61,7 +63,7 @@ export const enum ReportWord {
 export const ADDRESS_TABLE_VERSION = 1;
 export { DIRECTORY_ROWS } from "../ir/access.js";
 
-export const MODULE_FORMAT_VERSION = 1;
+export const MODULE_FORMAT_VERSION = 2;
 
 /** All that a host needs to bind and launch a module: the `.json` beside it. */
 export interface ModuleInfo {
@@ -81,6 +83,8 @@ export interface ModuleInfo {
   readonly features: readonly string[];
   readonly addressTableVersion: number;
   readonly userDataWords: number;
+  /** Only a kernel has these. */
+  readonly arguments?: ArgumentBlock;
   /** Not zero where LDS or scratch lives in device memory. */
   readonly workgroupBufferBytes: number;
   /** `null` if the shader uses no descriptor. */

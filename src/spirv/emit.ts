@@ -272,10 +272,9 @@ class FunctionEmitter {
       case Op.Call:
         return this.call(value, 0);
       case Op.Invoke:
+      case Op.Load:
       case Op.Store:
         return fn.isConstant(fn.operand(value, 0)) ? this.effect(value) : this.guardedEffect(value);
-      case Op.Load:
-        return shared.memory.load(what, values.operand(value, 1, addressKind(what)));
       case Op.Atomic: {
         const address = values.operand(value, 1, addressKind(what));
         return shared.memory.atomic(
@@ -286,7 +285,7 @@ class FunctionEmitter {
         );
       }
       case Op.Barrier:
-        shared.memory.barrier();
+        shared.memory.barrier(immediate);
         return 0;
       case Op.Fence:
         shared.memory.fence(immediate);
@@ -343,6 +342,7 @@ class FunctionEmitter {
     const { fn, values } = this;
     if (fn.op(value) === Op.Invoke) return this.call(value, 1);
     const what = fn.access(value);
+    if (fn.op(value) === Op.Load) return this.shared.memory.load(what, values.operand(value, 1, addressKind(what)));
     this.shared.memory.store(
       what,
       values.operand(value, 1, addressKind(what)),
@@ -351,10 +351,17 @@ class FunctionEmitter {
     return 0;
   }
 
-  /** Such an effect has no result. Its casts are made outside the branch, since later code may reuse them. */
+  /** Its casts are made outside the branch, since later code may reuse them. */
   private guardedEffect(value: Value): Id {
-    for (let index = 1; index < this.fn.operandCount(value); index++) this.argument(value, index);
-    this.shared.functions.when(this.values.operand(value, 0, Kind.Bool), () => this.effect(value));
-    return 0;
+    const { fn, m, shared, values } = this;
+    for (let index = 1; index < fn.operandCount(value); index++) this.argument(value, index);
+    const condition = values.operand(value, 0, Kind.Bool);
+    const kind = values.kind(value);
+    if (kind === Kind.Void) {
+      shared.functions.when(condition, () => this.effect(value));
+      return 0;
+    }
+    const otherwise = fn.op(value) === Op.Load ? values.operand(value, 2, kind) : m.zero(kind);
+    return shared.functions.choose(condition, m.type(kind), () => this.effect(value), otherwise);
   }
 }

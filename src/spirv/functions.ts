@@ -59,6 +59,18 @@ export class Functions {
     this.open(merge);
   }
 
+  /** What `body` gives where the condition holds, and elsewhere `otherwise`. */
+  choose(condition: Id, type: Id, body: () => Id, otherwise: Id): Id {
+    const before = this.label;
+    let result = otherwise;
+    let end = before;
+    this.when(condition, () => {
+      result = body();
+      end = this.label;
+    });
+    return this.m.op(SpvOp.Phi, type, result, end, otherwise, before);
+  }
+
   /** Opens a loop that carries one value. Its body runs at least once, so what it makes can be used afterwards. */
   openLoop(type: Id, first: Id): OpenLoop {
     const { m } = this;

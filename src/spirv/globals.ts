@@ -18,7 +18,7 @@ export class Globals {
     private readonly memory: HostMemory,
   ) {
     const row = m.type(Kind.U32x4);
-    const launchRows = m.newType(SpvOp.TypeArray, row, m.constant(LaunchWord.Count / 4));
+    const launchRows = m.newType(SpvOp.TypeArray, row, m.constant((LaunchWord.UserData + memory.userDataWords) / 4));
     const reportWords = m.newType(SpvOp.TypeArray, m.type(Kind.U32), m.constant(ReportWord.Count));
     this.launch = this.bind(Binding.Launch, StorageClass.Uniform, launchRows, 16);
     this.table = this.bind(

@@ -3,10 +3,12 @@
 import {
   type Access,
   AtomicKind,
+  alignmentOf,
   atomicKindOf,
   bytesOf,
   FenceScope,
   isCoherent,
+  SKIPS_IMAGES,
   Space,
   spaceOf,
   updateOf,
@@ -31,13 +33,19 @@ export const ATOMICS: Readonly<Partial<Record<AtomicKind, SpvOp>>> = {
   [AtomicKind.Xor]: SpvOp.AtomicXor,
 };
 
-const ALL_MEMORY =
+const ALL_BUT_IMAGES =
   MemorySemantics.AcquireRelease |
   MemorySemantics.UniformMemory |
   MemorySemantics.WorkgroupMemory |
-  MemorySemantics.ImageMemory |
   MemorySemantics.MakeAvailable |
   MemorySemantics.MakeVisible;
+
+const FENCE_SCOPES: Readonly<Record<FenceScope, Scope>> = {
+  [FenceScope.Device]: Scope.Device,
+  [FenceScope.Scalars]: Scope.Device,
+  [FenceScope.Workgroup]: Scope.Workgroup,
+  [FenceScope.Wave]: Scope.Subgroup,
+};
 
 export function dataKind(what: Access): Kind {
   return vectorOf(Math.max(1, bytesOf(what) >> 2));
@@ -71,7 +79,7 @@ export class Memory {
     const pointer = this.pointer(what, address, kind);
     if (spaceOf(what) !== Space.Device) return m.op(SpvOp.Load, m.type(kind), pointer, sharing(what));
     const flags = MemoryAccess.Aligned | MemoryAccess.NonPrivatePointer;
-    const alignment = Math.min(bytesOf(what), 4);
+    const alignment = alignmentOf(what);
     const loaded = isCoherent(what)
       ? m.op(
           SpvOp.Load,
@@ -98,13 +106,7 @@ export class Memory {
     if (bytesOf(what) === 2)
       stored = m.op(SpvOp.BitFieldUExtract, m.type(Kind.U32), data, m.constant(0), m.constant(16));
     if (bytesOf(what) < 4) stored = m.op(SpvOp.UConvert, m.type(kind), stored);
-    m.code.add(
-      SpvOp.Store,
-      pointer,
-      stored,
-      MemoryAccess.Aligned | MemoryAccess.NonPrivatePointer,
-      Math.min(bytesOf(what), 4),
-    );
+    m.code.add(SpvOp.Store, pointer, stored, MemoryAccess.Aligned | MemoryAccess.NonPrivatePointer, alignmentOf(what));
   }
 
   atomic(what: Access, address: Id, data: Id, extra: Id): Id {
@@ -140,17 +142,17 @@ export class Memory {
     );
   }
 
-  barrier(): void {
+  barrier(order: number = 0): void {
     const { m } = this;
-    m.code.add(SpvOp.ControlBarrier, m.constant(Scope.Workgroup), m.constant(Scope.Workgroup), m.constant(ALL_MEMORY));
+    m.code.add(SpvOp.ControlBarrier, m.constant(Scope.Workgroup), m.constant(Scope.Workgroup), this.semantics(order));
   }
 
-  fence(scope: FenceScope): void {
+  fence(order: number): void {
     const { m } = this;
     m.code.add(
       SpvOp.MemoryBarrier,
-      m.constant(scope === FenceScope.Wave ? Scope.Subgroup : Scope.Device),
-      m.constant(ALL_MEMORY),
+      m.constant(FENCE_SCOPES[(order & ~SKIPS_IMAGES) as FenceScope]),
+      this.semantics(order),
     );
   }
 
@@ -159,6 +161,10 @@ export class Memory {
     const { m } = this;
     const failed = m.op(SpvOp.INotEqual, m.type(Kind.Bool), seen, expected);
     return m.stage === "pixel" ? m.op(SpvOp.LogicalAnd, m.type(Kind.Bool), failed, isCovered(m)) : failed;
+  }
+
+  private semantics(order: number): Id {
+    return this.m.constant(ALL_BUT_IMAGES | (order & SKIPS_IMAGES ? 0 : MemorySemantics.ImageMemory));
   }
 
   private scopeOf(what: Access): Scope {

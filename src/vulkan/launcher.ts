@@ -1,6 +1,7 @@
 /** Launches modules by the contract in bindings.ts, with all that a launch needs in one buffer. */
 
 import { alignUp, highWord, lowWord } from "../guest/addresses.js";
+import { continuedWords } from "../guest/argumentBlock.js";
 import { threadCount } from "../guest/computeRegisters.js";
 import type { Region } from "../guest/memory.js";
 import type { Dispatch } from "../guest/shader.js";
@@ -12,6 +13,7 @@ import { type Handle, handles, pointerTo } from "./api.js";
 import { Arena } from "./arena.js";
 import type { Gpu } from "./gpu.js";
 import { gridParts, largestPart } from "./gridParts.js";
+import { continueUserData } from "./kernelWindows.js";
 import { Bindings, createPipeline, type Module } from "./pipeline.js";
 import { Vk } from "./registry.js";
 import { inputsOf } from "./resources/misses.js";
@@ -26,10 +28,10 @@ const MAX_USER_DATA = LaunchWord.Count - LaunchWord.UserData;
 /** The arena's fixed places. The spans follow the address table, and the workgroup buffer follows them. */
 export const enum Offset {
   Report = 0,
-  Launch = 0x100,
-  ZeroPage = 0x200,
-  Sink = 0x300,
-  AddressTable = 0x400,
+  ZeroPage = 0x100,
+  Sink = 0x200,
+  Launch = 0x300,
+  AddressTable = 0x1000,
 }
 
 export interface Layout {
@@ -83,12 +85,19 @@ export function writeLaunchBlock(
   block.set(userData, LaunchWord.UserData);
 }
 
+function deviceAddressOf(arena: Arena, { spanOffsets }: Layout, span: Span): bigint {
+  return arena.deviceAddress + BigInt(spanOffsets.get(span) as number);
+}
+
 export function stageMemory(arena: Arena, layout: Layout): void {
-  const { map, spanOffsets, spansStart, spansEnd } = layout;
+  const { map, spansStart, spansEnd } = layout;
   arena.bytes.fill(0, 0, Offset.AddressTable);
   arena.bytes.fill(0, spansStart, spansEnd);
-  const deviceAddressOf = (span: Span): bigint => arena.deviceAddress + BigInt(spanOffsets.get(span) as number);
-  writeAddressTable(map, deviceAddressOf, arena.words(Offset.AddressTable, map.tableWords));
+  writeAddressTable(
+    map,
+    (span) => deviceAddressOf(arena, layout, span),
+    arena.words(Offset.AddressTable, map.tableWords),
+  );
   for (const [region, copy] of copiesOf(layout, arena)) copy.set(region.bytes);
 }
 
@@ -151,8 +160,16 @@ export class Launcher {
 
     stageMemory(arena, layout);
     writeLaunchBlock(arena, Offset.Launch, dispatch, spansEnd);
+    const block = module.info.arguments;
+    const launchBlock = arena.words(Offset.Launch, LaunchWord.UserData + continuedWords(block));
+    if (block) {
+      const userData = launchBlock.subarray(LaunchWord.UserData);
+      continueUserData(userData, block, dispatch, regions, layout.map.spans, (span) =>
+        deviceAddressOf(arena, layout, span),
+      );
+    }
     bindings.point(arena.buffer, {
-      [Binding.Launch]: { offset: Offset.Launch, range: LaunchWord.Count * 4 },
+      [Binding.Launch]: { offset: Offset.Launch, range: launchBlock.byteLength },
       [Binding.AddressTable]: { offset: Offset.AddressTable, range: layout.map.tableWords * 4 },
       [Binding.Report]: { offset: Offset.Report, range: ReportWord.Count * 4 },
     });

@@ -14,7 +14,7 @@ export function hostAddress(b: IrBuilder, kind: InputKind): Value {
 }
 
 /** Makes a family of routines, each when it is first needed. */
-function byAccess(define: (what: Access) => Routine): (what: Access) => Routine {
+export function byAccess(define: (what: Access) => Routine): (what: Access) => Routine {
   const routines = new Map<Access, Routine>();
   return (what) => {
     if (!routines.has(what)) routines.set(what, define(what));
@@ -47,8 +47,12 @@ const translationForWriting = byAccess((what) => translation(bytesOf(what), Inpu
 
 /** The device address of guest memory, or of zeros or the sink where the lane isn't enabled or the address is stray. */
 export function translate(b: IrBuilder, bytes: number, writes: boolean, enabled: Value, address: Value): Value {
-  const routine = (writes ? translationForWriting : translationForReading)(access(Space.Global, bytes));
-  return b.invoke(b.truth(true), routine, enabled, address, b.constant(b.pc));
+  return b.invoke(b.truth(true), translator(bytes, writes), enabled, address, b.constant(b.pc));
+}
+
+/** The routine behind `translate`, which takes `enabled`, the address and the pc to report. */
+export function translator(bytes: number, writes: boolean): Routine {
+  return (writes ? translationForWriting : translationForReading)(access(Space.Global, bytes));
 }
 
 function advanced(b: IrBuilder, pointer: Value, bytes: number): Value {
@@ -74,7 +78,7 @@ export function funnel(b: IrBuilder, first: Value, last: Value, address: Value, 
   return b.field(word, 0, 8 * Math.min(bytes, 4));
 }
 
-function dataType(what: Access): Type {
+export function dataType(what: Access): Type {
   return bytesOf(what) > 4 ? Type.Tuple : Type.Word;
 }
 

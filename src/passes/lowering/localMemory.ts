@@ -3,7 +3,7 @@
 import { type Access, AtomicKind, access, atomicAccess, bytesOf, inSpace, Space } from "../../ir/access.js";
 import { InputKind } from "../../ir/inputs.js";
 import type { IrBuilder } from "../../ir/irBuilder.js";
-import { NO_VALUE, Type, type Value } from "../../ir/operations.js";
+import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { defineRoutine } from "../../ir/routine.js";
 import type { HostMemory, Target } from "../../ir/target.js";
 import { hostAtomic } from "./atomics.js";
@@ -23,7 +23,20 @@ export function arrayWords(bytes: number): number {
   return Math.ceil(bytes / 4) + 1;
 }
 
+const ZERO_BYTES = 16;
+
+/** LDS also has a row of zeros, just after its own words, for loads that are out of range. */
+export function workgroupArrayWords(bytes: number): number {
+  return arrayWords(bytes + ZERO_BYTES);
+}
+
+/** A constant stays a term of its own, so that a driver sees which accesses are neighbours. */
 function wordIndex(b: IrBuilder, address: Value): Value {
+  const { fn } = b;
+  const step = fn.op(address) === Op.Add ? (b.constantOf(fn.operand(address, 1)) ?? -1) : -1;
+  if (step > 0 && step % 4 === 0 && b.upperBound(fn.operand(address, 0)) + step < 2 ** 32) {
+    return b.add(b.shr(fn.operand(address, 0), b.constant(2)), b.constant(step / 4));
+  }
   return b.shr(address, b.constant(2));
 }
 
@@ -95,11 +108,12 @@ export abstract class LocalMemory {
 
 abstract class WordArray extends LocalMemory {
   protected abstract readonly word: Access;
+  protected abstract readonly words: number;
 
   /** An address that is inside the array even if the access isn't. */
   protected safe(inRange: Value, address: Value): Value {
     const { b } = this;
-    const spare = b.constant(4 * arrayWords(this.size) - 4);
+    const spare = b.constant(4 * this.words - 4);
     return b.add(b.select(inRange, address, spare), this.origin);
   }
 
@@ -118,6 +132,7 @@ abstract class WordArray extends LocalMemory {
 /** An invocation's scratch: that of each lane that it carries, one after another. */
 export class PrivateScratch extends WordArray {
   protected readonly word: Access = access(Space.Private, 4);
+  protected readonly words: number = arrayWords(this.size);
 
   protected storePiece(inRange: Value, address: Value, bytes: number, data: Value): void {
     const { b } = this;
@@ -132,6 +147,34 @@ export class PrivateScratch extends WordArray {
 
 export class WorkgroupLds extends WordArray {
   protected readonly word: Access = access(Space.Workgroup, 4);
+  protected readonly words: number = workgroupArrayWords(this.size);
+
+  /** Each invocation does this for itself as it starts, so it needs no barrier. */
+  writeZeros(): void {
+    const { b } = this;
+    for (let word = 0; word < ZERO_BYTES / 4; word++) {
+      b.store(this.word, b.truth(true), b.constant(Math.ceil(this.size / 4) + word), b.constant(0));
+    }
+  }
+
+  /** An aligned piece is in range or out of it as a whole, so one clamp steers all of its words. */
+  override load(what: Access, enabled: Value, address: Value): Value {
+    const { b, size } = this;
+    const bytes = bytesOf(what);
+    const ones = b.fn.possibleOnes(address) | size | ZERO_BYTES;
+    const piece = ones & -ones;
+    if (bytes < 4 || piece < 4) return super.load(what, enabled, address);
+    const words: Value[] = [];
+    for (let offset = 0; offset < bytes; offset += 4) {
+      const start = b.minU(b.add(address, b.constant(offset - (offset % piece))), b.constant(size));
+      // A driver merges the loads of a piece only if it sees that they are aligned.
+      const first =
+        piece > 4 && bytes > 4 ? b.mul(b.divU(start, b.constant(piece)), b.constant(piece / 4)) : wordIndex(b, start);
+      const index = b.add(first, b.constant((offset % piece) / 4));
+      words.push(b.select(enabled, b.load(this.word, b.truth(true), index), b.constant(0)));
+    }
+    return joinWords(b, words);
+  }
 
   protected storePiece(inRange: Value, address: Value, bytes: number, data: Value): void {
     const { b } = this;

@@ -107,7 +107,8 @@ export const CONTROL: Table<Handler | Refusal> = {
   s_dcache_inv_vol: refreshScalars,
   s_dcache_wb: fence,
   s_gl1_inv: fence,
-  buffer_gl0_inv: fence,
+  // Only a workgroup's own writes are sure to have reached the next cache.
+  buffer_gl0_inv: (m) => m.fence(FenceScope.Workgroup),
   buffer_gl1_inv: fence,
   buffer_wbinvl1: fence,
   buffer_wbinvl1_vol: fence,
