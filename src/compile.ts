@@ -39,7 +39,7 @@ import { assumeResources } from "./resources/assumedImages.js";
 import { BindingList, IMAGE_SETS, type ResourceInfo } from "./resources/bindings.js";
 import { bindResources } from "./resources/bindResources.js";
 import type { Plan, PlanInputs } from "./resources/plan.js";
-import { trackResources } from "./resources/track.js";
+import { type Tracked, trackResources } from "./resources/track.js";
 import { evaluatePlan, keyOfVariant, type Variant } from "./resources/variant.js";
 import { ADDRESS_TABLE_VERSION, DESCRIPTOR_SETS, MODULE_FORMAT_VERSION, type ModuleInfo } from "./spirv/bindings.js";
 import type { SourceFile } from "./spirv/debugLines.js";
@@ -109,6 +109,9 @@ const NGG_ASSUMPTION = "the primitive and its index, in v0 and v2, are only pass
 
 /** A function on its way through the passes. */
 class Stage {
+  /** Whether `simplify` has nothing left to do that is worth its time. */
+  isSimple = false;
+
   constructor(
     public fn: Fn,
     readonly observe?: CompileOptions["observe"],
@@ -139,8 +142,7 @@ export function compile(shader: Shader, options: CompileOptions = {}): CompileRe
 export function planOf(shader: Shader): Plan | null {
   return withSideTables(() => {
     const stage = new Stage(lift(shader, shader.wave).fn);
-    simplify(stage, shader);
-    const tracked = trackResources(stage.fn, shader);
+    const tracked = track(stage, shader);
     stage.fn.release();
     return tracked?.plan ?? null;
   });
@@ -150,7 +152,6 @@ export function planOf(shader: Shader): Plan | null {
 export function interfaceOf(shader: PixelShader): Pick<ModuleInfo, "draw"> {
   return withSideTables(() => {
     const stage = new Stage(lift(shader).fn);
-    simplify(stage, shader);
     const draw = link(stage, shader);
     stage.fn.release();
     return { draw };
@@ -170,9 +171,9 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
 
   const floats = { level: float, target, approximate: (what: string): void => void approximations.add(what) };
 
-  simplify(stage, shader);
   const draw = shader.stage === "compute" ? undefined : link(stage, shader);
   const resources = bindDescriptors(stage, shader, floats, options);
+  if (!stage.isSimple) simplify(stage, shader);
   const block = argumentsOf(shader);
   if (block) buildArgumentsIn(stage, block);
   const mapped =
@@ -183,13 +184,13 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
   const { cutsBarriers, slots, ...lanes } = mapped;
   for (let round = 0; round < MAX_ROUNDS && stage.run(foldPhis); round++);
   const memory = planHostMemory(stage.fn, shader, target, threadCount(lanes.localSize), slots);
-  stage.run(lowerMemory, shader, memory, target);
+  stage.run(lowerMemory, shader, memory, floats);
   if (cutsBarriers) stage.run(cutAtBarriers);
   stage.run(shortenBreaks);
   stage.run(makeReducible);
   stage.run(structurize);
   const linked = shader.stage === "compute" ? undefined : { ...shader, varyings: draw?.varyings ?? [] };
-  const { words, features } = emit(stage.fn, lanes.localSize, memory, target, linked, options.sourceOf?.(shader));
+  const { words, features } = emit(stage.fn, lanes.localSize, memory, floats, linked, options.sourceOf?.(shader));
   const geometry = shader.stage === "vertex" && draw?.geometry ? emitGeometryStage(shader, target) : undefined;
   observe?.("emit");
 
@@ -224,9 +225,17 @@ function stageFeatures({ stage }: Shader, lanes: ModuleInfo["lanes"]): string[] 
 /** Each pass also folds constants and drops dead code. The cheap ones go first, and all feed each other. */
 function simplify(stage: Stage, shader: Shader): void {
   for (let round = 0; round < MAX_ROUNDS; round++) {
+    simplifyScalars(stage, shader);
+    if (!stage.run(eliminateMaskedSelects) && !stage.run(propagateUniformity)) break;
+  }
+  stage.isSimple = true;
+}
+
+/** The passes that need no analysis of lanes. They are enough to uncover nearly all descriptors. */
+function simplifyScalars(stage: Stage, shader: Shader): void {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
     if (stage.run(foldPhis) || stage.run(eliminateReadLanes)) continue;
-    if (stage.run(promoteScratch, shader.scratchBytes) || stage.run(convertMaskPhis)) continue;
-    if (!stage.run(eliminateMaskedSelects) && !stage.run(propagateUniformity)) return;
+    if (!stage.run(promoteScratch, shader.scratchBytes) && !stage.run(convertMaskPhis)) return;
   }
 }
 
@@ -236,8 +245,22 @@ function buildArgumentsIn(stage: Stage, block: ArgumentBlock): void {
   for (let round = 0; round < MAX_ROUNDS && (stage.run(foldPhis) || stage.run(propagateUniformity)); round++);
 }
 
+/** Simplifies as far as the plan needs. The rest goes further once the descriptors are bound. */
+function track(stage: Stage, shader: Shader): Tracked | undefined {
+  if (shader.stage !== "pixel") {
+    simplifyScalars(stage, shader);
+    const tracked = trackResources(stage.fn, shader);
+    if (tracked === undefined || tracked.isComplete) return tracked;
+  }
+  if (!stage.isSimple) simplify(stage, shader);
+  return trackResources(stage.fn, shader);
+}
+
 function link(stage: Stage, shader: VertexShader | PixelShader): DrawInfo {
-  if (shader.stage === "pixel") stage.run(traceInterpolation, shader.corners);
+  if (shader.stage === "pixel") {
+    simplify(stage, shader);
+    stage.run(traceInterpolation, shader.corners);
+  }
   const draw = linkStage(stage.fn, shader);
   if (draw.varyings.length > MAX_ATTRIBUTES) {
     throw new InputError(`the attributes need ${draw.varyings.length} locations, but hosts have ${MAX_ATTRIBUTES}`);
@@ -251,7 +274,7 @@ function bindDescriptors(
   { approximate }: FloatContext,
   { inputs, assumedImages }: CompileOptions,
 ): ResourceInfo | null {
-  const tracked = trackResources(stage.fn, shader);
+  const tracked = track(stage, shader);
   stage.observe?.("trackResources");
   if (tracked === undefined) return null;
   const { plan } = tracked;
@@ -264,7 +287,10 @@ function bindDescriptors(
   const found = lacksImages ? assumeResources(plan, shader, assumedImages ?? {}) : inputs && evaluatePlan(plan, inputs);
   const variant = found?.variant ?? NO_VARIANT;
   const bindings = new BindingList();
-  stage.run(bindResources, { ...tracked, stage: shader.stage, variant, bindings, approximate });
+  const binding = { plan, places: tracked.places, stage: shader.stage, variant, bindings, approximate };
+  // Until a V#'s type is known, a load keeps the old contents of its registers alive.
+  if (stage.fn.contains(Op.BufferFlag)) stage.isSimple = false;
+  stage.run(bindResources, binding);
   return {
     set: IMAGE_SETS[shader.stage],
     plan,
@@ -288,7 +314,6 @@ function mapLanes(stage: Stage, shader: ComputeShader, floats: FloatContext, opt
     stage.observe?.("chooseLanes");
     if (choice.kind === "thread") {
       stage.run(mapToThreads, choice, size, target);
-      stage.run(lowerFloats, floats);
       return {
         lanes: "thread",
         lanesReason: THREAD_REASON,
@@ -313,7 +338,7 @@ function mapLanes(stage: Stage, shader: ComputeShader, floats: FloatContext, opt
   }
   const cutsBarriers = layout.waves > 1 && barriersMayDiffer(stage.fn);
   // Floats go first here, so that each is lowered once and its size is known.
-  stage.run(lowerFloats, floats);
+  if (layout.slots > 2) stage.run(lowerFloats, floats);
   stage.run(mapToSubgroups, layout, target.cutsLoops);
   return { lanes: "wave", lanesReason, localSize, subgroupSize, assumptions: [], slots: layout.slots, cutsBarriers };
 }
@@ -343,13 +368,11 @@ function mapStageLanes(
   const common = { localSize: [1, 1, 1], subgroupSize: null, cutsBarriers: false } as const;
   if (isThread) {
     stage.run(mapToThreads, choice, common.localSize, target, shader.stage);
-    stage.run(lowerFloats, floats);
     if (choice.writesMemory) assumptions.push(THREAD_ASSUMPTION);
     return { ...common, lanes: "thread", lanesReason: THREAD_REASON, assumptions, slots: 1 };
   }
   assumptions.push(PACKING_ASSUMPTION);
   const layout = stageLayout(shader.stage, shader.wave);
-  stage.run(lowerFloats, floats);
   stage.run(mapToSubgroups, layout, target.cutsLoops);
   let lanesReason =
     options.lanes === "wave" ? "it was asked for" : "the NGG shader needs the true count of its vertices";

@@ -53,6 +53,8 @@ const COHERENT = 1 << 8;
 const ACROSS_QUAD = 1 << 9;
 /** Only for a load or store on the device. */
 const ALIGNED_AS_WHOLE = 1 << 10;
+/** Only for a load from an image. */
+const GIVES_FLOATS = 1 << 11;
 const FURTHER_PIECE = 1 << 14;
 /** Only until lowering, which needs these bits for `withUpdate`. */
 const UNSEEN = 1 << 15;
@@ -110,6 +112,14 @@ export function alignedAsWhole(what: Access): Access {
 
 export function alignmentOf(what: Access): number {
   return what & ALIGNED_AS_WHOLE ? bytesOf(what) : Math.min(bytesOf(what), 4);
+}
+
+export function givingFloats(what: Access): Access {
+  return (what | GIVES_FLOATS) as Access;
+}
+
+export function givesFloats(what: Access): boolean {
+  return (what & GIVES_FLOATS) !== 0;
 }
 
 export function inSpace(what: Access, space: Space): Access {

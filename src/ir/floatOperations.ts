@@ -16,7 +16,7 @@ import { type Transcendental, transcendentalEvaluator } from "./floats/transcend
 import { defineOperation, type Evaluator, type Op, Type } from "./operations.js";
 
 /** One letter for each operand: a float, a word, or MODE. Then the result: a float, a word or a boolean. */
-type Signature = `${string}>${"f" | "w" | "b"}`;
+export type Signature = `${string}>${"f" | "w" | "b"}`;
 
 function definitionsOf(f: Format) {
   return {
@@ -65,6 +65,7 @@ export interface GuestFloat {
   readonly from: Format;
   /** Of the result, if that is a float. Only conversions and `narrowingFma` have two formats. */
   readonly to: Format;
+  readonly signature: Signature;
   /** The position of the MODE operand, or -1. */
   readonly modeOperand: number;
   readonly definition: Definition | undefined;
@@ -76,7 +77,11 @@ export function guestFloat(op: Op): GuestFloat | undefined {
   return guestFloats[op];
 }
 
-function register(row: Omit<GuestFloat, "op" | "modeOperand">, signature: Signature, evaluate: Evaluator): Op {
+function register(
+  row: Omit<GuestFloat, "op" | "signature" | "modeOperand">,
+  signature: Signature,
+  evaluate: Evaluator,
+): Op {
   const { kind, from, to, definition } = row;
   const [sources, result] = signature.split(">");
   const op = defineOperation({
@@ -86,7 +91,7 @@ function register(row: Omit<GuestFloat, "op" | "modeOperand">, signature: Signat
     evaluate,
     commutative: false,
   });
-  guestFloats[op] = { op, kind, from, to, modeOperand: sources.indexOf("m"), definition };
+  guestFloats[op] = { op, kind, from, to, signature, modeOperand: sources.indexOf("m"), definition };
   return op;
 }
 

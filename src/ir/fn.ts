@@ -218,6 +218,30 @@ export class Fn {
     return value;
   }
 
+  /** Adds another function's value with new operands, and with the facts that it had. */
+  appendLike(source: Fn, original: Value, x: Value, y: Value, z: Value, w: Value, block: Block): Value {
+    const value = this.size++ as Value;
+    const at = value * Field.Stride;
+    if (at === this.fields.length) this.grow();
+    const { fields, operands } = this;
+    const given = source.fields;
+    const from = original * Field.Stride;
+    const kind = given[from + Field.Kind] & ~UNFOLDED;
+    fields[at + Field.Kind] = kind;
+    fields[at + Field.Immediate] = given[from + Field.Immediate];
+    fields[at + Field.Block] = block;
+    fields[at + Field.Pc] = given[from + Field.Pc];
+    fields[at + Field.OperandCount] = given[from + Field.OperandCount];
+    fields[at + Field.PossibleOnes] = given[from + Field.PossibleOnes];
+    fields[at + Field.LatestUser] = NO_VALUE;
+    operands[value * OPERANDS] = x;
+    operands[value * OPERANDS + 1] = y;
+    operands[value * OPERANDS + 2] = z;
+    operands[value * OPERANDS + 3] = w;
+    this.present[Math.min(kind & 0xffff, Op.FirstDefined)] = 1;
+    return value;
+  }
+
   appendConstant(op: Op, type: Type, bits: number): Value {
     const value = this.append(op, type, bits, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, ENTRY, 0);
     this.setFacts(value, true, op === Op.Constant ? bits : -1);

@@ -1,6 +1,6 @@
 /** What an access to `Space.Image` does once resources are bound: one instruction of the host's, on constant bindings. */
 
-import { bundle, unbundle } from "./bundles.js";
+import { BundleReader, BundleWriter } from "./bundles.js";
 import type { Fn } from "./fn.js";
 import type { IrBuilder } from "./irBuilder.js";
 import type { Value } from "./operations.js";
@@ -61,7 +61,6 @@ export interface HostImage {
 
 export interface HostImageAccess {
   readonly action: ImageAction;
-  readonly set: number;
   readonly image?: HostImage;
   /** The binding. */
   readonly sampler?: number;
@@ -74,19 +73,44 @@ export interface HostImageAccess {
   readonly operands?: readonly Value[];
 }
 
-/** The bundle holds constants that describe the access, and then each list behind its length. */
-export function packHostAccess(b: IrBuilder, access: HostImageAccess): Value {
-  const { action, set, sampler = 0, coordinates = [], reference = [], offsets = [], operands = [] } = access;
-  const { binding = 0, view = "2d", texels = "float" } = access.image ?? {};
-  const head = [action, set, sampler, binding, VIEWS.indexOf(view), TEXELS.indexOf(texels)];
-  const lists = [coordinates, reference, offsets, operands].flatMap((list) => [b.constant(list.length), ...list]);
-  return bundle(b, [...head.map((number) => b.constant(number)), ...lists]);
+const NO_IMAGE: HostImage = { binding: 0, view: "2d", texels: "float" };
+
+export function packHostAccess(b: IrBuilder, set: number, access: HostImageAccess): Value {
+  const { binding, view, texels } = access.image ?? NO_IMAGE;
+  const writer = new BundleWriter();
+  const { header } = writer;
+  header.put(access.action, 4);
+  header.put(set, 2);
+  header.put(VIEWS.indexOf(view), 3);
+  header.put(TEXELS.indexOf(texels), 4);
+  writer.optional(b.constant(binding | ((access.sampler ?? 0) << 16)));
+  writer.list(access.coordinates);
+  writer.list(access.reference);
+  writer.list(access.offsets);
+  writer.list(access.operands);
+  return writer.finish(b);
 }
 
-export function unpackHostAccess(fn: Fn, address: Value): Required<HostImageAccess> {
-  const words = unbundle(fn, address);
-  const [action, set, sampler, binding, view, texels] = words.splice(0, 6).map((word) => fn.immediate(word));
-  const list = (): Value[] => words.splice(0, 1 + fn.immediate(words[0])).slice(1);
-  const image = { binding, view: VIEWS[view], texels: TEXELS[texels] };
-  return { action, set, sampler, image, coordinates: list(), reference: list(), offsets: list(), operands: list() };
+export interface BoundImageAccess extends Required<HostImageAccess> {
+  readonly set: number;
+}
+
+export function unpackHostAccess(fn: Fn, address: Value): BoundImageAccess {
+  const reader = new BundleReader(fn, address);
+  const { header } = reader;
+  const action = header.take(4);
+  const set = header.take(2);
+  const view = VIEWS[header.take(3)];
+  const texels = TEXELS[header.take(4)];
+  const bindings = fn.immediate(reader.optional() as Value);
+  return {
+    action,
+    set,
+    image: { binding: bindings & 0xffff, view, texels },
+    sampler: bindings >>> 16,
+    coordinates: reader.list(),
+    reference: reader.list(),
+    offsets: reader.list(),
+    operands: reader.list(),
+  };
 }

@@ -1,5 +1,6 @@
 import { type Access, bytesOf, Space, spaceOf, type TrapKind } from "./access.js";
 import { Builder } from "./builder.js";
+import { bundle } from "./bundles.js";
 import { deriveFacts } from "./facts.js";
 import { ALWAYS, Fn, isPure, NEVER, ZERO } from "./fn.js";
 import { fold, foldConstants } from "./fold.js";
@@ -83,6 +84,11 @@ export class IrBuilder extends Builder implements HostBuilder {
     return this.make(Op.Invoke, routine.result, routine.id, condition, x, y, z);
   }
 
+  /** For any number of arguments. Those that a value has no room for go in a bundle. */
+  invokeWith(routine: Routine, given: readonly Value[]): Value {
+    return this.invoke(ALWAYS, routine, given[0], given[1], given.length > 3 ? bundle(this, given.slice(2)) : given[2]);
+  }
+
   trap(kind: TrapKind, condition: Value, pc: Value, detail: Value): void {
     this.make(Op.Trap, Type.Void, kind, condition, pc, detail);
   }
@@ -149,11 +155,14 @@ export class IrBuilder extends Builder implements HostBuilder {
         return this.emit(op, type, immediate, x, y, z, w);
       case Op.Element:
         if (fn.op(x) === Op.Tuple) return fn.operand(x, immediate);
+        if (fn.op(x) === Op.Descriptor)
+          return fn.operand(x, 1) === NO_VALUE ? this.element(fn.operand(x, 0), immediate) : fn.operand(x, immediate);
         break;
-      case Op.BufferWord:
-        // Such a V# is the shader's own work, and folds as it is.
-        if (fn.isConstant(w)) return [x, y, z, w][immediate & 3];
+      case Op.BufferFlag: {
+        const flags = fn.operand(x, 3);
+        if (flags !== NO_VALUE && fn.isConstant(flags)) return this.truth((fn.immediate(flags) & immediate) !== 0);
         break;
+      }
       case Op.Ballot:
         if (fn.isUniform(x)) return this.select(x, this.constant(-1), this.constant(0));
         break;
@@ -221,8 +230,7 @@ export class IrBuilder extends Builder implements HostBuilder {
     const isNumbered = isPure(op) && op !== Op.Tuple;
     const known = isNumbered ? this.find(op, immediate, x, y, z, w) : NO_VALUE;
     if (known !== NO_VALUE) return known;
-    const value = fn.append(op, source.type(original), immediate, x, y, z, w, this.block, source.pc(original));
-    fn.setFacts(value, source.isUniform(original), source.possibleOnes(original));
+    const value = fn.appendLike(source, original, x, y, z, w, this.block);
     if (isNumbered) this.list(value, x, y, z);
     return value;
   }

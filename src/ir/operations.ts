@@ -14,6 +14,8 @@ export const enum Type {
   Wide,
   /** Two to four words, which only `Element` takes apart. */
   Tuple,
+  /** The four words of a V#. Unlike a tuple, it may cross blocks. */
+  Descriptor,
 }
 
 export const enum Op {
@@ -69,7 +71,8 @@ export const enum Op {
   Tuple,
   Element,
   Call,
-  BufferWord,
+  Descriptor,
+  BufferFlag,
 
   Ballot,
   LaneBit,
@@ -106,14 +109,6 @@ export const enum Op {
 
   /** Numbers from here on are handed out by `defineOperation`. */
   FirstDefined,
-}
-
-/** The immediate of `Op.BufferWord`: the word in its low two bits, and what of it a variant may build in. */
-export const enum BufferWord {
-  Base = 0,
-  Swizzle = 1,
-  Addressing = 3,
-  Format = 7,
 }
 
 /**
@@ -279,10 +274,12 @@ row(Op.Select, "select", undefined, undefined, (x, y, z, _w, _xHigh, yHigh, zHig
   x ? wide(y, yHigh) : wide(z, zHigh),
 );
 row(Op.Tuple, "tuple", undefined, Tuple);
-row(Op.Element, "element", [Tuple], Word);
+row(Op.Element, "element", undefined, Word);
 row(Op.Call, "call");
-// One of a V#'s four words, marked so that resource tracking finds the V#.
-row(Op.BufferWord, "bufferWord", [Word, Word, Word, Word], Word);
+// Takes four words, or once lowered a tuple of them. Its immediate is explained with `KnownFlags`.
+row(Op.Descriptor, "descriptor", undefined, Type.Descriptor);
+// Whether the V#'s word 3 has any of the immediate's bits.
+row(Op.BufferFlag, "bufferFlag", [Type.Descriptor], Bool);
 
 // Across the lanes of a guest wave. The lane mappings replace all of these.
 row(Op.Ballot, "ballot", [Bool], Word);

@@ -5,7 +5,7 @@ import { type Block, ENTRY, NO_BLOCK } from "./graph.js";
 import { liveValues } from "./liveness.js";
 import { NO_VALUE, Op, operation, Type, type Value } from "./operations.js";
 
-export const TYPE_NAMES: readonly string[] = ["void", "bool", "word", "wide", "tuple"];
+export const TYPE_NAMES: readonly string[] = ["void", "bool", "word", "wide", "tuple", "descriptor"];
 
 function printOperand(fn: Fn, value: Value): string {
   if (value <= NO_VALUE || value >= fn.size || !fn.isConstant(value)) return `%${value}`;

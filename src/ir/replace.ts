@@ -15,10 +15,15 @@ import { byteTable } from "./sideTables.js";
  * The folds that this opens are left to the next copy, unless the passes before that need them: then it is made now.
  */
 export function replaceValues(fn: Fn, replacements: Int32Array): Fn {
+  return replaceInPlace(fn, replacements).needsFolding() ? new Copier(fn).run() : fn;
+}
+
+/** The same, for a caller that is about to copy the function anyway. */
+export function replaceInPlace(fn: Fn, replacements: Int32Array): Pick<Replacer, "needsFolding"> {
   const replacer = new Replacer(fn, replacements);
   replacer.run();
   fn.live = undefined;
-  return replacer.needsFolding() ? new Copier(fn).run() : fn;
+  return replacer;
 }
 
 class Replacer {

@@ -13,6 +13,8 @@ export interface Routine {
   readonly result: Type;
   /** The words of each tuple among the parameters and the result. */
   readonly tupleWords: number;
+  /** The parameters that hold an f32, a bit for each, and `FLOAT_RESULT`. The host may type them so. */
+  readonly floats: number;
   readonly body: (b: IrBuilder, ...parameters: Value[]) => Value;
 }
 
@@ -22,6 +24,8 @@ export interface HostBuilder extends Builder {
   call(routine: Routine, x: Value, y?: Value, z?: Value, w?: Value): Value;
 }
 
+export const FLOAT_RESULT = 1 << 15;
+
 const routines: Routine[] = [];
 
 export function defineRoutine(
@@ -30,8 +34,9 @@ export function defineRoutine(
   result: Type,
   body: Routine["body"],
   tupleWords: number = 0,
+  floats: number = 0,
 ): Routine {
-  const routine = { id: routines.length, name, parameters, result, tupleWords, body };
+  const routine = { id: routines.length, name, parameters, result, tupleWords, floats, body };
   routines.push(routine);
   return routine;
 }

@@ -3,10 +3,11 @@ import { GDS_ADDRESS, GDS_BYTES, type GdsUse } from "../guest/gds.js";
 import type { ComputeShader, Shader } from "../guest/shader.js";
 import type { Output, PixelShader, Term } from "../guest/stages.js";
 import { type Access, asFurtherPiece, FenceScope, Space, spaceOf, type TrapKind } from "../ir/access.js";
+import type { BufferForm, BufferPlace, DescriptorWords } from "../ir/bufferForms.js";
 import { ALWAYS, ZERO } from "../ir/fn.js";
 import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
-import { type BufferWord, NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { intTable } from "../ir/sideTables.js";
 import { Operand } from "../isa/operand.js";
 import type { ImageRequest } from "../semantics/images/request.js";
@@ -209,8 +210,23 @@ export class LiftingMachine implements Machine {
     return writes && spaceOf(what) === Space.Global ? this.mayWrite(enabled) : enabled;
   }
 
-  bufferWord(which: BufferWord, words: readonly Value[]): Value {
-    return this.b.make(Op.BufferWord, Type.Word, which, words[0], words[1], words[2], words[3]);
+  accessBuffer(form: BufferForm, place: BufferPlace, enabled: Value, data: Value, extra: Value): Value {
+    const { b } = this;
+    // Such a V# is the shader's own work, and folds as it is.
+    if (b.fn.isConstant(place.descriptor[3])) return form.run(this, place, enabled, data, extra);
+    const address = b.tuple(this.descriptor(place.descriptor), place.offset, place.index, place.soffset);
+    if (form.op === Op.Load) return this.load(form.what, enabled, address);
+    if (form.op === Op.Atomic) return this.atomic(form.what, enabled, address, data, extra);
+    this.store(form.what, enabled, address, data);
+    return NO_VALUE;
+  }
+
+  bufferFlag(descriptor: DescriptorWords, mask: number): Value {
+    return this.b.make(Op.BufferFlag, Type.Bool, mask, this.descriptor(descriptor));
+  }
+
+  private descriptor(words: DescriptorWords): Value {
+    return this.b.make(Op.Descriptor, Type.Descriptor, 0, words[0], words[1], words[2], words[3]);
   }
 
   useGds(inOrder: boolean): void {

@@ -3,9 +3,9 @@ import { F32 } from "../ir/floatOperations.js";
 import type { Fn } from "../ir/fn.js";
 import { allOperations, NO_VALUE, Op, type Value } from "../ir/operations.js";
 import { type OpSet, opSet } from "../ir/valueMap.js";
-import { type FloatContext, isGuestFloat, lowerFloat } from "./floats/lowerFloat.js";
+import { type FloatContext, GUEST_FLOATS, isGuestFloat, lowerFloat } from "./floats/lowerFloat.js";
 
-const GUEST_FLOATS: OpSet = opSet(Array.from(allOperations().keys()).filter(isGuestFloat));
+const FLOAT_OPS: OpSet = opSet(GUEST_FLOATS);
 
 /** Replaces the guest's float operations by the host's, with whatever the level and the target need around them. */
 export function lowerFloats(fn: Fn, context: FloatContext): Fn | undefined {
@@ -20,7 +20,7 @@ function isChoiceOfConstants(fn: Fn, value: Value): boolean {
 }
 
 class FloatLowerer extends Copier {
-  protected override rewritten: OpSet = GUEST_FLOATS;
+  protected override rewritten: OpSet = FLOAT_OPS;
 
   constructor(
     from: Fn,

@@ -1,6 +1,7 @@
 import { type ArgumentBlock, continuedWords } from "../guest/argumentBlock.js";
 import { argumentsOf, type Shader } from "../guest/shader.js";
 import { bytesOf, FenceScope, isUnseen, SKIPS_IMAGES, Space, spaceOf } from "../ir/access.js";
+import { bufferFormOf } from "../ir/bufferForms.js";
 import { Copier } from "../ir/copier.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
@@ -11,6 +12,8 @@ import { type OpSet, opSet } from "../ir/valueMap.js";
 import { findFirstAfterImages } from "./analyses/imageOrder.js";
 import { NO_WINDOW, tracePointers } from "./analyses/pointers.js";
 import { atomicOnDevice, isAligned, loadDevice, storeDevice, translate } from "./lowering/deviceMemory.js";
+import { type FloatContext, GUEST_FLOATS, isGuestFloat, lowerFloat } from "./floats/lowerFloat.js";
+import { accessBuffer, lowerBufferFlag, lowerDescriptor } from "./lowering/buffers.js";
 import {
   arrayWords,
   BufferMemory,
@@ -23,6 +26,7 @@ import {
 import { LogAccess } from "./lowering/log.js";
 import { StageLds } from "./lowering/stageLds.js";
 import { WindowAccess } from "./lowering/windows.js";
+import { accessThroughTable, moveThroughTable } from "./lowering/throughTable.js";
 
 /** Workgroup memory that the module may need for itself. */
 const RESERVED_WORKGROUP_BYTES = 16;
@@ -73,14 +77,14 @@ export function planHostMemory(fn: Fn, shader: Shader, target: Target, invocatio
  * Outside a kernel's windows no check becomes a branch. An access that must not happen is steered to a place where it does no harm, because a
  * driver's compile time grows with the number of blocks.
  */
-export function lowerMemory(fn: Fn, shader: Shader, memory: HostMemory, target: Target): Fn {
-  return new MemoryLowerer(fn, shader, memory, target).run();
+export function lowerMemory(fn: Fn, shader: Shader, memory: HostMemory, floats: FloatContext): Fn {
+  return new MemoryLowerer(fn, shader, memory, floats.target, floats).run();
 }
 
-const ORDERED_OPS: OpSet = opSet([Op.Load, Op.Store, Op.Atomic, Op.Barrier, Op.Fence]);
+const LOWERED_OPS: OpSet = opSet([Op.Load, Op.Store, Op.Atomic, Op.Barrier, Op.Fence, Op.Descriptor, Op.BufferFlag, ...GUEST_FLOATS]);
 
 class MemoryLowerer extends Copier {
-  protected override rewritten: OpSet = ORDERED_OPS;
+  protected override rewritten: OpSet = LOWERED_OPS;
   private afterImages: Value | undefined;
   private log: LogAccess | undefined;
   private readonly windows: Uint8Array | undefined;
@@ -92,6 +96,7 @@ class MemoryLowerer extends Copier {
     private readonly shader: Shader,
     private readonly memory: HostMemory,
     private readonly target: Target,
+    private readonly floats: FloatContext,
   ) {
     super(from);
     const block = argumentsOf(shader);
@@ -106,6 +111,18 @@ class MemoryLowerer extends Copier {
     const { b, from } = this;
     const op = from.op(value);
     if (op === Op.Barrier || op === Op.Fence) return this.order(value);
+    if (isGuestFloat(op)) {
+      const x = this.operand(value, 0);
+      const y = this.operand(value, 1);
+      return lowerFloat(b, op, x, y, this.operand(value, 2), this.operand(value, 3), this.floats);
+    }
+    if (op === Op.BufferFlag) return lowerBufferFlag(b, from.immediate(value), this.operand(value, 0));
+    if (op === Op.Descriptor)
+      return lowerDescriptor(
+        b,
+        from.immediate(value),
+        [0, 1, 2, 3].map((index) => this.operand(value, index)),
+      );
     if (!isMemoryAccess(op) || b.constantOf(this.operand(value, 0)) === 0) return this.copy(value);
     this.lastBarrier = NO_BLOCK;
     const what = from.access(value);
@@ -130,11 +147,12 @@ class MemoryLowerer extends Copier {
           direct,
         );
       }
-      const pointer = translate(b, bytesOf(what), op !== Op.Load, enabled, address);
-      if (op === Op.Load) return loadDevice(b, what, pointer, direct);
-      if (op === Op.Atomic) return atomicOnDevice(b, what, pointer, data, extra);
-      storeDevice(b, what, pointer, data, direct);
-      return NO_VALUE;
+      const given = { op, what, enabled, address, data, extra };
+      const { unalignedAccess } = this.target;
+      const form = bufferFormOf(what);
+      if (form) return accessBuffer(b, form, given, this.floats);
+      if (op !== Op.Atomic) return moveThroughTable(b, given, unalignedAccess);
+      return accessThroughTable(b, given, b.constant(b.pc), unalignedAccess);
     }
     if (op === Op.Atomic) return this.lds().atomic(what, enabled, address, data, extra);
     const local = spaceOf(what) === Space.Lds ? this.lds() : this.scratch(op === Op.Load ? data : extra);

@@ -8,13 +8,19 @@ import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
 import { Loops } from "../ir/loops.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import type { Target } from "../ir/target.js";
-import { ALL_OPS, type OpSet } from "../ir/valueMap.js";
+import { type OpSet, opSet } from "../ir/valueMap.js";
 import { readsQuad } from "./analyses/quads.js";
 import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { voteOf } from "./analyses/votes.js";
 import type { ThreadProof } from "./chooseLanes.js";
 import { LANE_GROUPS } from "./laneGroups.js";
 import { bitOfLane, threadIdOf } from "./workgroupShape.js";
+
+/** What asks about lanes, or may take a mask. */
+const LANE_OPS: OpSet = opSet([
+  ...[Op.Input, Op.Any, Op.QuadAny, Op.Shuffle, Op.LoopMask, Op.LaneBit, Op.WriteLane],
+  ...[Op.Both, Op.Either, Op.Differ, Op.Invert, Op.Select, Op.Load, Op.Store, Op.Atomic, Op.Trap, Op.Export],
+]);
 
 /** The least that every Vulkan device allows along z. */
 const MAX_HOST_DEPTH = 64;
@@ -67,7 +73,7 @@ function hasVoteInLoop(fn: Fn): boolean {
 }
 
 class ThreadMapper extends Copier {
-  protected override rewritten: OpSet = ALL_OPS;
+  protected override rewritten: OpSet = LANE_OPS;
 
   constructor(
     from: Fn,

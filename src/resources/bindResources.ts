@@ -1,9 +1,13 @@
 import type { Shader } from "../guest/shader.js";
+import { KnownFlags } from "../ir/bufferForms.js";
 import { isBundle } from "../ir/bundles.js";
 import { Copier } from "../ir/copier.js";
-import type { Fn } from "../ir/fn.js";
-import { BufferWord, NO_VALUE, Op, type Value } from "../ir/operations.js";
-import { ALL_OPS, type OpSet } from "../ir/valueMap.js";
+import { ALWAYS, type Fn, NEVER } from "../ir/fn.js";
+import { liveValues } from "../ir/liveness.js";
+import { NO_VALUE, Op, type Value } from "../ir/operations.js";
+import { replaceInPlace, replaceValues } from "../ir/replace.js";
+import { intTable } from "../ir/sideTables.js";
+import { type OpSet, opSet } from "../ir/valueMap.js";
 import { imageRequestOf } from "../lift/imageAccess.js";
 import { type BindingList, IMAGE_SETS } from "./bindings.js";
 import { ImageContext } from "./images/context.js";
@@ -11,7 +15,9 @@ import { lowerSite } from "./images/site.js";
 import { isImageAccess, type Tracked } from "./track.js";
 import type { Variant } from "./variant.js";
 
-export interface Binding extends Tracked {
+const ACCESSES: OpSet = opSet([Op.Load, Op.Store, Op.Atomic, Op.Tuple]);
+
+export interface Binding extends Pick<Tracked, "plan" | "places"> {
   readonly stage: Shader["stage"];
   /** All that the pass knows of the launch. */
   readonly variant: Variant;
@@ -22,11 +28,39 @@ export interface Binding extends Tracked {
 
 /** Builds in what a variant says of buffers, and turns the guest's image accesses into the host's. */
 export function bindResources(fn: Fn, binding: Binding): Fn {
-  return new ResourceBinder(fn, binding).run();
+  const replacements = bindBuffers(fn, binding);
+  // What was known of the lanes rested on not knowing the flags.
+  if (fn.contains(Op.BufferFlag)) fn.analyses = undefined;
+  if (binding.plan.sites.length === 0) return replaceValues(fn, replacements);
+  replaceInPlace(fn, replacements);
+  return new ImageBinder(fn, binding).run();
 }
 
-class ResourceBinder extends Copier {
-  protected override rewritten: OpSet = ALL_OPS;
+/** Notes in each V# that is known what the variant says of it. Gives the flags' values, and one value for its copies. */
+function bindBuffers(fn: Fn, { places, variant }: Binding): Int32Array {
+  const live = liveValues(fn);
+  const replacements = intTable(fn.size);
+  const latest: Value[] = [];
+  for (let value = 0 as Value; value < fn.size; value++) {
+    if (!live[value]) continue;
+    if (fn.op(value) === Op.BufferFlag) {
+      const flags = fn.immediate(fn.operand(value, 0));
+      if (flags !== 0) replacements[value] = flags & fn.immediate(value) ? ALWAYS : NEVER;
+    }
+    const place = fn.op(value) === Op.Descriptor ? places.get(value) : undefined;
+    if (place === undefined) continue;
+    const shape = variant.buffers[place];
+    if (shape) fn.setImmediate(value, shape[1] | KnownFlags.Present | (shape[0] ? KnownFlags.Swizzled : 0));
+    // Without a launch nothing is assumed about the memory that a V# comes from.
+    const isCopy = place < variant.buffers.length && latest[place] && fn.isAvailableIn(latest[place], fn.block(value));
+    if (isCopy) replacements[value] = latest[place];
+    else latest[place] = value;
+  }
+  return replacements;
+}
+
+class ImageBinder extends Copier {
+  protected override rewritten: OpSet = ACCESSES;
 
   private readonly context: ImageContext;
 
@@ -41,23 +75,11 @@ class ResourceBinder extends Copier {
 
   protected override rewrite(value: Value): Value {
     const { from } = this;
-    if (from.op(value) === Op.BufferWord) return this.bufferWord(value);
     if (isBundle(from, value)) return NO_VALUE;
     if (!isImageAccess(from, value)) return this.copy(value);
     const { plan, places, variant } = this.binding;
     const place = places.get(value) as number;
     const request = imageRequestOf(from, value, (operand) => this.map(operand));
     return lowerSite(this.context, request, plan.sites[place], variant.sites[place], variant.imageSlots);
-  }
-
-  private bufferWord(value: Value): Value {
-    const { b, binding } = this;
-    const which = this.from.immediate(value);
-    const word = this.operand(value, which & 3);
-    const shape = binding.variant.buffers[binding.places.get(value) ?? -1];
-    if (!shape || which === BufferWord.Base) return word;
-    const [swizzle, flags] = shape;
-    if (which !== BufferWord.Swizzle) return b.constant(flags);
-    return b.or(b.field(word, 0, 31), b.constant(swizzle));
   }
 }

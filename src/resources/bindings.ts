@@ -44,18 +44,35 @@ export interface ResourceInfo {
   readonly bindings: readonly (Wanted & { readonly binding: number })[];
 }
 
+function isSame(one: Wanted, other: Wanted): boolean {
+  if (one.type === "sampler") {
+    return (
+      other.type === one.type &&
+      one.compare === other.compare &&
+      one.nearest === other.nearest &&
+      one.integerBorder === other.integerBorder
+    );
+  }
+  if (other.type !== one.type || one.view !== other.view || one.texels !== other.texels) return false;
+  return one.type === "sampledImage"
+    ? one.srgb === (other as SampledImageBinding).srgb
+    : one.level === (other as StorageImageBinding).level;
+}
+
 /** Numbers the bindings as they are first asked for. */
 export class BindingList {
-  private readonly byKey: Map<string, Wanted & { readonly binding: number }> = new Map();
-
-  get all(): ResourceInfo["bindings"] {
-    return [...this.byKey.values()];
-  }
+  readonly all: (Wanted & { readonly binding: number })[] = [];
+  private readonly bySlot: (typeof this.all | undefined)[] = [];
 
   bind(wanted: Wanted): number {
-    const key = JSON.stringify(wanted);
-    const entry = this.byKey.get(key) ?? { binding: ResourceBinding.Count + this.byKey.size, ...wanted };
-    this.byKey.set(key, entry);
+    const siblings = this.bySlot[wanted.slot] ?? [];
+    let entry = siblings.find((known) => isSame(known, wanted));
+    if (entry === undefined) {
+      entry = { binding: ResourceBinding.Count + this.all.length, ...wanted };
+      this.all.push(entry);
+      siblings.push(entry);
+      this.bySlot[wanted.slot] = siblings;
+    }
     return entry.binding;
   }
 }

@@ -1,14 +1,16 @@
 /** Follows a descriptor's words back to user data and memory, and writes what it finds as steps of a plan. */
 
 import { bytesOf, isCoherent, Space, spaceOf } from "../ir/access.js";
+import { type BufferForm, bufferFormOf, descriptorOf, PlaceOperand } from "../ir/bufferForms.js";
 import type { Fn } from "../ir/fn.js";
 import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
 import { NO_VALUE, Op, operation, type Value } from "../ir/operations.js";
-import { byteTable } from "../ir/sideTables.js";
+import { byteTable, intTable } from "../ir/sideTables.js";
 import { refreshesScalars } from "../passes/analyses/scalarCache.js";
 import { strideOf, tripsOf } from "./loopTrips.js";
 import { type MovedPointer, originOf } from "./movedPointers.js";
-import type { PlannedDescriptor, Step } from "./plan.js";
+import type { PlannedDescriptor } from "./plan.js";
+import { NO_STEP, Steps, StepWriter, valueOfStep } from "./steps.js";
 
 /** Candidates only save the host a second run, so a search that grows past these is given up. */
 const MAX_TUPLES = 4096;
@@ -17,8 +19,6 @@ const MAX_DEPTH = 32;
 const MAX_TABLE = 256;
 /** The longest chain of operations that a plan repeats. */
 const MAX_HEIGHT = 200;
-
-const NO_STEP = -1;
 
 /** One way through the joins that a descriptor's expression passes. */
 interface Path {
@@ -33,6 +33,9 @@ interface Path {
   trips?: number;
 }
 
+/** What is fixed passes no join and has no index. */
+const FIXED_PATH: Path = { choices: new Map(), steps: new Map(), index: NO_VALUE };
+
 export interface Traced {
   readonly candidates: readonly PlannedDescriptor[];
   /** Whether the descriptor is the one candidate on every path. */
@@ -40,10 +43,9 @@ export interface Traced {
 }
 
 export class Tracer {
-  /** Each once, so equal descriptors have equal words however often they are loaded. */
-  readonly steps: Step[] = [];
-  private readonly numbers: Map<string, number> = new Map();
-  private readonly fixedSteps: Map<Value, number> = new Map();
+  readonly steps: Steps = new Steps();
+  /** For a value that is fixed before the launch: its step's number plus one, once it has one. */
+  private readonly fixedSteps: Int32Array;
   /** Not zero for a value that is fixed before the launch: the height of its expression. */
   private readonly heights: Uint8Array;
   private readonly memoryMayChange: boolean;
@@ -51,10 +53,19 @@ export class Tracer {
   constructor(private readonly fn: Fn) {
     this.memoryMayChange = refreshesScalars(fn);
     this.heights = byteTable(fn.size);
-    for (let value = 0 as Value; value < fn.size; value++) this.heights[value] = this.heightOf(value);
+    this.fixedSteps = intTable(fn.size);
+    for (let value = 0 as Value; value < fn.size; value++) {
+      if (fn.isUniform(value)) this.heights[value] = this.heightOf(value);
+    }
   }
 
   trace(words: readonly Value[]): Traced {
+    if (words.every((word) => this.heights[word] > 0)) {
+      return {
+        candidates: [{ words: words.map((word) => this.stepOf(word, FIXED_PATH, 0)), count: 1 }],
+        isKnown: true,
+      };
+    }
     const { sources, isComplete } = this.sourcesOf(words);
     const candidates = new Map(sources.flatMap((source) => this.expressionsOf(source)).map((d) => [keyOf(d), d]));
     const areFixed = sources.every((source) => source.every((word) => this.heights[word] > 0));
@@ -76,7 +87,7 @@ export class Tracer {
       const kind = inputKindOf(fn.immediate(value));
       return Number(kind === InputKind.UserData || kind === InputKind.CodeAddress);
     }
-    if (!fn.isUniform(value) || !this.isRepeatable(value)) return 0;
+    if (!this.isRepeatable(value)) return 0;
     // What such a load finds before the launch is only a candidate.
     if (op === Op.Load && (this.memoryMayChange || isCoherent(fn.access(value)))) return 0;
     let height = 0;
@@ -91,9 +102,11 @@ export class Tracer {
   /** Whether a plan can do what the value does. */
   private isRepeatable(value: Value): boolean {
     const op = this.fn.op(value);
-    if (op !== Op.Load) return op === Op.Element || op === Op.BufferWord || operation(op).evaluate !== undefined;
+    if (op >= Op.Tuple && op <= Op.Descriptor) return op !== Op.Call;
+    if (op !== Op.Load) return operation(op).evaluate !== undefined;
     const what = this.fn.access(value);
-    return spaceOf(what) === Space.Global && bytesOf(what) >= 4;
+    const converts = bufferFormOf(what)?.reads === "format";
+    return spaceOf(what) === Space.Global && !converts && bytesOf(what) >= 4;
   }
 
   /**
@@ -165,30 +178,30 @@ export class Tracer {
   }
 
   private stepOf(value: Value, path: Path, depth: number): number {
-    const isFixed = this.heights[value] > 0;
-    if (!isFixed && depth > MAX_DEPTH) return NO_STEP;
-    const known = isFixed ? this.fixedSteps : path.steps;
-    if (!known.has(value)) known.set(value, this.translate(value, path, depth + 1));
-    return known.get(value) as number;
+    if (this.heights[value] > 0) {
+      this.fixedSteps[value] ||= this.translate(value, FIXED_PATH, 0) + 1;
+      return this.fixedSteps[value] - 1;
+    }
+    if (depth > MAX_DEPTH) return NO_STEP;
+    if (!path.steps.has(value)) path.steps.set(value, this.translate(value, path, depth + 1));
+    return path.steps.get(value) as number;
   }
 
   private translate(value: Value, path: Path, depth: number): number {
     const { fn } = this;
     const immediate = fn.immediate(value);
-    if (fn.isConstant(value)) return this.add("constant", immediate);
+    if (fn.isConstant(value)) return this.steps.add("constant", immediate);
     if (this.isJoin(value)) return this.throughJoin(value, path, depth);
     switch (fn.op(value)) {
       case Op.Input:
         if (this.heights[value] === 0) return NO_STEP;
-        return this.add(
+        return this.steps.add(
           inputKindOf(immediate) === InputKind.UserData ? "userData" : "codeAddress",
           inputIndexOf(immediate),
         );
       case Op.ReadFirstLane:
       case Op.ReadLane:
         return this.stepOf(fn.operand(value, 0), path, depth);
-      case Op.BufferWord:
-        return this.stepOf(fn.operand(value, immediate & 3), path, depth);
       case Op.Load:
         return this.load(value, 0, path, depth);
       case Op.Element:
@@ -213,7 +226,11 @@ export class Tracer {
     const stride = strideOf(fn, phi);
     if (first === NO_STEP || stride === undefined) return first;
     path.trips = tripsOf(fn, fn.block(phi), MAX_TABLE);
-    return this.add("add", first, this.add("mul", this.add("index"), this.add("constant", stride)));
+    return this.steps.add(
+      "add",
+      first,
+      this.steps.add("mul", this.steps.add("index"), this.steps.add("constant", stride)),
+    );
   }
 
   /** What is scaled by a constant, and isn't fixed, is taken for a table's index. */
@@ -225,15 +242,17 @@ export class Tracer {
     const scales = (op === Op.Shl || op === Op.Mul) && this.heights[value] === 0 && fn.isConstant(operands[1]);
     if (scales && path.index === NO_VALUE) path.index = operands[0];
     const steps = operands.map((operand) =>
-      operand === path.index ? this.add("index") : this.stepOf(operand, path, depth),
+      operand === path.index ? this.steps.add("index") : this.stepOf(operand, path, depth),
     );
-    return steps.includes(NO_STEP) ? NO_STEP : this.add(operation(op).name, ...steps);
+    return steps.includes(NO_STEP) ? NO_STEP : this.steps.add(operation(op).name, ...steps);
   }
 
   /** Constant offsets are gathered, so that a dword is one step whichever load it is part of. */
   private load(load: Value, start: number, path: Path, depth: number): number {
     const { fn } = this;
     if (fn.op(load) !== Op.Load || !this.isRepeatable(load)) return NO_STEP;
+    const form = bufferFormOf(fn.access(load));
+    if (form) return this.bufferLoad(load, form, start, path, depth);
     let base = fn.operand(load, 1);
     let offset = start;
     while (fn.op(base) === Op.Add64) {
@@ -246,15 +265,34 @@ export class Tracer {
     const address = origin ? this.pointerAt(origin, path, depth) : this.stepOf(base, path, depth);
     if (address === NO_STEP) return NO_STEP;
     offset += origin?.bytes ?? 0;
-    // A candidate's load may be guarded by EXEC, which a plan can't know.
-    const guard = this.stepOf(fn.operand(load, 0), { ...path, steps: new Map() }, depth);
-    return this.add("load", guard === NO_STEP ? this.add("constant", 1) : guard, address, offset);
+    return this.steps.add("load", this.guardOf(load, path, depth), address, offset);
+  }
+
+  private bufferLoad(load: Value, form: BufferForm, start: number, path: Path, depth: number): number {
+    const { fn } = this;
+    const words = [0, 1, 2, 3].map((word) => fn.operand(descriptorOf(fn, load), word));
+    const parts = [PlaceOperand.Offset, PlaceOperand.Index, PlaceOperand.Soffset];
+    const sources = [...words, ...parts.map((part) => fn.operand(fn.operand(load, 1), part))];
+    const steps = sources.map((source) => this.stepOf(source, path, depth));
+    if (steps.includes(NO_STEP)) return NO_STEP;
+    const writer = new StepWriter(this.steps);
+    const [x, y, z, w, offset, index, soffset] = steps.map(valueOfStep);
+    const place = { descriptor: [x, y, z, w] as const, offset, index, soffset };
+    const word = form.run(writer, place, valueOfStep(this.guardOf(load, path, depth)), NO_VALUE, NO_VALUE);
+    return word === NO_VALUE ? writer.words[start / 4] : word - 1;
+  }
+
+  /** A candidate's load may be guarded by EXEC, which a plan can't know. */
+  private guardOf(load: Value, path: Path, depth: number): number {
+    const enabled = this.fn.operand(load, 0);
+    const guard = this.stepOf(enabled, this.heights[enabled] > 0 ? path : { ...path, steps: new Map() }, depth);
+    return guard === NO_STEP ? this.steps.add("constant", 1) : guard;
   }
 
   private pointerAt({ low, high }: MovedPointer, path: Path, depth: number): number {
     const halves = [this.stepOf(low, path, depth), this.stepOf(high, path, depth)];
     if (halves.includes(NO_STEP)) return NO_STEP;
-    return this.add("pack", this.add("and", halves[0], this.add("constant", ~3)), halves[1]);
+    return this.steps.add("pack", this.steps.add("and", halves[0], this.steps.add("constant", ~3)), halves[1]);
   }
 
   private wideConstant(value: Value): number | undefined {
@@ -264,14 +302,8 @@ export class Tracer {
     const isSmall = fn.isConstant(low) && fn.isConstant(high) && fn.immediate(high) === fn.immediate(low) >> 31;
     return isSmall ? fn.immediate(low) : undefined;
   }
-
-  private add(...step: Step): number {
-    const key = step.join();
-    if (!this.numbers.has(key)) this.numbers.set(key, this.steps.push(step) - 1);
-    return this.numbers.get(key) as number;
-  }
 }
 
-export function keyOf({ words, count }: PlannedDescriptor): string {
+function keyOf({ words, count }: PlannedDescriptor): string {
   return `${words} ${count}`;
 }

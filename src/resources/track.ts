@@ -1,7 +1,8 @@
 import { bytesOf, Space, spaceOf } from "../ir/access.js";
+import { bufferFormOf, descriptorOf } from "../ir/bufferForms.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { liveValues } from "../ir/liveness.js";
-import { BufferWord, Op, type Value } from "../ir/operations.js";
+import { Op, type Value } from "../ir/operations.js";
 import { type Architecture, isGcn } from "../isa/processor.js";
 import { imageRequestOf } from "../lift/imageAccess.js";
 import type { ImageRequest } from "../semantics/images/request.js";
@@ -13,12 +14,14 @@ import {
   type PlannedDescriptor,
   type Site,
 } from "./plan.js";
-import { keyOf, type Traced, Tracer } from "./tracer.js";
+import { type Traced, Tracer } from "./tracer.js";
 
 export interface Tracked {
   readonly plan: Plan;
-  /** The place in the plan of each image access, and of each `BufferWord` whose V# is known. */
+  /** The place in the plan of each image access, and of each `Descriptor` that is known. */
   readonly places: ReadonlyMap<Value, number>;
+  /** Whether all descriptors are known, so that simplifying further wouldn't help. */
+  readonly isComplete: boolean;
 }
 
 const READS: readonly PlannedBuffer["reads"][] = ["nothing", "addressing", "format"];
@@ -26,13 +29,22 @@ const READS: readonly PlannedBuffer["reads"][] = ["nothing", "addressing", "form
 /** Distinct descriptors, in the order in which they are met. */
 class Distinct {
   readonly list: PlannedDescriptor[] = [];
-  private readonly places: Map<string, number> = new Map();
+  /** By the step of the first word, which nearly always tells them apart. */
+  private readonly places: (number[] | undefined)[] = [];
 
   add({ candidates }: Traced): number[] {
     return candidates.map((descriptor) => {
-      const key = keyOf(descriptor);
-      if (!this.places.has(key)) this.places.set(key, this.list.push(descriptor) - 1);
-      return this.places.get(key) as number;
+      const { words, count } = descriptor;
+      const alike = this.places[words[0]] ?? [];
+      const isSame = (other: PlannedDescriptor): boolean =>
+        other.count === count && other.words.every((word, index) => word === words[index]);
+      let place = alike.find((known) => isSame(this.list[known]));
+      if (place === undefined) {
+        place = this.list.push(descriptor) - 1;
+        alike.push(place);
+        this.places[words[0]] = alike;
+      }
+      return place;
     });
   }
 }
@@ -53,6 +65,7 @@ class Tracker {
   private readonly reads: number[] = [];
   private readonly sites: Site[] = [];
   private readonly places: Map<Value, number> = new Map();
+  private readonly unknown: Set<Value> = new Set();
 
   constructor(private readonly fn: Fn) {
     this.tracer = new Tracer(fn);
@@ -76,21 +89,27 @@ class Tracker {
   }
 
   /** A V# that isn't known needs no candidates, since the module can read any at run time. */
-  addBuffer(value: Value): void {
-    const { fn } = this;
-    const traced = this.tracer.traceKnown([0, 1, 2, 3].map((index) => fn.operand(value, index)));
-    if (!traced) return;
-    const [place] = this.buffers.add(traced);
-    const word = fn.immediate(value);
-    const reads = word === BufferWord.Base ? 0 : word === BufferWord.Format ? 2 : 1;
-    this.reads[place] = Math.max(this.reads[place] ?? 0, reads);
-    this.places.set(value, place);
+  addBuffer(descriptor: Value, reads: PlannedBuffer["reads"]): void {
+    const { fn, places } = this;
+    // Such a V# is the shader's own work.
+    if (fn.isConstant(fn.operand(descriptor, 3)) || this.unknown.has(descriptor)) return;
+    if (!places.has(descriptor)) {
+      const traced = this.tracer.traceKnown([0, 1, 2, 3].map((index) => fn.operand(descriptor, index)));
+      if (traced) places.set(descriptor, this.buffers.add(traced)[0]);
+      else this.unknown.add(descriptor);
+    }
+    const place = places.get(descriptor);
+    if (place !== undefined) this.reads[place] = Math.max(this.reads[place] ?? 0, READS.indexOf(reads));
   }
 
   finish(bufferLayout: Plan["bufferLayout"]): Tracked {
     const { images, samplers, sites, places } = this;
-    const buffers = this.buffers.list.map((buffer, place) => ({ ...buffer, reads: READS[this.reads[place]] }));
-    const { steps } = this.tracer;
+    const buffers = this.buffers.list.map((buffer, place) => ({
+      words: buffer.words,
+      count: buffer.count,
+      reads: READS[this.reads[place]],
+    }));
+    const steps = this.tracer.steps.list;
     return {
       plan: {
         version: PLAN_VERSION,
@@ -102,6 +121,7 @@ class Tracker {
         sites,
       },
       places,
+      isComplete: this.unknown.size === 0 && sites.every((site) => site.imageIsKnown && site.samplerIsKnown),
     };
   }
 }
@@ -112,15 +132,16 @@ export function isImageAccess(fn: Fn, value: Value): boolean {
 
 /** Makes the plan of a simplified function, unless it uses no descriptor. */
 export function trackResources(fn: Fn, architecture: Architecture): Tracked | undefined {
-  // Every image access has a bundle.
-  if (!fn.contains(Op.BufferWord) && !fn.contains(Op.Tuple)) return undefined;
+  // The address of any access through a descriptor is one.
+  if (!fn.contains(Op.Tuple)) return undefined;
   const live = liveValues(fn);
   let tracker: Tracker | undefined;
   for (let value = 0 as Value; value < fn.size; value++) {
-    const isBuffer = fn.op(value) === Op.BufferWord;
-    if (!live[value] || !(isBuffer || isImageAccess(fn, value))) continue;
+    if (!live[value] || !isMemoryAccess(fn.op(value))) continue;
+    const form = bufferFormOf(fn.access(value));
+    if (form === undefined && !isImageAccess(fn, value)) continue;
     tracker ??= new Tracker(fn);
-    if (isBuffer) tracker.addBuffer(value);
+    if (form) tracker.addBuffer(descriptorOf(fn, value), form.reads);
     else tracker.addSite(value);
   }
   return tracker?.finish(isGcn(architecture) ? "gcn" : "rdna");

@@ -1,8 +1,9 @@
 import type { Shader } from "../guest/shader.js";
 import type { Output, Term } from "../guest/stages.js";
 import type { Access, FenceScope, TrapKind } from "../ir/access.js";
+import type { BufferForm, BufferPlace, DescriptorWords } from "../ir/bufferForms.js";
 import type { Builder } from "../ir/builder.js";
-import type { BufferWord, Value } from "../ir/operations.js";
+import type { Value } from "../ir/operations.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { ImageRequest } from "./images/request.js";
 
@@ -64,8 +65,10 @@ export interface Machine {
   store(what: Access, enabled: Value, address: Value, data: Value): void;
   /** Gives the old value, or zero where not enabled. Eight-byte atomics take and give wide values. */
   atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value;
-  /** A word of a V#, for a machine that keeps track of those. */
-  bufferWord?(which: BufferWord, descriptor: readonly Value[]): Value;
+  /** A machine that keeps track of V#s takes accesses through them as a whole, and is asked for their flags. */
+  accessBuffer?(form: BufferForm, place: BufferPlace, enabled: Value, data: Value, extra: Value): Value;
+  /** Whether word 3 has any of the bits of `mask`. */
+  bufferFlag?(descriptor: DescriptorWords, mask: number): Value;
   /** Says that the host must map GDS, and perhaps launch in order, for a machine that keeps track of that. */
   useGds?(inOrder: boolean): void;
   /** A sample or a load gives a tuple of four words, and an atomic what `atomic` gives. Other lanes get zeros. */

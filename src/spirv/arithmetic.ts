@@ -1,15 +1,34 @@
 /** The pure operations, each of which is one SPIR-V instruction or a few. */
 
 import type { Fn } from "../ir/fn.js";
-import { Op, operation, type Value } from "../ir/operations.js";
-import { Capability, Decoration, Glsl, Scope, SpvOp } from "./constants.js";
+import { NO_VALUE, Op, operation, type Value } from "../ir/operations.js";
+import { Capability, Glsl, Scope, SpvOp } from "./constants.js";
 import { hostFloatInstruction } from "./floatInstructions.js";
+import { absorbedOperand } from "./fusions.js";
 import { plainKind } from "./kinds.js";
-import { Kind, type Module } from "./module.js";
+import { isFloat, Kind, type Module, withComponents } from "./module.js";
 import type { Values } from "./values.js";
 import type { Id } from "./words.js";
 
-const CORE: Readonly<Partial<Record<Op, SpvOp>>> = {
+/** As an array, which is quicker to index. Zero where an operation isn't listed. */
+function byOp(rows: Partial<Record<Op, number>>): Int32Array {
+  return Int32Array.from({ length: Op.FirstDefined }, (_, op) => rows[op as Op] ?? 0);
+}
+
+const UNARY: Int32Array = byOp({
+  [Op.Not]: SpvOp.Not,
+  [Op.BitCount]: SpvOp.BitCount,
+  [Op.BitReverse]: SpvOp.BitReverse,
+  [Op.Invert]: SpvOp.LogicalNot,
+});
+
+const OPPOSITES: Int32Array = byOp({
+  [Op.Eq]: SpvOp.INotEqual,
+  [Op.LtU]: SpvOp.UGreaterThanEqual,
+  [Op.LtS]: SpvOp.SGreaterThanEqual,
+});
+
+const BINARY: Int32Array = byOp({
   [Op.Add]: SpvOp.IAdd,
   [Op.Sub]: SpvOp.ISub,
   [Op.Mul]: SpvOp.IMul,
@@ -17,13 +36,9 @@ const CORE: Readonly<Partial<Record<Op, SpvOp>>> = {
   [Op.And]: SpvOp.BitwiseAnd,
   [Op.Or]: SpvOp.BitwiseOr,
   [Op.Xor]: SpvOp.BitwiseXor,
-  [Op.Not]: SpvOp.Not,
-  [Op.BitCount]: SpvOp.BitCount,
-  [Op.BitReverse]: SpvOp.BitReverse,
   [Op.Eq]: SpvOp.IEqual,
   [Op.LtU]: SpvOp.ULessThan,
   [Op.LtS]: SpvOp.SLessThan,
-  [Op.Pack]: SpvOp.CompositeConstruct,
   [Op.Add64]: SpvOp.IAdd,
   [Op.Sub64]: SpvOp.ISub,
   [Op.Mul64]: SpvOp.IMul,
@@ -33,18 +48,16 @@ const CORE: Readonly<Partial<Record<Op, SpvOp>>> = {
   [Op.Both]: SpvOp.LogicalAnd,
   [Op.Either]: SpvOp.LogicalOr,
   [Op.Differ]: SpvOp.LogicalNotEqual,
-  [Op.Invert]: SpvOp.LogicalNot,
-  [Op.Tuple]: SpvOp.CompositeConstruct,
-};
+});
 
-const EXTENDED: Readonly<Partial<Record<Op, Glsl>>> = {
+const EXTENDED: Int32Array = byOp({
   [Op.MinU]: Glsl.UMin,
   [Op.MinS]: Glsl.SMin,
   [Op.MaxU]: Glsl.UMax,
   [Op.MaxS]: Glsl.SMax,
   [Op.LowestBit]: Glsl.FindILsb,
   [Op.HighestBit]: Glsl.FindUMsb,
-};
+});
 
 export class Arithmetic {
   constructor(
@@ -59,12 +72,15 @@ export class Arithmetic {
     if (op >= Op.FirstDefined) return this.float(value);
     const kind = values.kind(value);
     const type = m.type(kind);
-    const core = CORE[op];
-    if (core !== undefined)
-      return m.op(core, type, this.plain(value, 0), this.plain(value, 1), this.plain(value, 2), this.plain(value, 3));
-    const extended = EXTENDED[op];
-    if (extended !== undefined)
-      return m.op(SpvOp.ExtInst, type, m.glsl, extended, this.plain(value, 0), this.plain(value, 1));
+    if (absorbedOperand(fn, value, op) !== NO_VALUE) return this.fused(value, op, type);
+    if (BINARY[op] !== 0) {
+      if (kind === Kind.F32) return this.withSign(value, op, type);
+      const operands = plainKind(fn.type(fn.operand(value, 0)));
+      return m.binary(BINARY[op], type, values.operand(value, 0, operands), values.operand(value, 1, operands));
+    }
+    if (UNARY[op] !== 0) return m.unary(UNARY[op], type, values.operand(value, 0, kind));
+    if (EXTENDED[op] !== 0)
+      return m.op(SpvOp.ExtInst, type, m.glsl, EXTENDED[op], this.plain(value, 0), this.plain(value, 1));
     switch (op) {
       case Op.Shl:
       case Op.Shl64:
@@ -88,13 +104,19 @@ export class Arithmetic {
       case Op.Low:
       case Op.High:
         return m.op(SpvOp.CompositeExtract, type, values.operand(value, 0, Kind.U32x2), op - Op.Low);
-      case Op.Element:
-        return m.op(
-          SpvOp.CompositeExtract,
-          type,
-          values.operand(value, 0, values.kind(fn.operand(value, 0))),
-          fn.immediate(value),
-        );
+      case Op.Element: {
+        const tuple = fn.operand(value, 0);
+        const vector = values.as(tuple, withComponents(values.kind(tuple), kind === Kind.F32));
+        return m.binary(SpvOp.CompositeExtract, type, vector, fn.immediate(value));
+      }
+      case Op.Pack:
+        return kind === Kind.U64
+          ? m.unary(SpvOp.UConvert, type, values.operand(value, 0, Kind.U32))
+          : this.vector(value, kind);
+      case Op.Descriptor:
+        return fn.operandCount(value) === 1 ? values.operand(value, 0, kind) : this.vector(value, kind);
+      case Op.Tuple:
+        return this.vector(value, kind);
       case Op.Select:
         return m.op(
           SpvOp.Select,
@@ -141,6 +163,33 @@ export class Arithmetic {
     }
   }
 
+  private vector(value: Value, kind: Kind): Id {
+    const { fn, m, values } = this;
+    const part = isFloat(kind) ? Kind.F32 : Kind.U32;
+    const x = values.operand(value, 0, part);
+    const y = values.operand(value, 1, part);
+    const z = fn.operandCount(value) > 2 ? values.operand(value, 2, part) : undefined;
+    const w = fn.operandCount(value) > 3 ? values.operand(value, 3, part) : undefined;
+    return m.op(SpvOp.CompositeConstruct, m.type(kind), x, y, z, w);
+  }
+
+  private withSign(value: Value, op: Op, type: Id): Id {
+    const { m } = this;
+    const x = this.values.operand(value, 0, Kind.F32);
+    return op === Op.Xor ? m.unary(SpvOp.FNegate, type, x) : m.op(SpvOp.ExtInst, type, m.glsl, Glsl.FAbs, x);
+  }
+
+  private fused(value: Value, op: Op, type: Id): Id {
+    const { fn, m, values } = this;
+    const inner = fn.operand(value, 0);
+    const x = values.operand(inner, 0, Kind.U32);
+    if (op === Op.Invert) return m.binary(OPPOSITES[fn.op(inner)], type, x, values.operand(inner, 1, Kind.U32));
+    const bits = fn.immediate(fn.operand(value, 1));
+    const shift = fn.immediate(fn.operand(inner, 1));
+    if (op === Op.Sar) return m.op(SpvOp.BitFieldSExtract, type, x, m.constant(bits - shift), m.constant(32 - bits));
+    return m.op(SpvOp.BitFieldUExtract, type, x, m.constant(shift), m.constant(32 - Math.clz32(bits)));
+  }
+
   /** An operand as an integer or a boolean, or undefined past the last. */
   private plain(value: Value, index: number): Id | undefined {
     const { fn } = this;
@@ -157,7 +206,7 @@ export class Arithmetic {
     let amount = values.operand(value, 1, Kind.U32);
     if (fn.possibleOnes(fn.operand(value, 1)) & ~mask)
       amount = m.op(SpvOp.BitwiseAnd, m.type(Kind.U32), amount, m.constant(mask));
-    return m.op(opcode, m.type(kind), values.operand(value, 0, kind), amount);
+    return m.binary(opcode, m.type(kind), values.operand(value, 0, kind), amount);
   }
 
   /** The driver that crashes on packing makes such a pack itself, out of a 64-bit mask. */
@@ -179,7 +228,7 @@ export class Arithmetic {
     const y = operands.length > 1 ? values.operand(value, 1, operands[1]) : undefined;
     const z = operands.length > 2 ? values.operand(value, 2, operands[2]) : undefined;
     const id = instruction.extended ? m.op(SpvOp.ExtInst, type, m.glsl, opcode, x, y, z) : m.op(opcode, type, x, y, z);
-    if (instruction.exact) m.decorate(id, Decoration.NoContraction);
+    if (instruction.exact) m.forbidContraction(id);
     return id;
   }
 }

@@ -10,7 +10,7 @@
 
 import type { Size3 } from "../guest/shader.js";
 import { Space, spaceOf } from "../ir/access.js";
-import { isBundle } from "../ir/bundles.js";
+import { isBundle, unbundle } from "../ir/bundles.js";
 import { type Fn, isMemoryAccess, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
@@ -19,20 +19,21 @@ import { Op, Type, type Value } from "../ir/operations.js";
 import { type Routine, routineWithId } from "../ir/routine.js";
 import { bodyOf } from "../ir/routineBodies.js";
 import { intTable } from "../ir/sideTables.js";
-import type { HostMemory, Target } from "../ir/target.js";
+import type { FloatLevel, HostMemory, Target } from "../ir/target.js";
 import { Arithmetic } from "./arithmetic.js";
 import { SpvOp, StorageClass } from "./constants.js";
 import { DebugLines, type SourceFile } from "./debugLines.js";
 import { Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
 import { Globals } from "./globals.js";
 import { Images } from "./images.js";
-import { chooseKinds, plainKind } from "./kinds.js";
+import { chooseKinds, parameterKind, plainKind, resultKind } from "./kinds.js";
 import { findEscapingValues, throughMemory } from "./loopValues.js";
 import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
 import { Kind, Module } from "./module.js";
 import { Rendezvous } from "./rendezvous.js";
 import { Reports } from "./reports.js";
 import { type LinkedShader, StageInterface } from "./stageInterface.js";
+import { findUses } from "./uses.js";
 import { Values } from "./values.js";
 import type { Id } from "./words.js";
 
@@ -45,15 +46,15 @@ export function emit(
   fn: Fn,
   localSize: Size3,
   memory: HostMemory,
-  target: Target,
+  { target, level }: { readonly target: Target; readonly level: FloatLevel },
   linked?: LinkedShader,
   source?: SourceFile,
 ): Emitted {
-  const shared = new Shared(new Module(6 * fn.size + 1024, linked?.stage), memory, target);
+  const shared = new Shared(new Module(6 * fn.size + 1024, linked?.stage), memory, target, level);
   const { m, functions } = shared;
   shared.stage = linked && new StageInterface(m, functions, linked, target);
   shared.lines = source && new DebugLines(m, source);
-  const entryPoint = functions.declare("entry point", Kind.Void, [], () => new FunctionEmitter(shared, fn).run());
+  const entryPoint = functions.queue(Kind.Void, [], () => new FunctionEmitter(shared, fn).run());
   functions.writeAll();
   fn.release();
   return { words: m.finish(entryPoint, localSize, target), features: m.features() };
@@ -73,6 +74,7 @@ class Shared {
     readonly m: Module,
     memory: HostMemory,
     readonly target: Target,
+    readonly level: FloatLevel,
   ) {
     this.functions = new Functions(m);
     this.globals = new Globals(m, memory);
@@ -86,9 +88,8 @@ class Shared {
   }
 
   private declare(routine: Routine): Id {
-    const { id, parameters, result, tupleWords } = routine;
-    const kinds = parameters.map((type) => plainKind(type, tupleWords));
-    return this.functions.declare(`routine ${id}`, plainKind(result, tupleWords), kinds, (ids) => {
+    const kinds = routine.parameters.map((_, index) => parameterKind(routine, index));
+    return this.functions.queue(resultKind(routine), kinds, (ids) => {
       new FunctionEmitter(this, bodyOf(routine), routine, ids).run();
     });
   }
@@ -121,12 +122,14 @@ class FunctionEmitter {
   ) {
     const { m } = shared;
     this.m = m;
-    this.values = new Values(m, fn, chooseKinds(fn, routine), shared.target.shiftsToPack);
+    this.live = findUses(fn, liveValues(fn));
+    const kinds = chooseKinds(fn, this.live, routine, shared.level === "fast" && routine === undefined);
+    this.values = new Values(m, fn, kinds, shared.target.shiftsToPack);
     this.arithmetic = new Arithmetic(m, fn, this.values);
-    this.live = liveValues(fn);
     const mayLoseValues = shared.target.losesLoopValues && m.stage !== "compute" && !fn.contains(Op.SubgroupAny);
     this.escaping = mayLoseValues ? findEscapingValues(fn, this.live) : undefined;
-    this.labels = intTable(fn.graph.size).map(() => m.newId());
+    this.labels = intTable(fn.graph.size);
+    for (let block = ENTRY; block < fn.graph.size; block++) this.labels[block] = m.newId();
     this.endLabels = intTable(fn.graph.size);
     this.phiPositions = intTable(fn.graph.size);
     this.phiOperands = intTable(fn.graph.size > 1 ? fn.useCount : 0);
@@ -144,8 +147,10 @@ class FunctionEmitter {
       for (let value = fn.body(block); value < end; value++) {
         if (!live[value] || values.isLiteral(value)) continue;
         lines?.mark(fn.pc(value));
-        values.define(value, this.emitValue(value));
-        this.keep(value);
+        const op = fn.op(value);
+        const isPlain = op >= Op.FirstDefined || (op >= Op.Add && op <= Op.Select);
+        values.define(value, isPlain ? this.arithmetic.emit(value) : this.emitValue(value));
+        if (this.escaping) this.keep(value);
       }
       lines?.mark(fn.pc(end));
       this.closeBlock(block, end);
@@ -230,7 +235,7 @@ class FunctionEmitter {
       shared.stage?.finish();
     }
     if (routine === undefined || routine.result === Type.Void) m.code.add(SpvOp.Return);
-    else m.code.add(SpvOp.ReturnValue, this.values.operand(end, 0, plainKind(routine.result, routine.tupleWords)));
+    else m.code.add(SpvOp.ReturnValue, this.values.operand(end, 0, resultKind(routine)));
   }
 
   private fillPhis(): void {
@@ -265,7 +270,7 @@ class FunctionEmitter {
         return source.input(inputKindOf(immediate), inputIndexOf(immediate));
       }
       case Op.Export:
-        shared.stage?.output(immediate, values.operand(value, 0, Kind.Bool), values.operand(value, 1, Kind.U32));
+        shared.stage?.output(immediate, values.operand(value, 0, Kind.Bool), (kind) => values.operand(value, 1, kind));
         return 0;
       case Op.Parameter:
         return this.parameters[immediate];
@@ -322,20 +327,35 @@ class FunctionEmitter {
     }
   }
 
-  private argument(call: Value, index: number): Id | undefined {
+  /** A call's arguments, from operand `first` on. */
+  private argumentsOf(call: Value, first: number): Id[] {
     const { fn, values } = this;
-    if (index >= fn.operandCount(call)) return undefined;
-    const operand = fn.operand(call, index);
-    return values.as(operand, fn.type(operand) === Type.Tuple ? values.kind(operand) : plainKind(fn.type(operand)));
+    const routine = routineWithId(fn.immediate(call));
+    const given: Value[] = [];
+    for (let index = first; index < fn.operandCount(call); index++) unbundle(fn, fn.operand(call, index), given);
+    return given.map((argument, index) => values.as(argument, parameterKind(routine, index)));
   }
 
   private call(value: Value, first: number): Id {
     const { m } = this;
+    const ids = this.argumentsOf(value, first);
     const callee = this.shared.routine(this.fn.immediate(value));
-    const x = this.argument(value, first);
-    const y = this.argument(value, first + 1);
-    const z = this.argument(value, first + 2);
-    return m.op(SpvOp.FunctionCall, m.type(this.values.kind(value)), callee, x, y, z, this.argument(value, first + 3));
+    const type = m.type(this.values.kind(value));
+    const id = m.newId();
+    const at = m.code.blank(SpvOp.FunctionCall, 3 + ids.length);
+    const { data } = m.code;
+    data[at] = type;
+    data[at + 1] = id;
+    data[at + 2] = callee;
+    for (let index = 0; index < ids.length; index++) data[at + 3 + index] = ids[index];
+    return id;
+  }
+
+  private castOperands(effect: Value): void {
+    const { fn, values } = this;
+    if (fn.op(effect) === Op.Invoke) this.argumentsOf(effect, 1);
+    else values.operand(effect, 1, addressKind(fn.access(effect)));
+    if (fn.op(effect) === Op.Store) values.operand(effect, 2, dataKind(fn.access(effect)));
   }
 
   private effect(value: Value): Id {
@@ -354,7 +374,7 @@ class FunctionEmitter {
   /** Its casts are made outside the branch, since later code may reuse them. */
   private guardedEffect(value: Value): Id {
     const { fn, m, shared, values } = this;
-    for (let index = 1; index < fn.operandCount(value); index++) this.argument(value, index);
+    this.castOperands(value);
     const condition = values.operand(value, 0, Kind.Bool);
     const kind = values.kind(value);
     if (kind === Kind.Void) {

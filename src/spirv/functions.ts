@@ -18,24 +18,27 @@ export class Functions {
   constructor(private readonly m: Module) {}
 
   /** Gives the id of a function at once. `body` writes it after the one in progress, from its first label on. */
-  declare(key: string, result: Kind, parameters: readonly Kind[], body: (parameters: Id[]) => void): Id {
+  queue(result: Kind, parameters: readonly Kind[], body: (parameters: Id[]) => void): Id {
     const { m } = this;
-    return m.once(key, () => {
-      const id = m.newId();
-      this.queued.push(() => {
-        const types = parameters.map((kind) => m.type(kind));
-        m.code.add(
-          SpvOp.Function,
-          m.type(result),
-          id,
-          NO_CONTROL,
-          m.sharedType(SpvOp.TypeFunction, m.type(result), ...types),
-        );
-        body(types.map((type) => m.op(SpvOp.FunctionParameter, type)));
-        m.code.add(SpvOp.FunctionEnd);
-      });
-      return id;
+    const id = m.newId();
+    this.queued.push(() => {
+      const types = parameters.map((kind) => m.type(kind));
+      m.code.add(
+        SpvOp.Function,
+        m.type(result),
+        id,
+        NO_CONTROL,
+        m.sharedType(SpvOp.TypeFunction, m.type(result), ...types),
+      );
+      body(types.map((type) => m.op(SpvOp.FunctionParameter, type)));
+      m.code.add(SpvOp.FunctionEnd);
     });
+    return id;
+  }
+
+  /** The same, but only the first time that the key is asked for. */
+  declare(key: string, result: Kind, parameters: readonly Kind[], body: (parameters: Id[]) => void): Id {
+    return this.m.once(key, () => this.queue(result, parameters, body));
   }
 
   writeAll(): void {

@@ -3,8 +3,8 @@
 import { type Access, atomicKindOf, updateOf } from "../ir/access.js";
 import type { Fn } from "../ir/fn.js";
 import {
+  type BoundImageAccess,
   type HostImage,
-  type HostImageAccess,
   ImageAction,
   MISS_RECORDS,
   MissWord,
@@ -31,7 +31,7 @@ import { Kind, type Module } from "./module.js";
 import type { Values } from "./values.js";
 import type { Id } from "./words.js";
 
-type Action = Required<HostImageAccess>;
+type Action = BoundImageAccess;
 type Scalar = "float" | "uint" | "sint";
 
 /** Multiplying by it spreads a word over the top bits. */
@@ -125,13 +125,13 @@ export class Images {
           [0, 1, 2, 3].map((index) => coordinates[index] ?? coordinates[0]),
         );
         const opcode = action.action === ImageAction.AlongX ? SpvOp.DPdxCoarse : SpvOp.DPdyCoarse;
-        return () => this.toWords("float", m.op(opcode, this.type("float", 4), vector));
+        return () => m.op(opcode, this.type("float", 4), vector);
       }
       case ImageAction.Fetch: {
         const scalar = scalarOf(action.image);
         const [at, level] = [this.vector("uint", coordinates), this.vector("uint", operands)];
         return () =>
-          this.toWords(
+          this.unsigned(
             scalar,
             m.op(SpvOp.ImageFetch, this.type(scalar, 4), this.image(action), at, ImageOperands.Lod, level),
           );
@@ -174,7 +174,10 @@ export class Images {
       );
       const id = m.newId();
       m.code.list(opcode, [this.type(scalar, isScalar ? 1 : 4), id, both, ...at, ...extras]);
-      return this.toWords(scalar, isScalar ? m.op(SpvOp.CompositeConstruct, this.type(scalar, 4), id, id, id, id) : id);
+      return this.unsigned(
+        scalar,
+        isScalar ? m.op(SpvOp.CompositeConstruct, this.type(scalar, 4), id, id, id, id) : id,
+      );
     };
   }
 
@@ -317,7 +320,8 @@ export class Images {
   private type(scalar: Scalar, count: number): Id {
     const { m } = this;
     if (scalar === "uint") return m.type(count === 1 ? Kind.U32 : Kind.U32x2 + count - 2);
-    const one = scalar === "float" ? m.type(Kind.F32) : m.sharedType(SpvOp.TypeInt, 32, 1);
+    if (scalar === "float") return m.type(count === 1 ? Kind.F32 : Kind.F32x2 + count - 2);
+    const one = m.sharedType(SpvOp.TypeInt, 32, 1);
     return count === 1 ? one : m.sharedType(SpvOp.TypeVector, one, count);
   }
 
@@ -328,7 +332,7 @@ export class Images {
       : this.m.op(SpvOp.CompositeConstruct, this.type(scalar, ids.length), ...(ids as [Id]));
   }
 
-  private toWords(scalar: Scalar, texel: Id): Id {
-    return scalar === "uint" ? texel : this.m.op(SpvOp.Bitcast, this.m.type(Kind.U32x4), texel);
+  private unsigned(scalar: Scalar, texel: Id): Id {
+    return scalar !== "sint" ? texel : this.m.op(SpvOp.Bitcast, this.m.type(Kind.U32x4), texel);
   }
 }

@@ -1,10 +1,11 @@
 import type { Size3, Stage } from "../guest/shader.js";
+import { intTable } from "../ir/sideTables.js";
 import type { Target } from "../ir/target.js";
 import { DESCRIPTOR_SETS } from "./bindings.js";
 import {
   AddressingModel,
   Capability,
-  type Decoration,
+  Decoration,
   ExecutionMode,
   ExecutionModel,
   MemoryModel,
@@ -28,6 +29,9 @@ export const enum Kind {
   U32x2,
   U32x3,
   U32x4,
+  F32x2,
+  F32x3,
+  F32x4,
   U8,
   U16,
   Void,
@@ -35,6 +39,16 @@ export const enum Kind {
 
 export function vectorOf(words: number): Kind {
   return words === 1 ? Kind.U32 : Kind.U32x2 + words - 2;
+}
+
+export function isFloat(kind: Kind): boolean {
+  return kind === Kind.F32 || kind === Kind.F64 || (kind >= Kind.F32x2 && kind <= Kind.F32x4);
+}
+
+/** Of a vector: the one of the same length whose components are floats, or else integers. */
+export function withComponents(kind: Kind, floats: boolean): Kind {
+  if (floats === isFloat(kind)) return kind;
+  return floats ? kind + (Kind.F32x2 - Kind.U32x2) : kind - (Kind.F32x2 - Kind.U32x2);
 }
 
 const FEATURES: ReadonlyMap<Capability, string> = new Map([
@@ -64,8 +78,8 @@ const EXECUTION_MODELS: Readonly<Record<Stage | "geometry", ExecutionModel>> = {
 export class Module {
   readonly code: Words;
   readonly debug: Words = new Words(0);
-  private readonly decorations: Words = new Words();
-  private readonly globals: Words = new Words(256);
+  private readonly decorations: Words;
+  private readonly globals: Words;
   private readonly capabilities: Set<Capability> = new Set([
     Capability.Shader,
     Capability.VulkanMemoryModel,
@@ -73,7 +87,7 @@ export class Module {
     Capability.PhysicalStorageBufferAddresses,
   ]);
   private readonly variables: Id[] = [];
-  private readonly kinds: Id[] = [];
+  private readonly kinds: Int32Array = intTable(Kind.Void + 1);
   private readonly constants: Map<number, Id>[] = [];
   private readonly pointers: Map<number, Id> = new Map();
   private readonly composites: Map<string, Id> = new Map();
@@ -86,6 +100,8 @@ export class Module {
     readonly stage: Stage | "geometry" = "compute",
   ) {
     this.code = new Words(expectedWords);
+    this.decorations = new Words(expectedWords >> 2);
+    this.globals = new Words(expectedWords >> 2);
   }
 
   get descriptorSet(): number {
@@ -118,7 +134,7 @@ export class Module {
   }
 
   type(kind: Kind): Id {
-    this.kinds[kind] ??= this.declareKind(kind);
+    this.kinds[kind] ||= this.declareKind(kind);
     return this.kinds[kind];
   }
 
@@ -151,7 +167,7 @@ export class Module {
       const type = this.type(kind);
       id = this.newId();
       if (kind === Kind.Bool) this.globals.add(bits ? SpvOp.ConstantTrue : SpvOp.ConstantFalse, type, id);
-      else this.globals.list(SpvOp.Constant, [type, id, bits]);
+      else this.globals.addThree(SpvOp.Constant, type, id, bits);
       this.constants[kind].set(bits, id);
     }
     return id;
@@ -179,6 +195,29 @@ export class Module {
     const id = this.nextId++;
     this.code.add(opcode, type, id, a, b, c, d, e, f);
     return id;
+  }
+
+  /** The same for the commonest lengths, which is quicker. */
+  unary(opcode: SpvOp, type: Id, x: Id): Id {
+    this.code.addThree(opcode, type, this.nextId, x);
+    return this.nextId++;
+  }
+
+  binary(opcode: SpvOp, type: Id, x: Id, y: Id): Id {
+    const at = this.code.blank(opcode, 4);
+    const { data } = this.code;
+    data[at] = type;
+    data[at + 1] = this.nextId;
+    data[at + 2] = x;
+    data[at + 3] = y;
+    return this.nextId++;
+  }
+
+  /** Keeps a driver from fusing or reordering the arithmetic that gives `id`. */
+  forbidContraction(id: Id): void {
+    const at = this.decorations.blank(SpvOp.Decorate, 2);
+    this.decorations.data[at] = id;
+    this.decorations.data[at + 1] = Decoration.NoContraction;
   }
 
   finish(entryPoint: Id, localSize: Size3, target: Target): Uint32Array {
@@ -258,6 +297,10 @@ export class Module {
       case Kind.U32x3:
       case Kind.U32x4:
         return this.newType(SpvOp.TypeVector, this.type(Kind.U32), kind - Kind.U32x2 + 2);
+      case Kind.F32x2:
+      case Kind.F32x3:
+      case Kind.F32x4:
+        return this.newType(SpvOp.TypeVector, this.type(Kind.F32), kind - Kind.F32x2 + 2);
     }
   }
 }

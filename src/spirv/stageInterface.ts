@@ -1,7 +1,7 @@
 /** The input and output variables of vertex and pixel modules. */
 
 import { type ChannelType, MAX_DISTANCES, Output, type PixelShader, type VertexShader } from "../guest/stages.js";
-import { channelOf, readingNumber, readingOf, type Varying } from "../guest/varyings.js";
+import { channelOf, READINGS, readingNumber, readingOf, type Varying } from "../guest/varyings.js";
 import { InputKind } from "../ir/inputs.js";
 import type { Target } from "../ir/target.js";
 import { BuiltIn, Capability, Decoration, ExecutionMode, Glsl, Scope, SpvOp, StorageClass } from "./constants.js";
@@ -26,7 +26,8 @@ export function scalarType(m: Module, type: ChannelType): Id {
 }
 
 export function vectorType(m: Module, type: ChannelType): Id {
-  return type === "uint" ? m.type(Kind.U32x4) : m.sharedType(SpvOp.TypeVector, scalarType(m, type), 4);
+  if (type === "sint") return m.sharedType(SpvOp.TypeVector, scalarType(m, type), 4);
+  return m.type(type === "float" ? Kind.F32x4 : Kind.U32x4);
 }
 
 /** Flat values are integers, so that their bits arrive as they are. */
@@ -57,6 +58,14 @@ export function isCovered(m: Module): Id {
   m.require(Capability.DemoteToHelperInvocation);
   return m.op(SpvOp.LogicalNot, m.type(Kind.Bool), m.op(SpvOp.IsHelperInvocationEXT, m.type(Kind.Bool)));
 }
+
+export function isFloatInput(kind: InputKind, index: number): boolean {
+  if (kind === InputKind.Varying) return READINGS[readingOf(index)].interpolation !== "flat";
+  return kind === InputKind.PixelPosition || kind === InputKind.PointCoordinate;
+}
+
+/** Gives an output's value as an f32 or as an integer. */
+type Word = (kind: Kind.F32 | Kind.U32) => Id;
 
 export class StageInterface {
   private killed: Id | undefined;
@@ -95,7 +104,7 @@ export class StageInterface {
       case InputKind.PixelPosition:
         return part(BuiltIn.FragCoord, vectorType(m, "float"), "float");
       case InputKind.PointCoordinate:
-        return part(BuiltIn.PointCoord, m.sharedType(SpvOp.TypeVector, m.type(Kind.F32), 2), "float");
+        return part(BuiltIn.PointCoord, m.type(Kind.F32x2), "float");
       case InputKind.Coverage:
         return part(BuiltIn.SampleMask, this.sampleMaskType(), "uint");
       case InputKind.Varying: {
@@ -111,7 +120,7 @@ export class StageInterface {
   }
 
   /** Lanes that aren't enabled are helpers or killed, so only a kill looks at `enabled`. */
-  output(output: Output, enabled: Id, word: Id): void {
+  output(output: Output, enabled: Id, word: Word): void {
     const { shader } = this;
     if (shader.stage === "vertex") this.vertexOutput(shader, output, word);
     else if (output === Output.Killed) this.killed = enabled;
@@ -144,10 +153,10 @@ export class StageInterface {
     this.functions.when(killed, () => m.code.add(SpvOp.DemoteToHelperInvocation));
   }
 
-  private vertexOutput(shader: VertexShader, output: Output, word: Id): void {
+  private vertexOutput(shader: VertexShader, output: Output, word: Word): void {
     const { m } = this;
     const builtIn = (which: BuiltIn, type: Id): Id => this.builtIn(StorageClass.Output, which, type);
-    if (output === Output.Position + 3) this.w = word;
+    if (output === Output.Position + 3) this.w = word(Kind.F32);
     if (output < Output.PointSize) this.store(builtIn(BuiltIn.Position, vectorType(m, "float")), "float", word, output);
     else if (output === Output.PointSize) this.store(builtIn(BuiltIn.PointSize, m.type(Kind.F32)), "float", word);
     else if (output < Output.Parameter) {
@@ -159,20 +168,20 @@ export class StageInterface {
       const channel = output - Output.Parameter;
       for (const varying of shader.varyings) {
         if (varying.parameter !== channel >> 2) continue;
-        const sent = isScaledByW(varying, this.target) ? this.product(word, this.w) : word;
+        const sent = isScaledByW(varying, this.target) ? (): Id => this.product(word(Kind.F32), this.w) : word;
         this.store(this.varying(StorageClass.Output, varying), channelTypeOf(varying), sent, channel & 3);
       }
     }
   }
 
-  private pixelOutput({ targets }: PixelShader, output: Output, word: Id): void {
+  private pixelOutput({ targets }: PixelShader, output: Output, word: Word): void {
     const { m } = this;
     if (output === Output.SampleMask) {
       this.store(this.builtIn(StorageClass.Output, BuiltIn.SampleMask, this.sampleMaskType()), "uint", word, 0);
     } else if (output === Output.Depth) {
       const float = m.type(Kind.F32);
       const [least, most] = [0, FLOAT_ONE].map((bits) => m.constant(bits, Kind.F32));
-      const depth = m.op(SpvOp.ExtInst, float, m.glsl, Glsl.NClamp, m.op(SpvOp.Bitcast, float, word), least, most);
+      const depth = m.op(SpvOp.ExtInst, float, m.glsl, Glsl.NClamp, word(Kind.F32), least, most);
       m.addExecutionMode(ExecutionMode.DepthReplacing);
       m.code.add(SpvOp.Store, this.builtIn(StorageClass.Output, BuiltIn.FragDepth, float), depth);
     } else {
@@ -183,9 +192,7 @@ export class StageInterface {
   }
 
   private product(first: Id, second: Id): Id {
-    const { m } = this;
-    const [x, y] = [first, second].map((word) => m.op(SpvOp.Bitcast, m.type(Kind.F32), word));
-    return m.op(SpvOp.Bitcast, m.type(Kind.U32), m.op(SpvOp.FMul, m.type(Kind.F32), x, y));
+    return this.m.binary(SpvOp.FMul, this.m.type(Kind.F32), first, second);
   }
 
   private sampleMaskType(): Id {
@@ -225,14 +232,14 @@ export class StageInterface {
 
   private load(variable: Id, type: ChannelType, index: number): Id {
     const { m } = this;
-    const loaded = m.op(SpvOp.Load, scalarType(m, type), this.element(StorageClass.Input, variable, type, index));
-    return type === "uint" ? loaded : m.op(SpvOp.Bitcast, m.type(Kind.U32), loaded);
+    return m.unary(SpvOp.Load, scalarType(m, type), this.element(StorageClass.Input, variable, type, index));
   }
 
-  private store(variable: Id, type: ChannelType, word: Id, index?: number): void {
+  private store(variable: Id, type: ChannelType, word: Word, index?: number): void {
     const { m } = this;
     const pointer = index === undefined ? variable : this.element(StorageClass.Output, variable, type, index);
-    m.code.add(SpvOp.Store, pointer, type === "uint" ? word : m.op(SpvOp.Bitcast, scalarType(m, type), word));
+    const given = word(type === "float" ? Kind.F32 : Kind.U32);
+    m.code.add(SpvOp.Store, pointer, type === "sint" ? m.unary(SpvOp.Bitcast, scalarType(m, type), given) : given);
   }
 }
 

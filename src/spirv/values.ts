@@ -1,16 +1,16 @@
 import type { Fn } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
-import { Op, type Value } from "../ir/operations.js";
+import { Op, Type, type Value } from "../ir/operations.js";
 import { intTable } from "../ir/sideTables.js";
 import { SpvOp } from "./constants.js";
-import { Kind, type Module } from "./module.js";
+import { isFloat, Kind, type Module } from "./module.js";
 import type { Id } from "./words.js";
 
 /** A value has at most three forms: integer, float, and for a wide one a pair of words. */
 const FORMS = 3;
 
 function formOf(kind: Kind): number {
-  if (kind === Kind.F32 || kind === Kind.F64) return 1;
+  if (isFloat(kind)) return 1;
   return kind === Kind.U32x2 ? 2 : 0;
 }
 
@@ -48,10 +48,14 @@ export class Values {
   }
 
   as(value: Value, kind: Kind): Id {
+    const id = this.ids[FORMS * value + formOf(kind)];
+    return id !== 0 && kind === this.kinds[value] ? id : this.convert(value, kind);
+  }
+
+  private convert(value: Value, kind: Kind): Id {
     const { fn, ids, m } = this;
     const slot = FORMS * value + formOf(kind);
-    if (ids[slot] !== 0 && (kind === this.kinds[value] || fn.graph.dominates(this.castIn[slot] as Block, this.block)))
-      return ids[slot];
+    if (ids[slot] !== 0 && fn.graph.dominates(this.castIn[slot] as Block, this.block)) return ids[slot];
     if (fn.isConstant(value)) ids[slot] = m.constant(fn.immediate(value), kind);
     else if (this.isLiteral(value))
       ids[slot] = m.wideConstant(fn.immediate(fn.operand(value, 0)), fn.immediate(fn.operand(value, 1)), kind);
@@ -65,7 +69,8 @@ export class Values {
   private cast(value: Value, kind: Kind): Id {
     const { m } = this;
     const own = this.kind(value);
-    if (own !== Kind.U32x2 || !this.shiftsToPack) return m.op(SpvOp.Bitcast, m.type(kind), this.as(value, own));
+    if (own !== Kind.U32x2 || this.fn.type(value) === Type.Tuple || !this.shiftsToPack)
+      return m.unary(SpvOp.Bitcast, m.type(kind), this.as(value, own));
     if (kind === Kind.F64) return m.op(SpvOp.Bitcast, m.type(kind), this.as(value, Kind.U64));
     return this.shiftTogether([0, 1].map((half) => this.operand(value, half, Kind.U32)));
   }

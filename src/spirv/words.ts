@@ -42,6 +42,14 @@ export class Words {
     this.length = end;
   }
 
+  addThree(opcode: SpvOp, a: number, b: number, c: number): void {
+    const at = this.blank(opcode, 3);
+    const { data } = this;
+    data[at] = a;
+    data[at + 1] = b;
+    data[at + 2] = c;
+  }
+
   list(opcode: SpvOp, operands: readonly number[]): void {
     const start = this.blank(opcode, operands.length);
     for (let index = 0; index < operands.length; index++) this.data[start + index] = operands[index];
@@ -56,7 +64,10 @@ export class Words {
   }
 
   private reserve(count: number): void {
-    if (this.length + count <= this.data.length) return;
+    if (this.length + count > this.data.length) this.grow(count);
+  }
+
+  private grow(count: number): void {
     const larger = intTable(2 * (this.length + count));
     larger.set(this.data);
     this.data = larger;

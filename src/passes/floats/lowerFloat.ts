@@ -10,8 +10,8 @@
 import { type GuestFloat, guestFloat } from "../../ir/floatOperations.js";
 import type { Format } from "../../ir/floats/format.js";
 import { Mode } from "../../ir/floats/mode.js";
-import { NO_VALUE, type Op, operation, type Type, type Value } from "../../ir/operations.js";
-import { defineRoutine, type HostBuilder, type Routine } from "../../ir/routine.js";
+import { allOperations, NO_VALUE, type Op, operation, type Type, type Value } from "../../ir/operations.js";
+import { defineRoutine, FLOAT_RESULT, type HostBuilder, type Routine } from "../../ir/routine.js";
 import { lowerAssisted } from "./assisted.js";
 import { bothKeepDenormals, type FloatContext, guestKeepsDenormals, hostOperations, type Variant } from "./context.js";
 import { lowerDirectly } from "./direct.js";
@@ -23,6 +23,8 @@ export type { FloatContext } from "./context.js";
 export function isGuestFloat(op: Op): boolean {
   return guestFloat(op) !== undefined;
 }
+
+export const GUEST_FLOATS: readonly Op[] = Array.from(allOperations().keys()).filter(isGuestFloat);
 
 const APPROXIMATIONS = {
   fast: "float transcendentals: rcp, rsq, sqrt, sin and cos have the host's precision; exp and log are within 2 ULP",
@@ -38,6 +40,15 @@ function approximation({ level, target }: FloatContext): string {
 function losesDenormals(f: Format, mode: number, { level, target }: FloatContext): boolean {
   const onHost = level === "fast" && hostOperations(f, target) !== undefined;
   return onHost && guestKeepsDenormals(f, mode) && !bothKeepDenormals(f, mode, target);
+}
+
+/** At the exact level a value stays an integer between routines, so that no host changes its bits on the way. */
+function singlesIn({ signature, from, to }: GuestFloat): number {
+  let floats = to.width === 32 && signature.endsWith("f") ? FLOAT_RESULT : 0;
+  for (let index = 0; signature[index] !== ">"; index++) {
+    if (signature[index] === "f" && from.width === 32) floats |= 1 << index;
+  }
+  return floats;
 }
 
 function defineVariant(guest: GuestFloat, mode: number | undefined, { level, target }: FloatContext): Routine {
@@ -60,18 +71,27 @@ function defineVariant(guest: GuestFloat, mode: number | undefined, { level, tar
       if (guest.definition === undefined) return lowerTranscendental(b, x, y, variant);
       return lowerAssisted(b, x, y, z, variant) ?? guest.definition(b, x, y, z, w);
     },
+    0,
+    level === "fast" ? singlesIn(guest) : 0,
   );
 }
 
-/** Packs all that a `Variant` holds into a small integer. */
-function variantKey(op: Op, mode: number | undefined, { level, target }: FloatContext): number {
-  let key = (op << 12) | (mode === undefined ? 1 << 11 : (mode & 0x3ff) | (mode & Mode.Fp16Overflow ? 1 << 10 : 0));
-  key = (key << 1) | Number(level === "exact");
+export const CONTEXT_KEYS = 1 << 7;
+
+/** Packs all that a routine's body may read of the context. */
+export function contextKey({ level, target }: FloatContext): number {
+  let key = Number(level === "exact");
+  key = (key << 1) | Number(target.emulatesRounding);
   key = (key << 1) | Number(target.float64);
   key = (key << 1) | Number(target.fusedFma32);
   key = (key << 1) | Number(target.fusedFma64);
   key = (key << 1) | Number(target.denormals32);
   return (key << 1) | Number(target.denormals64);
+}
+
+function variantKey(op: Op, mode: number | undefined, context: FloatContext): number {
+  const modeKey = mode === undefined ? 1 << 11 : (mode & 0x3ff) | (mode & Mode.Fp16Overflow ? 1 << 10 : 0);
+  return ((op << 12) | modeKey) * CONTEXT_KEYS + contextKey(context);
 }
 
 const variants: Map<number, Routine> = new Map();

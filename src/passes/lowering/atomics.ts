@@ -1,10 +1,10 @@
 import { type Access, AtomicKind, atomicKindOf, bytesOf, withUpdate } from "../../ir/access.js";
 import { atomicUpdate } from "../../ir/atomicUpdate.js";
-import { Builder } from "../../ir/builder.js";
-import { NO_VALUE, type Op, Type, type Value } from "../../ir/operations.js";
-import { defineRoutine, type HostBuilder, type Routine } from "../../ir/routine.js";
+import { Type } from "../../ir/operations.js";
+import { defineRoutine, type Routine } from "../../ir/routine.js";
 import { DEFAULT_TARGET } from "../../ir/target.js";
-import { type FloatContext, isGuestFloat, lowerFloat } from "../floats/lowerFloat.js";
+import type { FloatContext } from "../floats/lowerFloat.js";
+import { FloatLoweringBuilder } from "../floats/loweringBuilder.js";
 
 /** Update routines are shared by all modules, so they assume the least of the host. */
 const ANY_HOST: FloatContext = {
@@ -20,33 +20,6 @@ const ANY_HOST: FloatContext = {
   approximate: (): void => {},
 };
 
-/** Lowers float operations as they are built. */
-class FloatLoweringBuilder extends Builder {
-  constructor(private readonly host: HostBuilder) {
-    super();
-  }
-
-  constant(bits: number): Value {
-    return this.host.constant(bits);
-  }
-
-  truth(holds: boolean): Value {
-    return this.host.truth(holds);
-  }
-
-  apply(op: Op, x: Value, y: Value = NO_VALUE, z: Value = NO_VALUE, w: Value = NO_VALUE): Value {
-    return isGuestFloat(op) ? lowerFloat(this.host, op, x, y, z, w, ANY_HOST) : this.host.apply(op, x, y, z, w);
-  }
-
-  constantOf(value: Value): number | undefined {
-    return this.host.constantOf(value);
-  }
-
-  upperBound(value: Value): number {
-    return this.host.upperBound(value);
-  }
-}
-
 const updates: Routine[] = [];
 
 /** From what memory held, the data and the extra operand, to what an atomic leaves there. */
@@ -54,7 +27,7 @@ export function updateRoutine(kind: AtomicKind, wide: boolean): Routine {
   const type = wide ? Type.Wide : Type.Word;
   const index = 2 * kind + Number(wide);
   updates[index] ??= defineRoutine(`atomicUpdate${index}`, [type, type, type], type, (b, old, data, extra) =>
-    atomicUpdate(new FloatLoweringBuilder(b), kind, wide, old, data, extra),
+    atomicUpdate(new FloatLoweringBuilder(b, ANY_HOST), kind, wide, old, data, extra),
   );
   return updates[index];
 }

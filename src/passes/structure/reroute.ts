@@ -1,4 +1,4 @@
-import type { Fn } from "../../ir/fn.js";
+import { ALWAYS, type Fn } from "../../ir/fn.js";
 import { type Block, ENTRY, type Graph, NO_BLOCK, type OrderedGraph, orderGraph } from "../../ir/graph.js";
 import { IrBuilder } from "../../ir/irBuilder.js";
 import { liveValues } from "../../ir/liveness.js";
@@ -124,12 +124,21 @@ class Rerouter {
     return this.graph.dominates(this.placeOf[this.from.block(value)] as Block, place);
   }
 
+  private keepsDominance(): boolean {
+    const { from, graph, placeOf } = this;
+    for (let old = 1 as Block; old < from.graph.size; old++) {
+      if (!graph.dominates(placeOf[from.graph.dominator(old)] as Block, placeOf[old] as Block)) return false;
+    }
+    return true;
+  }
+
   private chooseVariables(): void {
     const { from, placeOf, valueVariables } = this;
+    const keepsDominance = this.keepsDominance();
     for (let value = 0 as Value; value < from.size; value++) {
-      if (!this.live[value]) continue;
-      const block = from.block(value);
       const isPhi = from.op(value) === Op.Phi;
+      if (!this.live[value] || (keepsDominance && !isPhi)) continue;
+      const block = from.block(value);
       if (isPhi && !this.keepsPhis[block]) this.phiVariables[value] = this.newVariable(from.type(value));
       for (let index = 0; index < from.operandCount(value); index++) {
         const operand = from.operand(value, index);
@@ -144,7 +153,8 @@ class Rerouter {
   private map(value: Value): Value {
     const { b, from, reloaded } = this;
     if (from.isConstant(value)) {
-      return from.op(value) === Op.Truth ? value : b.constant(from.immediate(value));
+      this.mapped[value] ||= value <= ALWAYS ? value : b.constant(from.immediate(value));
+      return this.mapped[value] as Value;
     }
     if (this.valueVariables[value] === NONE || this.reaches(value, b.block)) return this.mapped[value] as Value;
     if (reloaded[value] === NO_VALUE || b.fn.block(reloaded[value] as Value) !== b.block) {
@@ -154,7 +164,10 @@ class Rerouter {
   }
 
   private operand(value: Value, index: number): Value {
-    return index < this.from.operandCount(value) ? this.map(this.from.operand(value, index)) : NO_VALUE;
+    const operand = this.from.operand(value, index);
+    const isPlain =
+      operand === NO_VALUE || (this.mapped[operand] !== NO_VALUE && this.valueVariables[operand] === NONE);
+    return isPlain ? (this.mapped[operand] as Value) : this.map(operand);
   }
 
   private load(variable: number): Value {
@@ -180,16 +193,7 @@ class Rerouter {
         const x = this.operand(value, 0);
         const y = this.operand(value, 1);
         const z = this.operand(value, 2);
-        b.pc = from.pc(value);
-        mapped[value] = b.emit(
-          from.op(value),
-          from.type(value),
-          from.immediate(value),
-          x,
-          y,
-          z,
-          this.operand(value, 3),
-        );
+        mapped[value] = b.fn.appendLike(from, value, x, y, z, this.operand(value, 3), b.block);
       }
       this.store(this.valueVariables[value], mapped[value] as Value);
     }

@@ -2,19 +2,22 @@
 
 import { DST_SEL } from "../../guest/descriptorField.js";
 import { axesOf, IMAGE_FIELDS, ImageType, isLayered } from "../../guest/imageDescriptor.js";
-import { access, acrossQuad, Space } from "../../ir/access.js";
+import { access, acrossQuad, givingFloats, Space } from "../../ir/access.js";
 import { type HostImageAccess, ImageAction, packHostAccess, type View } from "../../ir/hostImages.js";
 import type { IrBuilder } from "../../ir/irBuilder.js";
 import type { Value } from "../../ir/operations.js";
 import { plus, shiftedLeft } from "../../semantics/bits.js";
-import { fieldOf } from "../../semantics/memory/bufferAccess.js";
+import { fieldOf } from "../../semantics/memory/bufferAddress.js";
 import type { BindingList } from "../bindings.js";
 
 export const COMPONENTS: readonly number[] = [0, 1, 2, 3];
 
+const TEXEL = access(Space.Image, 16);
 const ACROSS_QUAD: readonly ImageAction[] = [ImageAction.SampleImplicit, ImageAction.AlongX, ImageAction.AlongY];
 
 export class ImageContext {
+  private readonly rows: (readonly Value[] | undefined)[] = [];
+
   constructor(
     readonly b: IrBuilder,
     readonly set: number,
@@ -24,15 +27,25 @@ export class ImageContext {
     readonly approximate: (what: string) => void,
   ) {}
 
-  address(what: Omit<HostImageAccess, "set">): Value {
-    return packHostAccess(this.b, { ...what, set: this.set });
+  address(what: HostImageAccess): Value {
+    return packHostAccess(this.b, this.set, what);
   }
 
   /** Gives four words, which are zeros where `guard` doesn't hold. */
-  read(guard: Value, what: Omit<HostImageAccess, "set">): Value[] {
-    const texel = access(Space.Image, 16);
+  read(guard: Value, what: HostImageAccess): Value[] {
+    const texels = what.image?.texels ?? (ACROSS_QUAD.includes(what.action) ? "float" : "uint");
+    const texel = texels === "float" || texels === "depth" ? givingFloats(TEXEL) : TEXEL;
     const tuple = this.b.load(ACROSS_QUAD.includes(what.action) ? acrossQuad(texel) : texel, guard, this.address(what));
     return COMPONENTS.map((index) => this.b.element(tuple, index));
+  }
+
+  /** Four words of the host's list of descriptors. */
+  row(number: number): readonly Value[] {
+    const { b, rows } = this;
+    const known = rows[number];
+    if (known !== undefined && b.fn.isAvailableIn(known[0], b.block)) return known;
+    rows[number] = this.read(b.truth(true), { action: ImageAction.DescriptorRow, operands: [b.constant(number)] });
+    return rows[number];
   }
 }
 

@@ -8,7 +8,7 @@ import type { IrBuilder } from "../../ir/irBuilder.js";
 import { Op, Type, type Value } from "../../ir/operations.js";
 import { masked, plus, shiftedRight } from "../../semantics/bits.js";
 import type { SampleRequest } from "../../semantics/images/request.js";
-import { fieldOf } from "../../semantics/memory/bufferAccess.js";
+import { fieldOf } from "../../semantics/memory/bufferAddress.js";
 import type { ImageShape, SamplerShape } from "../variant.js";
 import { COMPONENTS, type ImageContext, ImageFields } from "./context.js";
 import { Floats } from "./floats.js";

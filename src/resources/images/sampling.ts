@@ -50,20 +50,22 @@ export class Sampling extends Footprint {
   private sample(): Value[] {
     const { f, request } = this;
     const { level, bias, minLod } = request;
-    const place = this.place();
+    const { coordinates, offsets } = this.place();
+    const read = (action: ImageAction, operands: Vector): Value[] =>
+      this.read({ action, coordinates, offsets, operands });
     const clamps = minLod !== undefined || this.shape.hasMinLod;
     if (clamps) {
       this.context.approximate("a sample with a least level of detail isn't anisotropic");
       const lod = f.sub(f.max(this.biasedLod(), this.leastLod()), this.samplerBias());
-      return this.read({ ...place, action: ImageAction.SampleLod, operands: [lod] });
+      return read(ImageAction.SampleLod, [lod]);
     }
-    if (level.kind === "given") return this.read({ ...place, action: ImageAction.SampleLod, operands: [level.lod] });
+    if (level.kind === "given") return read(ImageAction.SampleLod, [level.lod]);
     if (level.kind === "quad" && this.context.hasQuads && !this.movesPosition()) {
-      return this.read({ ...place, action: ImageAction.SampleImplicit, operands: bias === undefined ? [] : [bias] });
+      return read(ImageAction.SampleImplicit, bias === undefined ? [] : [bias]);
     }
     const gradients = this.gradients().flat();
     const operands = bias === undefined ? gradients : gradients.map((x) => f.mul(x, f.exp2(bias)));
-    return this.read({ ...place, action: ImageAction.SampleGrad, operands });
+    return read(ImageAction.SampleGrad, operands);
   }
 
   /** The host gathers only from the first level of a plane or a cube. Any other gather is four samples of one texel. */
@@ -131,7 +133,7 @@ export class Sampling extends Footprint {
     return [mix(level, inLevel, b.truth(true))];
   }
 
-  private read(what: Omit<HostImageAccess, "set">, nearest: boolean = false): Value[] {
+  private read({ action, coordinates, offsets, operands }: HostImageAccess, nearest: boolean = false): Value[] {
     const { context, request, shape, sampler } = this;
     const texels = shape.texels as "float" | "uint" | "sint" | "depth";
     const view = this.isCube ? "cubeArray" : this.image.view;
@@ -140,7 +142,10 @@ export class Sampling extends Footprint {
     const isInteger = texels === "uint" || texels === "sint";
     const compare = texels === "depth" && !this.comparesInModule;
     return context.read(this.guard, {
-      ...what,
+      action,
+      coordinates,
+      offsets,
+      operands,
       image: { binding, view, texels: this.comparesInModule ? "float" : texels },
       sampler: context.bindings.bind({
         type: "sampler",

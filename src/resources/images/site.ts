@@ -6,7 +6,7 @@ import { ImageAction } from "../../ir/hostImages.js";
 import { NO_VALUE, type Value } from "../../ir/operations.js";
 import { isNonzero } from "../../semantics/bits.js";
 import type { ImageRequest } from "../../semantics/images/request.js";
-import { fieldOf } from "../../semantics/memory/bufferAccess.js";
+import { fieldOf } from "../../semantics/memory/bufferAddress.js";
 import type { Site } from "../plan.js";
 import type { SiteShapes } from "../variant.js";
 import { COMPONENTS, type ImageContext } from "./context.js";
@@ -28,9 +28,9 @@ function choose(
   isKnown: boolean,
 ): Choice {
   const { b } = context;
-  const row = (number: number): Value[] =>
-    context.read(b.truth(true), { action: ImageAction.DescriptorRow, operands: [b.constant(number)] });
-  const slots = firstRows.map((first) => (words.length > 4 ? [...row(first), ...row(first + 1)] : row(first)));
+  const slots = firstRows.map((first) =>
+    words.length > 4 ? context.row(first).concat(context.row(first + 1)) : context.row(first),
+  );
   if (isKnown && slots.length === 1) return { words: slots[0], matches: [b.truth(true)], isFound: b.truth(true) };
   let isFound = b.truth(false);
   const matches = slots.map((slot) => {
@@ -45,6 +45,7 @@ function choose(
 /** A T# that binds nothing needs no slot: it reads zeros. */
 function reportMiss(context: ImageContext, enabled: Value, image: Choice, sampler: Choice): void {
   const { b } = context;
+  if (b.constantOf(b.both(image.isFound, sampler.isFound)) === 1) return;
   const [hasType, hasFormat] = [IMAGE_FIELDS.type, IMAGE_FIELDS.format].map((field) =>
     isNonzero(b, fieldOf(b, image.words, field)),
   );
@@ -79,7 +80,7 @@ export function lowerSite(
 
   const result = COMPONENTS.map(() => b.constant(0));
   const merge = (guard: Value, words: readonly Value[]): void => {
-    for (const [index, word] of words.entries()) result[index] = b.select(guard, word, result[index]);
+    for (let index = 0; index < words.length; index++) result[index] = b.select(guard, words[index], result[index]);
   };
   for (const [index, shape] of shapes.images.entries()) {
     const match = image.matches[index];

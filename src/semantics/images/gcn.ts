@@ -10,7 +10,7 @@ import { Flag, type Instruction } from "../../isa/instruction.js";
 import { hasTrait, Trait } from "../../isa/opcode.js";
 import { masked, shiftedLeft, shiftedRight } from "../bits.js";
 import type { Machine } from "../machine.js";
-import { fieldOf } from "../memory/bufferAccess.js";
+import { fieldOf } from "../memory/bufferAddress.js";
 import { unifiedFormat } from "../memory/gcnFormat.js";
 import { readSgpr } from "../registers.js";
 

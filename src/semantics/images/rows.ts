@@ -6,7 +6,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/operations.js";
 import { insertField, plus, shiftedLeft } from "../bits.js";
 import type { Machine } from "../machine.js";
-import { fieldOf } from "../memory/bufferAccess.js";
+import { fieldOf } from "../memory/bufferAddress.js";
 import type { LoadRequest, SampleRequest } from "./request.js";
 
 const COMPONENTS: readonly number[] = [0, 1, 2, 3];

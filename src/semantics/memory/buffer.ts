@@ -3,7 +3,7 @@ import { Flag } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
 import type { Support } from "../refusal.js";
 import { writeVgpr } from "../registers.js";
-import { accessBuffer, describesBuffer, placeOf } from "./bufferAccess.js";
+import { accessBuffer, placeOf, writtenLanes } from "./bufferAccess.js";
 import { formattedBuffer } from "./formatted.js";
 import { Action, deliver, dwordsIn, requestOf, transferNamed } from "./transfer.js";
 
@@ -16,8 +16,8 @@ export function bufferMemory(opcode: Opcode): Support {
     const { b } = m;
     const place = placeOf(m, i);
     const value = accessBuffer(m, place, m.exec(), requestOf(m, i, transfer));
-    // A descriptor of another type leaves the registers as they were.
-    const written = b.both(m.exec(), describesBuffer(b, place.descriptor));
+    if (transfer.action === Action.Store && !i.has(Flag.Lds)) return;
+    const written = writtenLanes(m, place);
     deliver(m, i, transfer, value, written);
     // All memory is resident, so the status that `tfe` asks for never reports a failure.
     if (i.has(Flag.Tfe) && transfer.action === Action.Load) {

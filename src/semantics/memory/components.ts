@@ -1,5 +1,5 @@
 /** The data registers of a formatted or an image instruction: one component in each, or under `d16` two. */
-import type { Value } from "../../ir/operations.js";
+import { NO_VALUE, type Value } from "../../ir/operations.js";
 import { halfOf, joinHalves } from "../bits.js";
 import type { Machine } from "../machine.js";
 import { readVgpr, writeVgpr } from "../registers.js";
@@ -7,7 +7,7 @@ import { writeHalf } from "../vector/operands.js";
 import { narrowComponent, widenComponent } from "./channels.js";
 import { Part } from "./transfer.js";
 
-/** Where the components lie. `part` is that of the first, and `kind` the format's `NumberKind`. */
+/** Where the components lie. `part` is that of the first, and `kind` the format's `NumberKind`, or `NO_VALUE` to leave halves as they are. */
 export interface DataRegisters {
   readonly first: number;
   readonly part: Part;
@@ -17,7 +17,8 @@ export interface DataRegisters {
 export function readComponent(m: Machine, { first, part, kind }: DataRegisters, index: number): Value {
   if (part === Part.Whole) return readVgpr(m, first + index);
   const high = part === Part.HighHalf || (index & 1) === 1;
-  return widenComponent(m.b, kind, halfOf(m.b, readVgpr(m, first + (index >> 1)), high));
+  const half = halfOf(m.b, readVgpr(m, first + (index >> 1)), high);
+  return kind === NO_VALUE ? half : widenComponent(m.b, kind, half);
 }
 
 /** Gives how many registers it wrote. A half that gets no component stays as it was. */
@@ -28,11 +29,12 @@ export function writeComponents(m: Machine, to: DataRegisters, values: readonly 
     for (let index = 0; index < values.length; index++) writeVgpr(m, first + index, values[index], enabled);
     return values.length;
   }
+  const halves = kind === NO_VALUE ? values : values.map((value) => narrowComponent(b, kind, value));
   for (let index = 0; index < values.length; index += 2) {
     const register = first + (index >> 1);
-    const half = narrowComponent(b, kind, values[index]);
+    const half = halves[index];
     if (index + 1 === values.length) writeHalf(m, register, half, part === Part.HighHalf, enabled);
-    else writeVgpr(m, register, joinHalves(b, half, narrowComponent(b, kind, values[index + 1])), enabled);
+    else writeVgpr(m, register, joinHalves(b, half, halves[index + 1]), enabled);
   }
   return (values.length + 1) >> 1;
 }

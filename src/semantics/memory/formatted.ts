@@ -3,29 +3,55 @@
 import { FORMAT } from "../../guest/bufferDescriptor.js";
 import { DST_SEL, Selector } from "../../guest/descriptorField.js";
 import { GCN_BUFFER_FIELDS } from "../../guest/gcnDescriptors.js";
-import { access, Space } from "../../ir/access.js";
+import { access, bytesOf, Space } from "../../ir/access.js";
+import type { BufferForm, MemoryPort } from "../../ir/bufferForms.js";
 import type { Builder } from "../../ir/builder.js";
-import { BufferWord, type Value } from "../../ir/operations.js";
+import { NO_VALUE, Op, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { Encoding, type Opcode } from "../../isa/opcode.js";
-import { isNonzero, isZero, masked, never, shiftedRight } from "../bits.js";
+import { isNonzero, isZero, masked, never, plus, shiftedRight } from "../bits.js";
 import type { Handler, Machine } from "../machine.js";
 import { writeVgpr } from "../registers.js";
-import { type BufferElement, type BufferPlace, describesBuffer, elementAt, fieldOf, placeOf } from "./bufferAccess.js";
-import { oneOf, packChannel, unpackChannel } from "./channels.js";
+import { accessInForm, addressingKey, formCache, placeOf, writtenLanes } from "./bufferAccess.js";
+import {
+  type Addressing,
+  addressOf,
+  advanced,
+  describesBuffer,
+  fieldOf,
+  inRange,
+  isBound,
+  type Place,
+  placeIn,
+} from "./bufferAddress.js";
+import { narrowComponent, oneOf, packChannel, unpackChannel, widenComponent } from "./channels.js";
 import { readComponent, writeComponents } from "./components.js";
-import { unifiedFormat } from "./gcnFormat.js";
+import { formatNumber, unifiedFormat } from "./gcnFormat.js";
 import { channelOffset, channelWidth, layoutOf, type TexelLayout, texelBytes } from "./texelLayout.js";
-import { laneSlotInLds, Part } from "./transfer.js";
+import { dwordOf, joinDwords, laneSlotInLds, Part } from "./transfer.js";
 
-/** A texel as an instruction reaches it. */
-interface Texel extends BufferElement {
+/** What an instruction says about its conversion. */
+interface Conversion {
+  readonly loads: boolean;
+  readonly coherent: boolean;
+  readonly components: number;
+  /** Whether the components are 16 bits wide in registers. */
+  readonly halves: boolean;
+  /** As RDNA numbers it, or `DESCRIPTORS_FORMAT`. */
+  readonly format: number;
+}
+
+const DESCRIPTORS_FORMAT = -1;
+
+/** A texel as an instruction reaches it. It is checked as a whole, though a swizzle may part its dwords. */
+interface Texel {
+  readonly place: Place;
+  /** The lanes for which it is in range. */
+  readonly enabled: Value;
   readonly layout: TexelLayout;
   readonly bytes: Value;
   /** A `Selector` for each of the instruction's components. */
   readonly selectors: readonly Value[];
-  /** Whether the V# is a buffer's. If not, a load leaves the registers as they were. */
-  readonly isBuffer: Value;
 }
 
 /** The pieces in which a texel may move: one of the first two, or some of the dwords. */
@@ -45,43 +71,53 @@ function ownSelector(b: Builder, layout: TexelLayout, channel: number): Value {
   return b.select(missing, b.constant(Selector.Zero), b.constant(Selector.X + channel));
 }
 
-/** As RDNA numbers it. */
-function formatOf(m: Machine, i: Instruction, { descriptor, gcn }: BufferPlace): Value {
-  const { b } = m;
-  if (i.opcode.encoding === Encoding.Mtbuf) {
-    return gcn ? unifiedFormat(m, b.constant(i.format & 15), b.constant(i.format >> 4)) : b.constant(i.format);
-  }
-  if (!gcn) return fieldOf(b, descriptor, FORMAT);
-  const dataFormat = b.select(
-    describesBuffer(b, descriptor),
-    fieldOf(b, descriptor, GCN_BUFFER_FIELDS.dataFormat),
-    b.constant(0),
-  );
-  const format = unifiedFormat(m, dataFormat, fieldOf(b, descriptor, GCN_BUFFER_FIELDS.numberFormat));
-  if (b.constantOf(format) === undefined) m.approximate("a V# format that RDNA lacks reads zeros and stores nothing");
-  return format;
+function gcnDataFormat(b: Builder, { descriptor }: Place): Value {
+  return b.select(describesBuffer(b, descriptor), fieldOf(b, descriptor, GCN_BUFFER_FIELDS.dataFormat), b.constant(0));
 }
 
-function texelOf(m: Machine, i: Instruction, components: number): Texel {
+function formatOfDescriptor(b: Builder, place: Place): Value {
+  if (!place.gcn) return fieldOf(b, place.descriptor, FORMAT);
+  return formatNumber(b, gcnDataFormat(b, place), fieldOf(b, place.descriptor, GCN_BUFFER_FIELDS.numberFormat));
+}
+
+/** Also refuses a format of GCN's that RDNA lacks, where that shows already. */
+function formatOfInstruction(m: Machine, i: Instruction, place: Place): number {
   const { b } = m;
-  const typed = i.opcode.encoding === Encoding.Mtbuf;
-  const place = placeOf(m, i, typed ? BufferWord.Addressing : BufferWord.Format);
-  const { descriptor } = place;
-  const layout = layoutOf(b, formatOf(m, i, place));
+  const { descriptor, gcn } = place;
+  if (i.opcode.encoding === Encoding.Mtbuf) {
+    return gcn
+      ? (b.constantOf(unifiedFormat(m, b.constant(i.format & 15), b.constant(i.format >> 4))) as number)
+      : i.format;
+  }
+  if (gcn && b.constantOf(descriptor[3]) === undefined) {
+    m.approximate("a V# format that RDNA lacks reads zeros and stores nothing");
+  } else if (gcn) unifiedFormat(m, gcnDataFormat(b, place), fieldOf(b, descriptor, GCN_BUFFER_FIELDS.numberFormat));
+  return DESCRIPTORS_FORMAT;
+}
+
+function texelOf(b: Builder, { components, format }: Conversion, place: Place, wanted: Value): Texel {
+  const typed = format !== DESCRIPTORS_FORMAT;
+  const layout = layoutOf(b, typed ? b.constant(format) : formatOfDescriptor(b, place));
   const bytes = texelBytes(b, layout);
   const selectors = DST_SEL.slice(0, components).map((field, channel) =>
-    typed ? ownSelector(b, layout, channel) : fieldOf(b, descriptor, field),
+    typed ? ownSelector(b, layout, channel) : fieldOf(b, place.descriptor, field),
   );
-  return { ...elementAt(m, place, bytes), layout, bytes, selectors, isBuffer: describesBuffer(b, descriptor) };
+  const enabled = b.both(wanted, b.both(isBound(b, place), inRange(b, place, plus(b, bytes, -1))));
+  return { place, enabled, layout, bytes, selectors };
 }
 
-function loadDwords(m: Machine, texel: Texel, coherent: boolean): Value[] {
-  const { b } = m;
+function addressOfDword(b: Builder, { place }: Texel, dword: number): Value {
+  return addressOf(b, advanced(b, place, 4 * dword));
+}
+
+function loadDwords(port: MemoryPort, texel: Texel, coherent: boolean): Value[] {
+  const { b } = port;
   const dwords: Value[] = new Array(4).fill(b.constant(0));
   for (const { dword, bytes } of PIECES) {
     const enabled = b.both(texel.enabled, hasPiece(b, texel, dword, bytes));
     if (never(b, enabled)) continue;
-    dwords[dword] = b.or(dwords[dword], m.load(access(Space.Global, bytes, coherent), enabled, texel.addressOf(dword)));
+    const piece = port.load(access(Space.Global, bytes, coherent), enabled, addressOfDword(b, texel, dword));
+    dwords[dword] = b.or(dwords[dword], piece);
   }
   return dwords;
 }
@@ -108,18 +144,13 @@ function componentOf(b: Builder, texel: Texel, dwords: readonly Value[], selecto
   return b.select(inMemory, unpackChannel(b, layout.kind, width, dwordHolding(b, dwords, offset), offset), constant);
 }
 
-function load(m: Machine, i: Instruction, texel: Texel, part: Part): void {
-  const { b } = m;
-  const dwords = loadDwords(m, texel, i.has(Flag.Glc));
-  const values = texel.selectors.map((selector) => componentOf(b, texel, dwords, selector));
-  const written = b.both(m.exec(), texel.isBuffer);
-  if (i.has(Flag.Lds)) {
-    if (values.length > 1 || part !== Part.Whole) m.unsupported("lds needs a load of one whole component");
-    else m.store(access(Space.Lds, 4), written, laneSlotInLds(m, i), values[0]);
-    return;
-  }
-  const registers = writeComponents(m, { first: i.dst, part, kind: texel.layout.kind }, values, written);
-  if (i.has(Flag.Tfe)) writeVgpr(m, i.dst + registers, b.constant(0), written);
+function loadTexel(port: MemoryPort, texel: Texel, { coherent, halves }: Conversion): Value {
+  const { b } = port;
+  const dwords = loadDwords(port, texel, coherent);
+  const [x, y, z, w] = texel.selectors
+    .map((selector) => componentOf(b, texel, dwords, selector))
+    .map((value) => (halves ? narrowComponent(b, texel.layout.kind, value) : value));
+  return joinDwords(port, texel.selectors.length, x, y, z, w);
 }
 
 /** A channel gets the first component that a load would read from it, or zero. */
@@ -142,20 +173,67 @@ function packDwords(b: Builder, { layout, selectors }: Texel, components: readon
   return dwords;
 }
 
-function store(m: Machine, i: Instruction, texel: Texel, part: Part): void {
-  const { b } = m;
-  const from = { first: i.src0, part, kind: texel.layout.kind };
-  const components = texel.selectors.map((_, index) => readComponent(m, from, index));
-  const dwords = packDwords(b, texel, components);
+function storeTexel(port: MemoryPort, texel: Texel, { components, halves }: Conversion, data: Value): Value {
+  const { b } = port;
+  const values = texel.selectors
+    .map((_, index) => dwordOf(port, data, 4 * components, index))
+    .map((value) => (halves ? widenComponent(b, texel.layout.kind, value) : value));
+  const dwords = packDwords(b, texel, values);
   for (const { dword, bytes } of PIECES) {
     const enabled = b.both(texel.enabled, hasPiece(b, texel, dword, bytes));
-    if (!never(b, enabled)) m.store(access(Space.Global, bytes), enabled, texel.addressOf(dword), dwords[dword]);
+    if (!never(b, enabled))
+      port.store(access(Space.Global, bytes), enabled, addressOfDword(b, texel, dword), dwords[dword]);
   }
+  return NO_VALUE;
+}
+
+const formattedForm = formCache(
+  ({ gcn, addr64 }: Addressing, conversion: Conversion): BufferForm => ({
+    op: conversion.loads ? Op.Load : Op.Store,
+    what: access(Space.Global, 4 * conversion.components, conversion.coherent),
+    reads: conversion.format === DESCRIPTORS_FORMAT ? "format" : "addressing",
+    run: (port, place, enabled, data) => {
+      const texel = texelOf(port.b, conversion, placeIn({ gcn, addr64 }, place), enabled);
+      return conversion.loads ? loadTexel(port, texel, conversion) : storeTexel(port, texel, conversion, data);
+    },
+  }),
+);
+
+function keyOf({ loads, coherent, components, halves, format }: Conversion): number {
+  return (format << 6) | (components << 3) | (Number(loads) << 2) | (Number(coherent) << 1) | Number(halves);
+}
+
+function load(m: Machine, i: Instruction, form: BufferForm, place: Place, part: Part): void {
+  const loaded = accessInForm(m, form, place, m.exec());
+  const bytes = bytesOf(form.what);
+  const values: Value[] = [];
+  for (let index = 0; 4 * index < bytes; index++) values.push(dwordOf(m, loaded, bytes, index));
+  const written = writtenLanes(m, place);
+  if (i.has(Flag.Lds)) {
+    if (values.length > 1 || part !== Part.Whole) m.unsupported("lds needs a load of one whole component");
+    else m.store(access(Space.Lds, 4), written, laneSlotInLds(m, i), values[0]);
+    return;
+  }
+  const registers = writeComponents(m, { first: i.dst, part, kind: NO_VALUE }, values, written);
+  if (i.has(Flag.Tfe)) writeVgpr(m, i.dst + registers, m.b.constant(0), written);
+}
+
+function store(m: Machine, i: Instruction, form: BufferForm, place: Place, part: Part): void {
+  const from = { first: i.src0, part, kind: NO_VALUE };
+  const count = bytesOf(form.what) / 4;
+  const [x, y, z, w] = Array.from({ length: count }, (_, index) => readComponent(m, from, index));
+  accessInForm(m, form, place, m.exec(), joinDwords(m, count, x, y, z, w));
 }
 
 export function formattedBuffer({ name }: Opcode): Handler {
   const components = name.length - name.lastIndexOf("_") - 1;
   const part = name.includes("_d16_hi_") ? Part.HighHalf : name.includes("_d16_") ? Part.LowHalf : Part.Whole;
-  const transfer = name.includes("_load_") ? load : store;
-  return (m, i) => transfer(m, i, texelOf(m, i, components), part);
+  const loads = name.includes("_load_");
+  return (m, i) => {
+    const place = placeOf(m, i);
+    const format = formatOfInstruction(m, i, place);
+    const conversion = { loads, coherent: loads && i.has(Flag.Glc), components, halves: part !== Part.Whole, format };
+    const form = formattedForm((keyOf(conversion) << 2) | addressingKey(place), place, conversion);
+    (loads ? load : store)(m, i, form, place, part);
+  };
 }

@@ -28,14 +28,19 @@ function runOf(b: Builder, dataFormat: Value, numberFormat: Value): Value {
   return found;
 }
 
-/** A pair that RDNA lacks is refused if it is known and some lane may use it. Otherwise it gives a reserved number. */
-export function unifiedFormat(m: Machine, dataFormat: Value, numberFormat: Value): Value {
-  const { b } = m;
+/** A pair that RDNA lacks gives a reserved number. */
+export function formatNumber(b: Builder, dataFormat: Value, numberFormat: Value): Value {
   const run = runOf(b, dataFormat, numberFormat);
   const numberFormats = masked(b, run, 0xffff);
   const number = b.add(shiftedRight(b, run, 16), b.bitCount(b.and(numberFormats, lowOnes(b, numberFormat))));
   const fallback = b.select(isZero(b, dataFormat), dataFormat, b.constant(RESERVED_FORMAT));
-  const format = b.select(bitAt(b, numberFormats, numberFormat), number, fallback);
+  return b.select(bitAt(b, numberFormats, numberFormat), number, fallback);
+}
+
+/** The same, but such a pair is refused if it is known and some lane may use it. */
+export function unifiedFormat(m: Machine, dataFormat: Value, numberFormat: Value): Value {
+  const { b } = m;
+  const format = formatNumber(b, dataFormat, numberFormat);
   if (b.constantOf(format) === RESERVED_FORMAT && !never(b, anyLaneIn(m, Operand.ExecLo))) {
     const pair = `DATA_FORMAT ${b.constantOf(dataFormat)} with NUM_FORMAT ${b.constantOf(numberFormat)}`;
     m.unsupported(`${pair} is reserved or isn't supported`);

@@ -11,7 +11,7 @@ import type { Handler, Machine } from "../machine.js";
 import type { Table } from "../meaning.js";
 import type { Refusal } from "../refusal.js";
 import { readVgpr, writeVgpr } from "../registers.js";
-import { fits } from "./bufferAccess.js";
+import { fits } from "./bufferAddress.js";
 
 /** Where an access to LDS or GDS goes, and the lanes of EXEC that may make it. */
 export interface SharePlace {

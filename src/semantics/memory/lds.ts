@@ -11,7 +11,7 @@ import { type Handler, type Machine, State } from "../machine.js";
 import type { Table } from "../meaning.js";
 import type { Support } from "../refusal.js";
 import { readVgpr, writeVgpr } from "../registers.js";
-import { fits } from "./bufferAccess.js";
+import { fits } from "./bufferAddress.js";
 import { firstActiveLane, GDS_ONLY, placeFromGdsBase, placeInGds, type SharePlace, updateCounter } from "./gds.js";
 import {
   Action,

@@ -2,9 +2,10 @@
 
 import { SCRATCH_BASE_HIGH } from "../../guest/apertures.js";
 import { RECORDS, STRIDE } from "../../guest/bufferDescriptor.js";
-import { access, Space } from "../../ir/access.js";
+import { type Access, access, bytesOf, isCoherent, Space } from "../../ir/access.js";
+import type { BufferForm, DescriptorWords } from "../../ir/bufferForms.js";
 import type { Builder } from "../../ir/builder.js";
-import { BufferWord, NO_VALUE, type Value } from "../../ir/operations.js";
+import { NO_VALUE, Op, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
@@ -14,12 +15,14 @@ import type { Handler, Machine } from "../machine.js";
 import type { Support } from "../refusal.js";
 import { readSgpr, readWord, writeSgpr, writeSgprPair } from "../registers.js";
 import { addSaturatingU, narrowU } from "../vector/saturation.js";
-import { baseHighOf, type Descriptor, fieldOf, fits, readDescriptor } from "./bufferAccess.js";
+import { accessInForm, formCache, readDescriptor } from "./bufferAccess.js";
+import { baseHighOf, fieldOf, fits } from "./bufferAddress.js";
 import { displaced } from "./flat.js";
 import {
   Action,
   dwordOf,
   dwordsIn,
+  joinDwords,
   perform,
   type Request,
   requestOf,
@@ -58,20 +61,39 @@ function pointerPlace(m: Machine, i: Instruction, unit: number): Place {
 
 const throughPointer: Locator = (m, i) => pointerPlace(m, i, 1);
 
-function sizeOf(b: Builder, descriptor: Descriptor): Value {
+function sizeOf(b: Builder, descriptor: DescriptorWords): Value {
   const stride = b.maxU(fieldOf(b, descriptor, STRIDE), b.constant(1));
   return narrowU(b, b.mul64(b.zeroExtend(stride), b.zeroExtend(fieldOf(b, descriptor, RECORDS))));
 }
 
-const throughDescriptor: Locator = (m, i) => {
-  const { b } = m;
-  const descriptor = readDescriptor(m, i.base);
+function offsetInBuffer(m: Machine, i: Instruction): Value {
   // GCN's literal counts dwords, so it can lie past the end of any buffer.
-  const offset = aligned(b, plus(b, readWord(m, i, i.soffset), Math.min(i.offset, 0xffff_ffff) | 0));
-  const low = m.bufferWord?.(BufferWord.Base, descriptor) ?? descriptor[0];
-  const base = b.pack(aligned(b, low), baseHighOf(b, descriptor, isGcn(m.shader)));
+  return aligned(m.b, plus(m.b, readWord(m, i, i.soffset), Math.min(i.offset, 0xffff_ffff) | 0));
+}
+
+function placeInBuffer(b: Builder, descriptor: DescriptorWords, gcn: boolean, offset: Value): Place {
+  const base = b.pack(aligned(b, descriptor[0]), baseHighOf(b, descriptor, gcn));
   return { address: b.add64(base, b.zeroExtend(offset)), offset, size: sizeOf(b, descriptor) };
-};
+}
+
+const throughDescriptor: Locator = (m, i) =>
+  placeInBuffer(m.b, readDescriptor(m, i.base), isGcn(m.shader), offsetInBuffer(m, i));
+
+/** A buffer's range is checked for each dword. */
+const bufferLoadForm = formCache((what: Access, gcn: boolean): BufferForm => {
+  const count = dwordsIn(bytesOf(what));
+  const dword = access(Space.Global, 4, isCoherent(what));
+  const run: BufferForm["run"] = (port, { descriptor, offset }, enabled) => {
+    const { b } = port;
+    const words: Value[] = [];
+    for (let n = 0; n < count; n++) {
+      const place = placeInBuffer(b, descriptor, gcn, n === 0 ? offset : addSaturatingU(b, offset, b.constant(4 * n)));
+      words.push(port.load(dword, b.both(enabled, fits(b, place.offset, 4, place.size)), place.address));
+    }
+    return joinDwords(port, count, words[0], words[1], words[2], words[3]);
+  };
+  return { op: Op.Load, what, reads: "nothing", run };
+});
 
 function inRange(b: Builder, { offset, size }: Place, start: number, bytes: number): Value {
   return size === NO_VALUE ? b.truth(true) : fits(b, addSaturatingU(b, offset, b.constant(start)), bytes, size);
@@ -82,15 +104,35 @@ function inFirstLane(m: Machine, condition: Value): Value {
   return m.b.both(isZero(m.b, m.laneId()), condition);
 }
 
-function load(locate: Locator, total: number): Handler {
-  // A buffer's range is checked for each dword.
-  const bytes = locate === throughDescriptor ? 4 : Math.min(total, WIDEST_LOAD);
+function writeLoaded(m: Machine, i: Instruction, start: number, data: Value, bytes: number): void {
+  for (let n = 0; n < dwordsIn(bytes); n++) writeSgpr(m, i.dst, dwordsIn(start) + n, dwordOf(m, data, bytes, n));
+}
+
+function loadThroughPointer(total: number): Handler {
+  const bytes = Math.min(total, WIDEST_LOAD);
   return (m, i) => {
-    const place = locate(m, i);
+    const { address } = throughPointer(m, i);
     const what = access(Space.Global, bytes, i.has(Flag.Glc));
     for (let start = 0; start < total; start += bytes) {
-      const data = m.load(what, inRange(m.b, place, start, bytes), displaced(m, place.address, start));
-      for (let n = 0; n < dwordsIn(bytes); n++) writeSgpr(m, i.dst, dwordsIn(start) + n, dwordOf(m, data, bytes, n));
+      writeLoaded(m, i, start, m.load(what, m.b.truth(true), displaced(m, address, start)), bytes);
+    }
+  };
+}
+
+function loadFromBuffer(total: number): Handler {
+  const bytes = Math.min(total, WIDEST_LOAD);
+  return (m, i) => {
+    const { b } = m;
+    const gcn = isGcn(m.shader);
+    const what = access(Space.Global, bytes, i.has(Flag.Glc));
+    const form = bufferLoadForm(2 * what + Number(gcn), what, gcn);
+    const descriptor = readDescriptor(m, i.base);
+    const first = offsetInBuffer(m, i);
+    const zero = b.constant(0);
+    for (let start = 0; start < total; start += bytes) {
+      const offset = start === 0 ? first : addSaturatingU(b, first, b.constant(start));
+      const place = { descriptor, offset, index: zero, soffset: zero };
+      writeLoaded(m, i, start, accessInForm(m, form, place, b.truth(true)), bytes);
     }
   };
 }
@@ -156,5 +198,6 @@ export function scalarMemory({ name }: Opcode): Support {
   if (name.startsWith("s_scratch_")) return scratch(transfer);
   const locate = name.startsWith("s_buffer_") ? throughDescriptor : throughPointer;
   if (transfer.action === Action.Atomic) return atomic(locate, transfer);
-  return transfer.action === Action.Load ? load(locate, transfer.bytes) : store(locate, transfer.bytes);
+  if (transfer.action === Action.Store) return store(locate, transfer.bytes);
+  return (locate === throughDescriptor ? loadFromBuffer : loadThroughPointer)(transfer.bytes);
 }

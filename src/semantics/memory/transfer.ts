@@ -1,4 +1,5 @@
 /** What all memory instructions share: the kind and width of an access, and the way of its data to and from VGPRs. */
+
 import {
   type Access,
   AtomicKind,
@@ -10,6 +11,7 @@ import {
   Space,
 } from "../../ir/access.js";
 import { atomicUpdate } from "../../ir/atomicUpdate.js";
+import type { MemoryPort } from "../../ir/bufferForms.js";
 import { NO_VALUE, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { Operand } from "../../isa/operand.js";
@@ -103,11 +105,11 @@ export function dwordsIn(bytes: number): number {
 }
 
 /** A word for one dword, and a tuple for more. Words past `count` are ignored. */
-export function joinDwords(m: Machine, count: number, x: Value, y: Value, z: Value, w: Value): Value {
+export function joinDwords(m: MemoryPort, count: number, x: Value, y: Value, z: Value, w: Value): Value {
   return count === 1 ? x : m.tuple(x, y, count > 2 ? z : undefined, count > 3 ? w : undefined);
 }
 
-export function dwordOf(m: Machine, data: Value, bytes: number, index: number): Value {
+export function dwordOf(m: MemoryPort, data: Value, bytes: number, index: number): Value {
   return bytes <= 4 ? data : m.element(data, index);
 }
 
@@ -141,21 +143,25 @@ export function requestOf(m: Machine, i: Instruction, transfer: Transfer): Reque
 }
 
 /** A console rounds an address down to the access's size, or to a dword if that is less. */
-function roundedDown({ b }: Machine, what: Access, address: Value): Value {
+export function roundedDown({ b }: MemoryPort, what: Access, address: Value): Value {
   return b.pack(masked(b, b.low(address), -Math.min(bytesOf(what), 4)), b.high(address));
 }
 
 /** Makes the access, and gives what it reads. */
 export function perform(m: Machine, request: Request, space: Space, enabled: Value, given: Value): Value {
+  const { action, data, extra } = request;
+  if (action === Action.Atomic && space === Space.Scratch) return updateScratch(m, request, enabled, given);
   const what = inSpace(request.what, space);
   const address = space === Space.Global && m.shader.alignment === "console" ? roundedDown(m, what, given) : given;
-  if (request.action === Action.Load) return m.load(what, enabled, address);
-  if (request.action === Action.Store) {
-    m.store(what, enabled, address, request.data);
-    return NO_VALUE;
-  }
-  if (space === Space.Scratch) return updateScratch(m, request, enabled, address);
-  return m.atomic(what, enabled, address, request.data, request.extra);
+  return move(m, { action, what, data, extra }, enabled, address);
+}
+
+/** The same, at an address that is final. */
+export function move(port: MemoryPort, { action, what, data, extra }: Request, enabled: Value, address: Value): Value {
+  if (action === Action.Load) return port.load(what, enabled, address);
+  if (action === Action.Atomic) return port.atomic(what, enabled, address, data, extra);
+  port.store(what, enabled, address, data);
+  return NO_VALUE;
 }
 
 /** No other lane sees a lane's scratch, so an atomic on it is a load and a store. */

@@ -1,0 +1,93 @@
+/** A plan's steps as they are written, each once. */
+
+import type { Access } from "../ir/access.js";
+import type { MemoryPort } from "../ir/bufferForms.js";
+import { Builder } from "../ir/builder.js";
+import { NO_VALUE, type Op, operation, Type, type Value } from "../ir/operations.js";
+import type { Step } from "./plan.js";
+
+export const NO_STEP = -1;
+
+export class Steps {
+  /** Equal descriptors have equal words however often they are loaded. */
+  readonly list: Step[] = [];
+  /** By a hash of the operands. */
+  private readonly numbers: Map<number, number[]> = new Map();
+
+  add(...step: Step): number {
+    let hash = step[0].length;
+    for (let index = 1; index < step.length; index++) hash = (Math.imul(hash, 8191) + (step[index] as number)) >> 1;
+    let candidates = this.numbers.get(hash);
+    if (candidates === undefined) {
+      candidates = [];
+      this.numbers.set(hash, candidates);
+    }
+    for (const number of candidates) if (areEqual(this.list[number], step)) return number;
+    candidates.push(this.list.length);
+    return this.list.push(step) - 1;
+  }
+}
+
+function areEqual(one: Step, other: Step): boolean {
+  for (let index = 0; index < one.length; index++) if (one[index] !== other[index]) return false;
+  return one.length === other.length;
+}
+
+export function valueOfStep(step: number): Value {
+  return (step + 1) as Value;
+}
+
+/** Writes what a buffer load means as steps. A value is a step's number plus one, so that none is `NO_VALUE`. */
+export class StepWriter extends Builder implements MemoryPort {
+  readonly b: Builder = this;
+  /** The steps of the last tuple's words. */
+  words: number[] = [];
+
+  constructor(private readonly steps: Steps) {
+    super();
+  }
+
+  constant(bits: number): Value {
+    return valueOfStep(this.steps.add("constant", bits | 0));
+  }
+
+  truth(holds: boolean): Value {
+    return this.constant(Number(holds));
+  }
+
+  constantOf(value: Value): number | undefined {
+    const [name, bits] = this.steps.list[value - 1];
+    return name === "constant" ? bits : undefined;
+  }
+
+  upperBound(value: Value): number {
+    return (this.constantOf(value) ?? -1) >>> 0;
+  }
+
+  /** Constants are folded, so that a dword is one step whichever load it is part of. */
+  apply(op: Op, ...given: (Value | undefined)[]): Value {
+    const { name, result, evaluate } = operation(op);
+    const operands = given.filter((operand): operand is Value => operand !== undefined && operand !== NO_VALUE);
+    const known = operands.map((operand) => this.constantOf(operand) as number);
+    if (evaluate && result !== Type.Wide && known.every((bits) => bits !== undefined)) {
+      return this.constant(evaluate(known[0], known[1], known[2], known[3], 0, 0, 0));
+    }
+    return valueOfStep(this.steps.add(name, ...operands.map((operand) => operand - 1)));
+  }
+
+  load(_what: Access, enabled: Value, address: Value): Value {
+    return valueOfStep(this.steps.add("load", enabled - 1, address - 1, 0));
+  }
+
+  tuple(...words: (Value | undefined)[]): Value {
+    this.words = words.flatMap((word) => (word === undefined ? [] : [word - 1]));
+    return NO_VALUE;
+  }
+
+  element(): never {
+    throw new Error("a plan only loads");
+  }
+
+  store = this.element;
+  atomic = this.element;
+}
