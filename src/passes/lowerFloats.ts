@@ -1,7 +1,8 @@
 import { Copier } from "../ir/copier.js";
 import { F32 } from "../ir/floatOperations.js";
 import type { Fn } from "../ir/fn.js";
-import { allOperations, NO_VALUE, Op, type Value } from "../ir/operations.js";
+import type { IrBuilder } from "../ir/irBuilder.js";
+import { NO_VALUE, Op, type Value } from "../ir/operations.js";
 import { type OpSet, opSet } from "../ir/valueMap.js";
 import { type FloatContext, GUEST_FLOATS, isGuestFloat, lowerFloat } from "./floats/lowerFloat.js";
 
@@ -19,6 +20,24 @@ function isChoiceOfConstants(fn: Fn, value: Value): boolean {
   return fn.op(value) === Op.Select && fn.isConstant(fn.operand(value, 1)) && fn.isConstant(fn.operand(value, 2));
 }
 
+export function lowerFloatValue(
+  b: IrBuilder,
+  op: Op,
+  x: Value,
+  y: Value,
+  z: Value,
+  w: Value,
+  context: FloatContext,
+): Value {
+  if (op !== F32.ldexp || context.level !== "fast" || !isChoiceOfConstants(b.fn, y))
+    return lowerFloat(b, op, x, y, z, w, context);
+  // LLVM scales small numbers this way around a root or a logarithm. Each arm is then one multiplication, or none.
+  const [ifTrue, ifFalse] = [b.fn.operand(y, 1), b.fn.operand(y, 2)].map((amount) =>
+    b.constantOf(amount) === 0 ? x : lowerFloat(b, op, x, amount, z, NO_VALUE, context),
+  );
+  return b.select(b.fn.operand(y, 0), ifTrue, ifFalse);
+}
+
 class FloatLowerer extends Copier {
   protected override rewritten: OpSet = FLOAT_OPS;
 
@@ -34,19 +53,6 @@ class FloatLowerer extends Copier {
     if (!isGuestFloat(op)) return this.copy(value);
     const x = this.operand(value, 0);
     const y = this.operand(value, 1);
-    const z = this.operand(value, 2);
-    if (op === F32.ldexp && this.context.level === "fast" && isChoiceOfConstants(this.b.fn, y))
-      return this.scaleByChoice(x, y, z);
-    return lowerFloat(this.b, op, x, y, z, this.operand(value, 3), this.context);
-  }
-
-  /** LLVM scales small numbers this way around a root or a logarithm. Each arm is then one multiplication, or none. */
-  private scaleByChoice(x: Value, power: Value, mode: Value): Value {
-    const { b, context } = this;
-    const arm = (index: number): Value => {
-      const amount = b.fn.operand(power, index);
-      return b.constantOf(amount) === 0 ? x : lowerFloat(b, F32.ldexp, x, amount, mode, NO_VALUE, context);
-    };
-    return b.select(b.fn.operand(power, 0), arm(1), arm(2));
+    return lowerFloatValue(this.b, op, x, y, this.operand(value, 2), this.operand(value, 3), this.context);
   }
 }

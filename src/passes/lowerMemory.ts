@@ -11,9 +11,10 @@ import type { HostMemory, Target } from "../ir/target.js";
 import { type OpSet, opSet } from "../ir/valueMap.js";
 import { findFirstAfterImages } from "./analyses/imageOrder.js";
 import { NO_WINDOW, tracePointers } from "./analyses/pointers.js";
-import { atomicOnDevice, isAligned, loadDevice, storeDevice, translate } from "./lowering/deviceMemory.js";
-import { type FloatContext, GUEST_FLOATS, isGuestFloat, lowerFloat } from "./floats/lowerFloat.js";
+import { type FloatContext, GUEST_FLOATS, isGuestFloat } from "./floats/lowerFloat.js";
+import { lowerFloatValue } from "./lowerFloats.js";
 import { accessBuffer, lowerBufferFlag, lowerDescriptor } from "./lowering/buffers.js";
+import { isAligned } from "./lowering/deviceMemory.js";
 import {
   arrayWords,
   BufferMemory,
@@ -25,8 +26,8 @@ import {
 } from "./lowering/localMemory.js";
 import { LogAccess } from "./lowering/log.js";
 import { StageLds } from "./lowering/stageLds.js";
-import { WindowAccess } from "./lowering/windows.js";
 import { accessThroughTable, moveThroughTable } from "./lowering/throughTable.js";
+import { WindowAccess } from "./lowering/windows.js";
 
 /** Workgroup memory that the module may need for itself. */
 const RESERVED_WORKGROUP_BYTES = 16;
@@ -81,7 +82,16 @@ export function lowerMemory(fn: Fn, shader: Shader, memory: HostMemory, floats: 
   return new MemoryLowerer(fn, shader, memory, floats.target, floats).run();
 }
 
-const LOWERED_OPS: OpSet = opSet([Op.Load, Op.Store, Op.Atomic, Op.Barrier, Op.Fence, Op.Descriptor, Op.BufferFlag, ...GUEST_FLOATS]);
+const LOWERED_OPS: OpSet = opSet([
+  Op.Load,
+  Op.Store,
+  Op.Atomic,
+  Op.Barrier,
+  Op.Fence,
+  Op.Descriptor,
+  Op.BufferFlag,
+  ...GUEST_FLOATS,
+]);
 
 class MemoryLowerer extends Copier {
   protected override rewritten: OpSet = LOWERED_OPS;
@@ -114,7 +124,7 @@ class MemoryLowerer extends Copier {
     if (isGuestFloat(op)) {
       const x = this.operand(value, 0);
       const y = this.operand(value, 1);
-      return lowerFloat(b, op, x, y, this.operand(value, 2), this.operand(value, 3), this.floats);
+      return lowerFloatValue(b, op, x, y, this.operand(value, 2), this.operand(value, 3), this.floats);
     }
     if (op === Op.BufferFlag) return lowerBufferFlag(b, from.immediate(value), this.operand(value, 0));
     if (op === Op.Descriptor)
