@@ -3,6 +3,9 @@ import { type CompileOptions, type CompileResult, compile } from "../compile.js"
 import type { Shader } from "../guest/shader.js";
 import { evaluatePlan, keyOfVariant } from "../resources/variant.js";
 import { DiskStore, defaultCacheFolder } from "./diskStore.js";
+import type { Input } from "./files.js";
+import type { CompileOptions as CommandOptions } from "./tasks.js";
+import { UpToDate } from "./upToDate.js";
 
 /** The kernels of a code object share its words, which may be many. */
 const hashesOfCode = new WeakMap<ArrayBufferLike, string>();
@@ -64,6 +67,10 @@ export class CompileCache {
     this.store.write(key, pack(result));
     return result;
   };
+
+  receiptFor(input: Input, bytes: Uint8Array, options: CommandOptions): UpToDate {
+    return new UpToDate(this.store, input, bytes, options);
+  }
 
   private read(key: string): CompileResult | undefined {
     const entry = this.store.read(key);

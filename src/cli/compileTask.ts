@@ -1,13 +1,14 @@
 import { join } from "node:path";
 import { linkedTo } from "../compile.js";
 import type { Contents, InputShader, LoadedShader } from "../formats/contents.js";
+import { kindOfFile } from "../formats/kinds.js";
 import { within, withPlace } from "../formats/messages.js";
 import { DEFAULT_TARGET } from "../ir/target.js";
 import { type CompiledInput, compileLoaded } from "../library/compileInput.js";
 import { checkCounts } from "../resources/counts.js";
 import type { CompileCache } from "./compileCache.js";
 import type { inspectedCompile } from "./debug/inspectedCompile.js";
-import { type Input, writeFile } from "./files.js";
+import { type Input, readFile, writeFile } from "./files.js";
 import { readContents } from "./inputFile.js";
 import { describeError, failure, type Outcome } from "./outcome.js";
 import type { CompileOptions, TaskResult } from "./tasks.js";
@@ -100,26 +101,44 @@ async function compileKernel(
   }
 }
 
-/** All of a file's shaders, or only the kernel of that name. Kernels fail one by one, and a job's shaders together. */
+/** Kernels fail one by one, and a job's shaders together. */
+async function compileAll(
+  input: Input,
+  contents: Contents,
+  only: string | undefined,
+  options: CompileOptions,
+): Promise<Outcome[]> {
+  if (contents.shaders[0].kernel === undefined) {
+    const userData = contents.job?.kind === "kernel" ? await kernelUserData() : undefined;
+    const modules = compileTogether(input.name, contents, options);
+    return modules.map((module) => writeModule(input, module, userData, options.out));
+  }
+  const outcomes: Outcome[] = [];
+  for (const shader of contents.shaders) {
+    if (only === undefined || shader.kernel === only) outcomes.push(await compileKernel(input, shader, options));
+  }
+  return outcomes;
+}
+
+/** All of a file's shaders, or only the kernel of that name. */
 export async function compileFile(
   input: Input,
   only: string | undefined,
   options: CompileOptions,
 ): Promise<TaskResult> {
-  const contents = await contentsOf(input, options);
-  if (!contents) return null;
   if (options.dumpAfter || options.disable || options.debugLines)
     inspect ??= (await import("./debug/inspectedCompile.js")).inspectedCompile;
   else if (options.cache) cache ??= new (await import("./compileCache.js")).CompileCache(options.cacheDir);
-  const outcomes: Outcome[] = [];
-  if (contents.shaders[0].kernel === undefined) {
-    const userData = contents.job?.kind === "kernel" ? await kernelUserData() : undefined;
-    return compileTogether(input.name, contents, options).map((module) =>
-      writeModule(input, module, userData, options.out),
-    );
-  }
-  for (const shader of contents.shaders) {
-    if (only === undefined || shader.kernel === only) outcomes.push(await compileKernel(input, shader, options));
-  }
+  if (only !== undefined) return compileAll(input, (await contentsOf(input, options)) as Contents, only, options);
+
+  const bytes = readFile(input.path);
+  const standsAlone = kindOfFile(input.path, bytes) !== "job" && !(options.header ?? options.fetch ?? options.link);
+  const receipt = standsAlone ? cache?.receiptFor(input, bytes, options) : undefined;
+  const recalled = receipt?.recall();
+  if (recalled) return recalled;
+  const contents = await readContents(input, options, bytes);
+  if (!contents) return null;
+  const outcomes = await compileAll(input, contents, undefined, options);
+  if (contents.dump) receipt?.remember(outcomes[0]);
   return outcomes;
 }

@@ -68,8 +68,8 @@ function describeShader({ path }: Input, contents: Contents, index: number): Sha
   }
 }
 
-async function describeFor(input: Input, flags: InputFlags): Promise<ShaderInfo[]> {
-  const contents = await readContents(input, flags);
+async function describeFor(input: Input, flags: InputFlags, bytes: Uint8Array): Promise<ShaderInfo[]> {
+  const contents = await readContents(input, flags, bytes);
   return contents?.shaders.map((_, index) => describeShader(input, contents, index)) ?? [];
 }
 
@@ -77,11 +77,11 @@ async function describeFor(input: Input, flags: InputFlags): Promise<ShaderInfo[
 export async function describeFile(input: Input, flags: InputFlags): Promise<ShaderInfo[]> {
   const bytes = readFile(input.path);
   const processors = flags.arch === undefined && isContainer(bytes) ? processorsOf(findCodeObjects(bytes)) : [];
-  if (processors.length === 0) return describeFor(input, flags);
+  if (processors.length === 0) return describeFor(input, flags, bytes);
   const all: ShaderInfo[] = [];
   for (const arch of processors) {
     const unsupported = [`${arch} is no processor that wavelift knows`];
-    if (isKnownProcessor(arch)) all.push(...(await describeFor(input, { ...flags, arch })));
+    if (isKnownProcessor(arch)) all.push(...(await describeFor(input, { ...flags, arch }, bytes)));
     else all.push({ input: input.path, ok: true, format: "a bundle's entry", arch, unsupported });
   }
   return all;

@@ -84,9 +84,12 @@ export async function overridesOf(input: Input, flags: InputFlags): Promise<Over
 }
 
 /** Undefined for a job that `--only-arch` or `--only-tag` leaves out. */
-export async function readContents(input: Input, flags: InputFlags): Promise<Contents | undefined> {
+export async function readContents(
+  input: Input,
+  flags: InputFlags,
+  bytes: Uint8Array = readFile(input.path),
+): Promise<Contents | undefined> {
   const { path } = input;
-  const bytes = readFile(path);
   const kind = kindOfFile(path, bytes);
   if (kind === "job") {
     const job = (await import("./jobFile.js")).loadSelectedJob(path, flags, bytes);

@@ -54,9 +54,13 @@ export function findCodeObjects(bytes: Uint8Array): BundleEntry[] {
 /** A program holds one bundle for each of its source files, with zeros between them. */
 function readBundles(bytes: Uint8Array): BundleEntry[] {
   const entries: BundleEntry[] = [];
+  let room = MAX_BUNDLE_BYTES;
   for (let offset = 0; isBundle(bytes.subarray(offset)); ) {
     const data = new ByteReader(bytes.subarray(offset), "the offload bundle");
-    const bundle = startsWith(data.bytes, PLAIN_MAGIC) ? readPlain(data) : readCompressed(data);
+    const isPlain = startsWith(data.bytes, PLAIN_MAGIC);
+    room -= isPlain ? 0 : compressedSizes(data).unpacked;
+    if (room < 0) throw new InputError("its offload bundles unpack to more than the limit of 2 GiB");
+    const bundle = isPlain ? readPlain(data) : readCompressed(data);
     entries.push(...bundle.entries);
     offset += bundle.size;
     while (bytes[offset] === 0) offset++;
@@ -93,7 +97,6 @@ function readCompressed(bundle: ByteReader): Bundle {
   if (bundle.u16(6) !== ZSTD) {
     throw new InputError("the offload bundle isn't compressed with zstd; unpack it with clang-offload-bundler");
   }
-  if (unpacked > MAX_BUNDLE_BYTES) throw new InputError(`the offload bundle unpacks to ${unpacked} bytes, over 2 GiB`);
   const packed = bundle.part(header, total - header, "the compressed data").bytes;
   let plain: Uint8Array;
   try {

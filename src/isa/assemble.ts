@@ -34,8 +34,10 @@ export function assembleStatements(text: string, arch: Architecture, fileName: s
 
 /** Keeps every line and column where it was. */
 function blankComments(text: string): string {
-  return text.replace(/"[^"\n]*"|\/\*[\s\S]*?\*\/|(?:;|\/\/|^[ \t\ufeff]*#).*|\ufeff/gm, (match) =>
-    match.startsWith('"') ? match : match.replace(/./g, " "),
+  const isKept = (match: string): boolean => match[0] === '"' || (match.startsWith("/*") && !match.endsWith("*/"));
+  // A comment that never ends is matched too, or each of many such would search all of the text.
+  return text.replace(/"[^"\n]*"|\/\*(?:[\s\S]*?\*\/|[\s\S]*)|(?:;|\/\/|^[ \t\ufeff]*#).*|\ufeff/gm, (match) =>
+    isKept(match) ? match : match.replace(/./g, " "),
   );
 }
 

@@ -1,5 +1,14 @@
 import { execFile } from "node:child_process";
-import { appendFileSync, cpSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
@@ -7,7 +16,7 @@ import { CompileCache } from "../../src/cli/compileCache.js";
 import { compile } from "../../src/compile.js";
 import { readInput } from "../../src/formats/input.js";
 import { DEFAULT_TARGET } from "../../src/ir/target.js";
-import { COMPUTE, code } from "../formats/dumps.js";
+import { agcHeader, COMPUTE, code } from "../formats/dumps.js";
 import { folderWith, MAIN, ROOT } from "./harness.js";
 
 const dump = (n: number) => code(`v_add_nc_u32 v0, ${n}, v0\n${COMPUTE}`, "gfx1030", 32);
@@ -21,12 +30,14 @@ const filesIn = (folder: string) =>
     .sort();
 const contentsOf = (folder: string) => filesIn(folder).map((path) => readFileSync(path, "hex"));
 
-/** The third write to the cache stops halfway, and then does `what`. */
+const modulesIn = (folder: string) => filesIn(folder).filter((path) => readFileSync(path).includes("entryPoint"));
+
+/** The fifth write to the cache, after two modules and their receipts, stops halfway, and then does `what`. */
 const interruption = (what: string) => `
   const fs = require("fs"), write = fs.writeFileSync;
   let writes = 0;
   fs.writeFileSync = (path, data, ...rest) => {
-    if (!/^cache/.test(path) || ++writes < 3) return write(path, data, ...rest);
+    if (!/^cache/.test(path) || ++writes < 5) return write(path, data, ...rest);
     write(path, data.subarray(0, 100));
     ${what};
   };
@@ -68,7 +79,7 @@ test("damaged entries are compiled again and mended", () => {
       .lines()
       .filter(({ cached }) => cached).length;
   expect(hits("first")).toBe(0);
-  const [empty, cut, flipped, swapped, whole] = filesIn(path("cache"));
+  const [empty, cut, flipped, swapped, whole] = modulesIn(path("cache"));
   writeFileSync(empty, "");
   writeFileSync(cut, readFileSync(cut).subarray(0, 200));
   writeFileSync(
@@ -78,6 +89,25 @@ test("damaged entries are compiled again and mended", () => {
   cpSync(whole, swapped);
   expect([hits("second"), hits("third")]).toEqual([1, 5]);
   for (const out of ["second", "third"]) expect(contentsOf(path(out))).toEqual(contentsOf(path("first")));
+});
+
+test("a rerun passes over a dump only while it, the options and its output are as they were", () => {
+  const { wavelift, path } = folderWith(dumps(5));
+  const passedOver = (options = "") =>
+    wavelift(`${COMPILE} ${options}`)
+      .lines()
+      .map(({ micros }) => micros === 0);
+  passedOver();
+  const before = contentsOf(path("out"));
+  writeFileSync(path("out/1.compute.spv"), readFileSync(path("out/0.compute.spv")));
+  rmSync(path("out/2.compute.json"));
+  expect(passedOver()).toEqual([true, false, false, true, true]);
+  expect(contentsOf(path("out"))).toEqual(before);
+  writeFileSync(path("d/3.bin"), dump(9));
+  writeFileSync(path("d/4.agc"), agcHeader(0, [[0x207, 16]]));
+  expect(passedOver()).toEqual([true, true, true, false, false]);
+  expect(passedOver("--lanes wave")).not.toContain(true);
+  expect(passedOver()).not.toContain(true);
 });
 
 test("a kill loses only the entry that was being written, and a full disk fails nothing", () => {
@@ -92,7 +122,7 @@ test("a kill loses only the entry that was being written, and a full disk fails 
   expect(stderr).toBe(
     "wavelift: can't write to the cache in cache: no space left on device; going on without\n6 compiled, 0 failed\n",
   );
-  expect(filesIn(path("cache")).filter((file) => !file.includes("partial"))).toHaveLength(4);
+  expect(modulesIn(path("cache"))).toHaveLength(4);
 });
 
 test("two writers share a cache and an output folder, and another build shares no entry", async () => {

@@ -160,6 +160,7 @@ test.each<[string, () => Uint8Array | string, RegExp]>([
   ["a.s", () => ".zero 0x1000000\n".repeat(1000), /^a.s:\d:1: the code is over the limit of 16 MiB/],
   ["a.log", () => `s_nop 0 ; bf800000\n${"(then repeated 999999 times)\n".repeat(1000)}`, /over the limit of 16 MiB/],
   ["a.s", () => `.long ${"(".repeat(100_000)}`, /nested too deeply/],
+  ["a.hipfb", () => compressed(new Uint8Array(8)).fill(1, 20, 21), /more than the limit of 2 GiB/],
   ["a.json", () => "[".repeat(100_000), /^line 1, column 65: JSON may be nested at most 64 deep/],
   ["a.json", () => '{"arch": "a",\n"arch": "b"}', /^line 2, column 1: the key "arch" is given twice/],
   ["a.json", () => regions(5, 2 ** 30), /at most 4 GiB in all/],
