@@ -31,6 +31,8 @@ export interface Target {
   readonly shiftsToPack: boolean;
   /** Clipping can turn a `NoPerspective` varying into NaNs, so the module passes it times w, with perspective. */
   readonly losesLinearVaryings: boolean;
+  /** A memory barrier of device scope waits like a workgroup's. Its memory is coherent, so the module uses subgroup scope. */
+  readonly fencesWait: boolean;
   /** A helper pixel reads zeros from buffers, so the covered pixels of its quad load for it. */
   readonly helpersLoadZeros: boolean;
 }
@@ -54,6 +56,7 @@ export const DEFAULT_TARGET: Target = {
   losesLoopValues: false,
   shiftsToPack: false,
   losesLinearVaryings: false,
+  fencesWait: false,
   helpersLoadZeros: false,
 };
 

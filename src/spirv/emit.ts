@@ -21,13 +21,13 @@ import { bodyOf } from "../ir/routineBodies.js";
 import { intTable } from "../ir/sideTables.js";
 import type { FloatLevel, HostMemory, Target } from "../ir/target.js";
 import { Arithmetic } from "./arithmetic.js";
-import { SpvOp, StorageClass } from "./constants.js";
+import { Scope, SpvOp, StorageClass } from "./constants.js";
 import { DebugLines, type SourceFile } from "./debugLines.js";
 import { Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
 import { Globals } from "./globals.js";
 import { Images } from "./images.js";
 import { chooseKinds, parameterKind, plainKind, resultKind } from "./kinds.js";
-import { findEscapingValues, throughMemory } from "./loopValues.js";
+import { findEscapingValues, hasLoop, throughMemory } from "./loopValues.js";
 import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
 import { Kind, Module } from "./module.js";
 import { Rendezvous } from "./rendezvous.js";
@@ -78,7 +78,8 @@ class Shared {
   ) {
     this.functions = new Functions(m);
     this.globals = new Globals(m, memory);
-    this.memory = new Memory(m, this.globals, this.functions, (id) => this.routine(id));
+    const coherence = target.fencesWait && m.stage === "compute" ? Scope.Subgroup : Scope.Device;
+    this.memory = new Memory(m, this.globals, this.functions, (id) => this.routine(id), coherence);
     this.reports = new Reports(m, this.globals, this.functions, this.memory);
   }
 
@@ -127,6 +128,7 @@ class FunctionEmitter {
     this.values = new Values(m, fn, kinds, shared.target.shiftsToPack);
     this.arithmetic = new Arithmetic(m, fn, this.values);
     const mayLoseValues = shared.target.losesLoopValues && m.stage !== "compute" && !fn.contains(Op.SubgroupAny);
+    if (routine === undefined) shared.reports.keepsInMemory = mayLoseValues && hasLoop(fn);
     this.escaping = mayLoseValues ? findEscapingValues(fn, this.live) : undefined;
     this.labels = intTable(fn.graph.size);
     for (let block = ENTRY; block < fn.graph.size; block++) this.labels[block] = m.newId();

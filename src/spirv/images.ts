@@ -197,7 +197,7 @@ export class Images {
   private storage(value: Value, action: Action): () => Id {
     const { fn, m, values } = this;
     const at = this.vector("uint", action.coordinates);
-    const scope = m.constant(Scope.Device);
+    const scope = m.constant(this.memory.coherence);
     if (fn.op(value) === Op.Load) {
       const visible = ImageOperands.NonPrivateTexel | ImageOperands.MakeTexelVisible;
       return () => m.op(SpvOp.ImageRead, m.type(Kind.U32x4), this.image(action), at, visible, scope);

@@ -17,6 +17,10 @@ import type { Id } from "./words.js";
 
 const ARRAY_LENGTH = 2;
 
+export function hasLoop({ structure }: Fn): boolean {
+  return structure?.loopMerge.some((merge) => merge !== NO_BLOCK) ?? false;
+}
+
 /** Marks the values that are used after the loop construct that makes them. */
 export function findEscapingValues(fn: Fn, live: Uint8Array): Uint8Array {
   const { graph, structure } = fn;
@@ -41,16 +45,24 @@ export function findEscapingValues(fn: Fn, live: Uint8Array): Uint8Array {
   return escapes;
 }
 
-export function throughMemory(m: Module, globals: Globals, id: Id, kind: Kind): Id {
-  const array = m.variable(StorageClass.Private, m.sharedType(SpvOp.TypeArray, m.type(kind), m.constant(ARRAY_LENGTH)));
+/** A variable that the driver can't turn into a value. It starts as zero. */
+export function opaqueCell(m: Module, kind: Kind): Id {
+  const type = m.sharedType(SpvOp.TypeArray, m.type(kind), m.constant(ARRAY_LENGTH));
+  return m.variable(
+    StorageClass.Private,
+    type,
+    m.once(`empty cell ${kind}`, () => m.global(SpvOp.ConstantNull, type)),
+  );
+}
+
+export function placeInCell(m: Module, globals: Globals, cell: Id, kind: Kind, writes: boolean): Id {
   const version = globals.launchWord(LaunchWord.TableVersion);
-  const place = (shift: number): Id =>
-    globals.element(
-      StorageClass.Private,
-      kind,
-      array,
-      m.op(SpvOp.ShiftRightLogical, m.type(Kind.U32), version, m.constant(shift)),
-    );
-  m.code.add(SpvOp.Store, place(30), id);
-  return m.op(SpvOp.Load, m.type(kind), place(31));
+  const zero = m.op(SpvOp.ShiftRightLogical, m.type(Kind.U32), version, m.constant(writes ? 30 : 31));
+  return globals.element(StorageClass.Private, kind, cell, zero);
+}
+
+export function throughMemory(m: Module, globals: Globals, id: Id, kind: Kind): Id {
+  const cell = opaqueCell(m, kind);
+  m.code.add(SpvOp.Store, placeInCell(m, globals, cell, kind, true), id);
+  return m.op(SpvOp.Load, m.type(kind), placeInCell(m, globals, cell, kind, false));
 }

@@ -70,6 +70,8 @@ export class Memory {
     private readonly globals: Globals,
     private readonly functions: Functions,
     private readonly routine: (id: number) => Id,
+    /** Where stores are made available and visible. */
+    readonly coherence: Scope,
   ) {}
 
   load(what: Access, address: Id): Id {
@@ -87,7 +89,7 @@ export class Memory {
           pointer,
           flags | MemoryAccess.Volatile | MemoryAccess.MakePointerVisible,
           alignment,
-          m.constant(Scope.Device),
+          m.constant(this.coherence),
         )
       : m.op(SpvOp.Load, m.type(kind), pointer, flags, alignment);
     return bytesOf(what) < 4 ? m.op(SpvOp.UConvert, m.type(Kind.U32), loaded) : loaded;
@@ -149,11 +151,9 @@ export class Memory {
 
   fence(order: number): void {
     const { m } = this;
-    m.code.add(
-      SpvOp.MemoryBarrier,
-      m.constant(FENCE_SCOPES[(order & ~SKIPS_IMAGES) as FenceScope]),
-      this.semantics(order),
-    );
+    const scope =
+      this.coherence === Scope.Device ? FENCE_SCOPES[(order & ~SKIPS_IMAGES) as FenceScope] : this.coherence;
+    m.code.add(SpvOp.MemoryBarrier, m.constant(scope), this.semantics(order));
   }
 
   /** Whether a compare-and-swap failed. A helper pixel's has no effect and an undefined result, so it would never stop. */

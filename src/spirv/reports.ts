@@ -9,11 +9,15 @@ import { LaunchWord, ReportWord } from "./bindings.js";
 import { Scope, SpvOp, StorageClass } from "./constants.js";
 import type { Functions } from "./functions.js";
 import type { Globals } from "./globals.js";
+import { opaqueCell, placeInCell } from "./loopValues.js";
 import type { Memory } from "./memory.js";
 import { Kind, type Module } from "./module.js";
 import type { Id } from "./words.js";
 
 export class Reports {
+  /** For a host that may lose what a loop leaves in a variable. */
+  keepsInMemory = false;
+
   constructor(
     private readonly m: Module,
     private readonly globals: Globals,
@@ -28,7 +32,7 @@ export class Reports {
     const isFirst = m.op(SpvOp.IEqual, m.type(Kind.Bool), this.word(earlier, ReportWord.Kind), m.constant(0));
     const replaces = m.op(SpvOp.LogicalAnd, m.type(Kind.Bool), condition, isFirst);
     const report = m.op(SpvOp.CompositeConstruct, type, m.constant(kind), pc, detail);
-    m.code.add(SpvOp.Store, this.pending(), m.op(SpvOp.Select, type, replaces, report, earlier));
+    m.code.add(SpvOp.Store, this.pending(true), m.op(SpvOp.Select, type, replaces, report, earlier));
   }
 
   /**
@@ -48,7 +52,7 @@ export class Reports {
     const earlier = m.op(SpvOp.Load, m.type(Kind.U32x4), this.pending());
     m.code.add(
       SpvOp.Store,
-      this.pending(),
+      this.pending(true),
       m.op(SpvOp.Select, m.type(Kind.U32x4), wasCut, m.zero(Kind.U32x4), earlier),
     );
     this.trap(TrapKind.CutLoop, wasCut, m.constant(0), m.zero(Kind.U32x2));
@@ -75,8 +79,12 @@ export class Reports {
     });
   }
 
-  private pending(): Id {
+  private pending(writes: boolean = false): Id {
     const { m } = this;
+    if (this.keepsInMemory) {
+      const array = m.once("pending report", () => opaqueCell(m, Kind.U32x4));
+      return placeInCell(m, this.globals, array, Kind.U32x4, writes);
+    }
     return m.once("pending report", () => m.variable(StorageClass.Private, m.type(Kind.U32x4), m.zero(Kind.U32x4)));
   }
 

@@ -81,6 +81,7 @@ function findTarget({ features, limits, subgroups, specialValues, type }: Adapte
     cutsLoops: !found(Finding.WholeLoops),
     // Whether this shows depends on the driver's optimiser, so the other mark of an old lavapipe stands in for a probe.
     losesLoopValues: !found(Finding.WholeLoops),
+    fencesWait: !found(Finding.WholeLoops),
     helpersLoadZeros: !found(Finding.WholeLoops),
     losesLinearVaryings: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
     // Seen in lavapipe 26. A crash can't be probed for.

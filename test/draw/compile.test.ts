@@ -102,7 +102,7 @@ describe.each([32, 64])("waves of %i", (wave) => {
     expect(draw({ wave, ps, pixel: POSITION, vertices, memory }).picture).toBe(".... .7.. .... ....");
   });
 
-  test("a waterfall loop ends beside a quad that holds no pixel", () => {
+  test("quads leave a waterfall loop apart, beside one that holds no pixel", () => {
     const ps = `
       s_mov_${bits} s${wave === 32 ? "8" : "[8:9]"}, ${exec}
     next:
@@ -110,7 +110,11 @@ describe.each([32, 64])("waves of %i", (wave) => {
       s_mov_${bits} ${saved}, ${exec}
       v_cmpx_eq_u32 s6, v0
       s_cbranch_execz others
-      v_add_f32 v2, s6, 0.5
+      s_bfe_u32 s7, s6, 0x30017
+      s_lshl_b32 s7, s7, 2
+      s_load_dword s7, s[0:1], s7
+      v_mov_b32 v2, s7
+      v_add_f32 v2, s6, v2
       s_andn2_${bits} ${saved}, ${saved}, ${exec}
       s_cbranch_scc0 done
     others:
@@ -119,8 +123,9 @@ describe.each([32, 64])("waves of %i", (wave) => {
     done:
       s_mov_${bits} ${exec}, s${wave === 32 ? "8" : "[8:9]"}
       exp mrt0 v2, off, off, off done vm`;
-    const vertices = [at(0, 0), at(0, 2.5), at(2.5, 0)];
-    expect(draw({ wave, ps, pixel: POSITION, vertices }).picture).toBe("12.. 1... .... ....");
+    const vertices = [at(0, 0), at(0, 3.5), at(3.5, 0)];
+    const memory = [{ name: "table", f32: new Array(8).fill(0.5) }];
+    expect(draw({ wave, ps, pixel: POSITION, vertices, memory }).picture).toBe("123. 12.. 1... ....");
   });
 
   test("pixels leave a loop apart", () => {

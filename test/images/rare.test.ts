@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { range } from "../semantics/cases.js";
 import { BACKENDS, runProgram } from "../support/program.js";
-import { bits, bytesOf, Format, floats, type Image, LINEAR, runImage } from "./support.js";
+import { bits, bytesOf, Format, floats, type Image, imageWords, LINEAR, runImage, TEXELS } from "./support.js";
 
 const T = "s[16:23]";
 const TS = "s[16:23], s[24:27]";
@@ -125,4 +125,26 @@ test("in wave mode, each of an invocation's lanes has its own coordinates", () =
   const lanes = range(32).map((lane) => [31 - lane, 0, lane]);
   runImage(`image_store v6, v[4:5], ${T} dmask:1 dim:2D`, { image, backend: "vulkan", lanes: "wave" }, lanes);
   expect(image.texels).toEqual(Uint32Array.from(range(32)).reverse());
+});
+
+test.each([
+  "buffer_gl0_inv",
+  "buffer_load_dword v2, off, s[4:7], s30 glc",
+  `image_store v0, v[4:5], ${T} dmask:1 dim:SQ_RSRC_IMG_2D`,
+])("a wave that repeats %s more often than another still gets to its end", (access) => {
+  const text = `s_load_dwordx8 ${T}, s[0:1], 0
+    v_readfirstlane_b32 s30, v0
+    again:
+    ${access}
+    v_add_nc_u32 v1, 1, v1
+    v_and_or_b32 v1, v2, s12, v1
+    s_sub_u32 s30, s30, 4
+    s_cbranch_scc0 again
+    v_lshlrev_b32 v0, 2, v0
+    global_store_dword v0, v1, s[2:3]`;
+  const texels = new Uint8Array(4);
+  const input = [...imageWords({ size: [1], texels }), 0, 0, 0];
+  const regions = [{ name: "texels", address: TEXELS, bytes: texels }];
+  const results = runProgram(text, { backend: "vulkan", workgroupSize: 64, input, regions });
+  expect([results[0], results[63]]).toEqual([1, 9]);
 });
