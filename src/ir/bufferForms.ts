@@ -6,7 +6,7 @@
 import type { Access } from "./access.js";
 import type { Builder } from "./builder.js";
 import type { Fn } from "./fn.js";
-import type { Op, Value } from "./operations.js";
+import { NO_VALUE, type Op, type Value } from "./operations.js";
 
 export type DescriptorWords = readonly [Value, Value, Value, Value];
 
@@ -25,6 +25,8 @@ export interface MemoryPort {
   load(what: Access, enabled: Value, address: Value): Value;
   store(what: Access, enabled: Value, address: Value, data: Value): void;
   atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value;
+  /** A port that keeps track of V#s takes accesses through them as a whole. */
+  accessBuffer?(form: BufferForm, place: BufferPlace, enabled: Value, data: Value, extra: Value): Value;
   tuple(x: Value, y: Value, z?: Value, w?: Value): Value;
   element(tuple: Value, index: number): Value;
 }
@@ -54,6 +56,19 @@ export function defineBufferForm(form: BufferForm): BufferForm {
   const { op, reads, run } = form;
   const what = (form.what | ((forms.length + 1) << FORM_SHIFT)) as Access;
   return forms[forms.push({ op, what, reads, run }) - 1];
+}
+
+export function accessInForm(
+  port: MemoryPort,
+  form: BufferForm,
+  place: BufferPlace,
+  enabled: Value,
+  data: Value = NO_VALUE,
+  extra: Value = NO_VALUE,
+): Value {
+  return port.accessBuffer
+    ? port.accessBuffer(form, place, enabled, data, extra)
+    : form.run(port, place, enabled, data, extra);
 }
 
 /** Of an access to guest memory. */

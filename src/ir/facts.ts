@@ -3,7 +3,7 @@
 import { bytesOf, Space, spaceOf } from "./access.js";
 import type { Fn } from "./fn.js";
 import { differsByLane, InputKind, inputKindOf } from "./inputs.js";
-import { Op, Type, type Value } from "./operations.js";
+import { Op, operation, Type, type Value } from "./operations.js";
 
 /** Every bit at or below the highest one. */
 function fillDown(bits: number): number {
@@ -139,6 +139,6 @@ function onesOfPhi(fn: Fn, phi: Value): number {
 
 export function deriveFacts(fn: Fn, value: Value): void {
   const op = fn.op(value);
-  if (op >= Op.FirstDefined) fn.setFacts(value, hasUniformOperands(fn, value), -1);
+  if (op >= Op.FirstDefined) fn.setFacts(value, hasUniformOperands(fn, value), operation(op).ones ?? -1);
   else fn.setFacts(value, isUniform(fn, value, op), possibleOnes(fn, value, op));
 }

@@ -89,7 +89,7 @@ function register(
     operands: Array.from(sources, (letter) => (letter === "f" ? from.type : Type.Word)),
     result: result === "f" ? to.type : result === "w" ? Type.Word : Type.Bool,
     evaluate,
-    commutative: false,
+    ones: result === "f" && to.width === 16 ? 0xffff : -1,
   });
   guestFloats[op] = { op, kind, from, to, signature, modeOperand: sources.indexOf("m"), definition };
   return op;

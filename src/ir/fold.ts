@@ -54,6 +54,11 @@ function foldShift(b: IrBuilder, op: Op, x: Value, amount: number): Value {
   if ((amount & 31) !== amount) return b.apply(op, x, b.constant(amount & 31));
   if (op === Op.Sar) return ones >= 0 ? b.shr(x, b.constant(amount)) : NO_VALUE;
   if ((op === Op.Shl ? ones << amount : ones >>> amount) === 0) return b.constant(0);
+  // Reading back the upper half of a register that was merged from two.
+  for (let side = 0; side < 2 && op === Op.Shr && b.fn.op(x) === Op.Or; side++) {
+    if (b.fn.possibleOnes(b.fn.operand(x, side)) >>> amount === 0)
+      return b.shr(b.fn.operand(x, 1 - side), b.constant(amount));
+  }
   if (op === Op.Shr && constantRight(b, x, Op.Shl) === amount) {
     return b.and(b.fn.operand(x, 0), b.constant(-1 >>> amount));
   }
@@ -195,7 +200,10 @@ export function fold(b: IrBuilder, op: Op, x: Value, y: Value, z: Value): Value 
       return fn.operand(x, fn.operand(x, 0) === y ? 1 : 0);
     case Op.And:
     case Op.Or:
+      return foldBallots(b, op, x, y);
     case Op.Xor:
+      // Compilers swap two registers with three of these.
+      if (hasOperand(b, y, op, x)) return fn.operand(y, fn.operand(y, 0) === x ? 1 : 0);
       return foldBallots(b, op, x, y);
     case Op.Not:
       if (fn.op(x) === Op.Ballot) return b.ballot(b.invert(fn.operand(x, 0)), fn.immediate(x));

@@ -202,6 +202,11 @@ export class Graph {
     return count > 0 && this.predecessor(block, count - 1) >= block;
   }
 
+  hasCycle(): boolean {
+    for (let edge = 0; edge < this.pairs.length; edge++) if (this.pairs[edge] >>> 0 <= edge >> 1) return true;
+    return false;
+  }
+
   dominator(block: Block): Block {
     return this.dominators[block] as Block;
   }

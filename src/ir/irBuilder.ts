@@ -85,8 +85,14 @@ export class IrBuilder extends Builder implements HostBuilder {
   }
 
   /** For any number of arguments. Those that a value has no room for go in a bundle. */
-  invokeWith(routine: Routine, given: readonly Value[]): Value {
-    return this.invoke(ALWAYS, routine, given[0], given[1], given.length > 3 ? bundle(this, given.slice(2)) : given[2]);
+  invokeWith(routine: Routine, given: readonly Value[], condition: Value = ALWAYS): Value {
+    return this.invoke(
+      condition,
+      routine,
+      given[0],
+      given[1],
+      given.length > 3 ? bundle(this, given.slice(2)) : given[2],
+    );
   }
 
   trap(kind: TrapKind, condition: Value, pc: Value, detail: Value): void {

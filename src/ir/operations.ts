@@ -136,6 +136,8 @@ export interface Operation {
   /** Every operation that is a function of its operands alone has one. */
   readonly evaluate?: Evaluator;
   readonly commutative?: boolean;
+  /** The bits that the result may have. All, if absent. */
+  readonly ones?: number;
 }
 
 /** No operation's number reaches this. */
@@ -154,7 +156,8 @@ export function allOperations(): readonly Operation[] {
 
 /** Adds a pure operation of at most four operands, of which only the first three may be wide. */
 export function defineOperation(row: Operation): Op {
-  operations[nextDefined] = row;
+  const { name, operands, result, evaluate, commutative = false, ones = -1 } = row;
+  operations[nextDefined] = { name, operands, result, evaluate, commutative, ones };
   return nextDefined++;
 }
 
@@ -165,11 +168,11 @@ const Wide: Type = Type.Wide;
 const Tuple: Type = Type.Tuple;
 
 function row(op: Op, name: string, operands?: Type[], result?: Type, evaluate?: Evaluator): void {
-  operations[op] = { name, operands, result, evaluate, commutative: false };
+  operations[op] = { name, operands, result, evaluate, commutative: false, ones: -1 };
 }
 
 function commutative(op: Op, name: string, operand: Type, result: Type, evaluate: Evaluator): void {
-  operations[op] = { name, operands: [operand, operand], result, evaluate, commutative: true };
+  operations[op] = { name, operands: [operand, operand], result, evaluate, commutative: true, ones: -1 };
 }
 
 function wide(low: number, high: number): number {

@@ -47,8 +47,8 @@ export function lift(shader: Shader, nggVertices: number = shader.wave, instrume
   if (flow.problems.length > 0) throw refusal(shader, flow.problems, refusalsIn(shader, flow.blocks));
   const { pieces, successors } = findPieces(shader, flow);
   const { graph, nodeOf } = orderGraph(successors);
-  const blocks = Array.from(nodeOf, (node) => pieces[node]);
-  const carried = writtenInLoops(graph, blocks);
+  const blocks = [...nodeOf].map((node) => pieces[node]);
+  const carried = writtenInLoops(graph, blocks, shader);
 
   for (let attempt = 0; ; attempt++) {
     const lifter = new Lifter(shader, graph, carried, nggVertices, instrument);
@@ -77,7 +77,9 @@ function refusalsIn(shader: Shader, blocks: readonly { start: number; end: numbe
 }
 
 /** For each block that closes a cycle, the registers that the cycle may change. */
-function writtenInLoops(graph: Graph, blocks: readonly Piece[]): RegisterSet[] {
+function writtenInLoops(graph: Graph, blocks: readonly Piece[], shader: Shader): RegisterSet[] {
+  const instruction = new Instruction();
+  if (!graph.hasCycle()) return [];
   const loops = new Loops(graph);
   const written: RegisterSet[] = [];
   const anywhere = new RegisterSet();
@@ -88,8 +90,10 @@ function writtenInLoops(graph: Graph, blocks: readonly Piece[]): RegisterSet[] {
     const loop = loops.of(block);
     const set = loops.reducible ? written[loop] : anywhere;
     if (set === undefined) continue;
-    const piece = blocks[block];
-    if (piece.written) set.addAll(piece.written);
+    const { start, end } = blocks[block];
+    for (let pc = start; pc < end && decode(shader.code.words, pc, shader, instruction); pc += instruction.size) {
+      set.addDestinations(instruction, shader.wave);
+    }
     if (loops.isHeader(block) && loops.around(loop) !== NO_BLOCK) written[loops.around(loop)].addAll(set);
   }
   return written;

@@ -8,7 +8,6 @@ import { decode } from "../isa/decode.js";
 import { Instruction } from "../isa/instruction.js";
 import { expandCalls } from "./calls.js";
 import { mergeTails } from "./mergeTails.js";
-import { RegisterSet } from "./registers.js";
 
 export const enum PieceKind {
   /** Sets the registers up. */
@@ -27,8 +26,6 @@ export interface Piece {
   readonly kind: PieceKind;
   readonly start: number;
   readonly end: number;
-  /** The registers that the instructions' fields name as destinations. */
-  readonly written?: RegisterSet;
 }
 
 export interface Pieces {
@@ -39,20 +36,28 @@ export interface Pieces {
 
 const EXIT = 1;
 
+/** `s_barrier` on every processor, without its unused immediate. */
+const BARRIER = 0xbf8a;
+
+function lastBarrierWord(words: Int32Array, { start, end }: CodeBlock): number {
+  for (let index = (end >> 2) - 1; index >= start >> 2; index--) if (words[index] >>> 16 === BARRIER) return index;
+  return -1;
+}
+
 /** Cuts a block after each barrier, which is where waves that disagree about barriers have to pause. */
 function piecesOf(block: CodeBlock, shader: Shader, instruction: Instruction): Piece[] {
+  const { words } = shader.code;
   const pieces: Piece[] = [];
-  let written = new RegisterSet();
   let start = block.start;
-  for (let pc = start; pc < block.end && decode(shader.code.words, pc, shader, instruction); ) {
+  // Decoding is only to tell a barrier from a literal with its bits.
+  const end = 4 * (lastBarrierWord(words, block) + 1);
+  for (let pc = start; pc < end && decode(words, pc, shader, instruction); ) {
     pc += instruction.size;
-    written.addDestinations(instruction, shader.wave);
     if (instruction.opcode.name !== "s_barrier") continue;
-    pieces.push({ kind: PieceKind.Code, start, end: pc, written });
-    written = new RegisterSet();
+    pieces.push({ kind: PieceKind.Code, start, end: pc });
     start = pc;
   }
-  pieces.push({ kind: PieceKind.Code, start, end: block.end, written });
+  pieces.push({ kind: PieceKind.Code, start, end: block.end });
   return pieces;
 }
 

@@ -15,6 +15,7 @@ import { type FloatContext, GUEST_FLOATS, isGuestFloat } from "./floats/lowerFlo
 import { lowerFloatValue } from "./lowerFloats.js";
 import { accessBuffer, lowerBufferFlag, lowerDescriptor } from "./lowering/buffers.js";
 import { isAligned } from "./lowering/deviceMemory.js";
+import { moveLds } from "./lowering/ldsRoutines.js";
 import {
   arrayWords,
   BufferMemory,
@@ -165,6 +166,9 @@ class MemoryLowerer extends Copier {
       return accessThroughTable(b, given, b.constant(b.pc), unalignedAccess);
     }
     if (op === Op.Atomic) return this.lds().atomic(what, enabled, address, data, extra);
+    if (spaceOf(what) === Space.Lds && this.memory.workgroupWords > 0 && this.shader.ldsBytes > 0) {
+      return moveLds(b, { op, what, enabled, address, data, extra }, this.shader.ldsBytes);
+    }
     const local = spaceOf(what) === Space.Lds ? this.lds() : this.scratch(op === Op.Load ? data : extra);
     if (op === Op.Load) return local.load(what, enabled, address);
     local.store(what, enabled, address, data);

@@ -14,6 +14,7 @@ const MAX_LOOP_DEPTH = 24;
  */
 export function makeReducible(fn: Fn): Fn | undefined {
   const { graph } = fn;
+  if (!graph.hasCycle()) return undefined;
   const loops = new Loops(graph);
   if (loops.reducible && loops.deepest <= MAX_LOOP_DEPTH) return undefined;
 

@@ -3,13 +3,13 @@ import type { Size3, Stage } from "../guest/shader.js";
 import { FenceScope, Space, spaceOf } from "../ir/access.js";
 import { TRUE } from "../ir/bdd.js";
 import { Copier } from "../ir/copier.js";
-import { type Fn, isMemoryAccess } from "../ir/fn.js";
+import { type Fn, isMemoryAccess, NEVER } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
 import { InputKind, inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
-import { liveValues } from "../ir/liveness.js";
+import { copyOfLiveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { intTable } from "../ir/sideTables.js";
-import { ALL_OPS, type OpSet } from "../ir/valueMap.js";
+import { type OpSet, opSet, WANTED } from "../ir/valueMap.js";
 import { findHazards, GlobalOrder } from "./analyses/hazards.js";
 import { analysesOf } from "./analyses/laneAnalyses.js";
 import type { Predicates } from "./analyses/predicates.js";
@@ -57,12 +57,17 @@ export function stageLayout(stage: "vertex" | "pixel", wave: number): WaveLayout
  * Every branch is on a scalar, so the subgroup never diverges, and reads across lanes find all of them there.
  */
 export function mapToSubgroups(fn: Fn, layout: WaveLayout, cutsLoops: boolean): Fn {
-  return new SubgroupMapper(fn, liveValues(fn), layout, cutsLoops).run();
+  return new SubgroupMapper(fn, copyOfLiveValues(fn), layout, cutsLoops).run();
 }
 
-/** A phi's key is `value * slots + slot`. */
+const LANE_OPS: OpSet = opSet([
+  ...[Op.Input, Op.Ballot, Op.LaneBit, Op.Any, Op.ReadLane, Op.ReadFirstLane, Op.WriteLane, Op.QuadAny, Op.Shuffle],
+  ...[Op.LoopMask, Op.Tuple, Op.Load, Op.Store, Op.Atomic, Op.Barrier, Op.Export],
+]);
+
+/** A value's first slot is in `mapped`. A phi's key is `value * slots + slot`. */
 class SubgroupMapper extends Copier {
-  protected override rewritten: OpSet = ALL_OPS;
+  protected override rewritten: OpSet = LANE_OPS;
 
   private readonly copies: Int32Array;
   private readonly hazards: ReadonlySet<Value>;
@@ -91,6 +96,12 @@ class SubgroupMapper extends Copier {
     const isCompute = layout.stage === "compute";
     this.slotLoops = isCompute ? findSlotLoops(from, live, this.hazards, layout.slots, cutsLoops) : new Map();
     this.predicates = isCompute ? undefined : analysesOf(from).predicates;
+    for (let value = 0 as Value; value < from.size && layout.slots > 1; value++) {
+      if (live[value] && !from.isUniform(value)) live[value] = WANTED;
+    }
+    for (const [start, { end }] of this.slotLoops) {
+      for (let value = start; value < end; value++) if (live[value]) live[value] = WANTED;
+    }
   }
 
   protected override enter(): void {
@@ -119,7 +130,7 @@ class SubgroupMapper extends Copier {
   }
 
   protected override definePhi(key: number, value: Value): void {
-    this.copies[key] = value;
+    this.setCopy(Math.floor(key / this.layout.slots) as Value, key % this.layout.slots, value);
     this.assume(value, false, this.from.possibleOnes(Math.floor(key / this.layout.slots) as Value));
   }
 
@@ -132,13 +143,18 @@ class SubgroupMapper extends Copier {
   }
 
   protected override rewrite(value: Value): Value {
-    if (value < this.copiedUpTo) return NO_VALUE;
+    if (value < this.copiedUpTo) return this.mapped[value] as Value;
     const scope = this.layout.stage === "compute" ? FenceScope.Wave : FenceScope.Device;
     if (this.hazards.has(value)) this.b.make(Op.Fence, Type.Void, scope);
     const loop = this.slotLoops.get(value);
     if (loop === undefined) this.unroll(value);
     else this.roll(value, loop);
-    return NO_VALUE;
+    return this.mapped[value] as Value;
+  }
+
+  private setCopy(value: Value, slot: number, copy: Value): void {
+    if (slot === 0) this.mapped[value] = copy;
+    else this.copies[value * this.layout.slots + slot] = copy;
   }
 
   private isScalar(value: Value): boolean {
@@ -149,7 +165,7 @@ class SubgroupMapper extends Copier {
   private unroll(value: Value): void {
     const { slots } = this.layout;
     const count = this.isScalar(value) ? 1 : slots;
-    for (this.slot = 0; this.slot < count; this.slot++) this.copies[value * slots + this.slot] = this.forSlot(value);
+    for (this.slot = 0; this.slot < count; this.slot++) this.setCopy(value, this.slot, this.forSlot(value));
     this.slot = 0;
   }
 
@@ -175,7 +191,7 @@ class SubgroupMapper extends Copier {
           b.make(Op.LoadVariable, type, variable),
         );
         b.make(Op.StoreVariable, Type.Void, variable, caught);
-        this.copies[result * slots + slot] = caught;
+        this.setCopy(result, slot, caught);
       }
     }
     b.make(Op.EndRepeat, Type.Void, slots, trip.slot);
@@ -194,9 +210,8 @@ class SubgroupMapper extends Copier {
   }
 
   private inLane(value: Value, slot: number): Value {
-    if (this.from.isConstant(value)) return super.map(value);
-    if (slot > 0 && this.holdsOnlyInThreads(value)) return this.b.truth(false);
-    return this.copies[value * this.layout.slots + (this.from.isUniform(value) ? 0 : slot)] as Value;
+    if (slot === 0 || this.from.isUniform(value)) return super.map(value);
+    return this.holdsOnlyInThreads(value) ? NEVER : (this.copies[value * this.layout.slots + slot] as Value);
   }
 
   private holdsOnlyInThreads(value: Value): boolean {
@@ -217,7 +232,7 @@ class SubgroupMapper extends Copier {
       case Op.QuadAny:
         return this.group.any(b, this.operand(value, 0));
       case Op.Export:
-        return this.slot === 0 ? this.copy(value) : NO_VALUE;
+        return this.slot === 0 ? this.refold(value) : NO_VALUE;
       case Op.LaneBit:
         return this.laneBit(this.operand(value, 0), this.operand(value, 1));
       case Op.ReadLane:
@@ -231,14 +246,14 @@ class SubgroupMapper extends Copier {
       case Op.Load:
       case Op.Store:
       case Op.Atomic:
-        return this.isScalar(value) ? this.copy(value) : this.access(value);
+        return this.isScalar(value) ? this.refold(value) : this.access(value);
       case Op.Tuple:
       case Op.LoopMask:
         return NO_VALUE;
       case Op.Barrier:
-        return this.layout.waves > 1 ? this.copy(value) : b.make(Op.Fence, Type.Void, FenceScope.Wave);
+        return this.layout.waves > 1 ? this.refold(value) : b.make(Op.Fence, Type.Void, FenceScope.Wave);
       default:
-        return this.copy(value);
+        return this.refold(value);
     }
   }
 
@@ -284,8 +299,8 @@ class SubgroupMapper extends Copier {
     const { b, from } = this;
     const { waves, workgroupSize, carriers } = this.layout;
     const kind = inputKindOf(from.immediate(value));
-    if (kind < InputKind.WaveIndex) return this.copy(value);
-    if (isStageInput(kind)) return this.slot === 0 ? this.copy(value) : b.zero(from.type(value));
+    if (kind < InputKind.WaveIndex) return this.refold(value);
+    if (isStageInput(kind)) return this.slot === 0 ? this.refold(value) : b.zero(from.type(value));
     if (kind === InputKind.LaneId) return this.lane();
     const wave =
       waves > 1 ? b.and(b.input(InputKind.SubgroupId), b.constant(-1 >>> Math.clz32(waves - 1))) : b.constant(0);

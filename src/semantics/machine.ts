@@ -1,7 +1,7 @@
 import type { Shader } from "../guest/shader.js";
 import type { Output, Term } from "../guest/stages.js";
 import type { Access, FenceScope, TrapKind } from "../ir/access.js";
-import type { BufferForm, BufferPlace, DescriptorWords } from "../ir/bufferForms.js";
+import type { DescriptorWords, MemoryPort } from "../ir/bufferForms.js";
 import type { Builder } from "../ir/builder.js";
 import type { Value } from "../ir/operations.js";
 import type { Instruction } from "../isa/instruction.js";
@@ -24,7 +24,7 @@ export const enum State {
  * A wave, as an instruction sees it. The lifter's emits IR, and the interpreter's acts at once.
  * A value holds one result for each lane; a scalar is a value that is the same in all of them.
  */
-export interface Machine {
+export interface Machine extends MemoryPort {
   readonly b: Builder;
   readonly shader: Shader;
 
@@ -65,9 +65,7 @@ export interface Machine {
   store(what: Access, enabled: Value, address: Value, data: Value): void;
   /** Gives the old value, or zero where not enabled. Eight-byte atomics take and give wide values. */
   atomic(what: Access, enabled: Value, address: Value, data: Value, extra: Value): Value;
-  /** A machine that keeps track of V#s takes accesses through them as a whole, and is asked for their flags. */
-  accessBuffer?(form: BufferForm, place: BufferPlace, enabled: Value, data: Value, extra: Value): Value;
-  /** Whether word 3 has any of the bits of `mask`. */
+  /** Whether word 3 of a V# has any of the bits of `mask`, for a machine that keeps track of those. */
   bufferFlag?(descriptor: DescriptorWords, mask: number): Value;
   /** Says that the host must map GDS, and perhaps launch in order, for a machine that keeps track of that. */
   useGds?(inOrder: boolean): void;

@@ -51,21 +51,22 @@ export function withComponents(kind: Kind, floats: boolean): Kind {
   return floats ? kind + (Kind.F32x2 - Kind.U32x2) : kind - (Kind.F32x2 - Kind.U32x2);
 }
 
-const FEATURES: ReadonlyMap<Capability, string> = new Map([
-  [Capability.Int64, "shaderInt64"],
-  [Capability.Float64, "shaderFloat64"],
-  [Capability.Int64Atomics, "shaderBufferInt64Atomics"],
-  [Capability.StorageBuffer8BitAccess, "storageBuffer8BitAccess"],
-  [Capability.StorageBuffer16BitAccess, "storageBuffer16BitAccess"],
-  [Capability.VulkanMemoryModel, "vulkanMemoryModel"],
-  [Capability.VulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"],
+/** Sorted by name. */
+const FEATURES: readonly (readonly [Capability, string])[] = [
   [Capability.PhysicalStorageBufferAddresses, "bufferDeviceAddress"],
   [Capability.SampledCubeArray, "imageCubeArray"],
+  [Capability.SampleRateShading, "sampleRateShading"],
+  [Capability.Int64Atomics, "shaderBufferInt64Atomics"],
   [Capability.ClipDistance, "shaderClipDistance"],
   [Capability.CullDistance, "shaderCullDistance"],
-  [Capability.SampleRateShading, "sampleRateShading"],
   [Capability.DemoteToHelperInvocation, "shaderDemoteToHelperInvocation"],
-]);
+  [Capability.Float64, "shaderFloat64"],
+  [Capability.Int64, "shaderInt64"],
+  [Capability.StorageBuffer16BitAccess, "storageBuffer16BitAccess"],
+  [Capability.StorageBuffer8BitAccess, "storageBuffer8BitAccess"],
+  [Capability.VulkanMemoryModel, "vulkanMemoryModel"],
+  [Capability.VulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"],
+];
 
 const EXECUTION_MODELS: Readonly<Record<Stage | "geometry", ExecutionModel>> = {
   compute: ExecutionModel.GLCompute,
@@ -90,6 +91,8 @@ export class Module {
   private readonly kinds: Int32Array = intTable(Kind.Void + 1);
   private readonly constants: Map<number, Id>[] = [];
   private readonly pointers: Map<number, Id> = new Map();
+  /** Where in `globals` each shared type and constant stands, by its hash. */
+  private readonly declared: Map<number, number> = new Map();
   private readonly composites: Map<string, Id> = new Map();
   private readonly executionModes: number[][] = [];
   private nextId: Id = 1;
@@ -122,7 +125,7 @@ export class Module {
 
   /** The Vulkan features that the capabilities so far call for. */
   features(): string[] {
-    return [...this.capabilities].flatMap((capability) => FEATURES.get(capability) ?? []).sort();
+    return FEATURES.filter(([capability]) => this.capabilities.has(capability)).map(([, feature]) => feature);
   }
 
   decorate(target: Id, decoration: Decoration, literal?: number): void {
@@ -146,7 +149,28 @@ export class Module {
   }
 
   sharedType(opcode: SpvOp, ...operands: number[]): Id {
-    return this.once(`${opcode} ${operands}`, () => this.newType(opcode, ...operands));
+    return this.shared(opcode, undefined, operands);
+  }
+
+  /** A type, or with `type` a constant, that is declared only once. Few have the same hash, so they are compared. */
+  private shared(opcode: SpvOp, type: Id | undefined, operands: readonly number[]): Id {
+    const { globals } = this;
+    let hash = opcode + 31 * (type ?? 0);
+    for (const operand of operands) hash = (Math.imul(hash, 8191) + operand) >> 1;
+    const idOffset = type === undefined ? 1 : 2;
+    for (; ; hash++) {
+      const at = this.declared.get(hash);
+      if (at === undefined) break;
+      const isSame =
+        globals.data[at] === (((idOffset + 1 + operands.length) << 16) | opcode) &&
+        (type === undefined || globals.data[at + 1] === type);
+      if (isSame && operands.every((operand, index) => globals.data[at + idOffset + 1 + index] === (operand | 0)))
+        return globals.data[at + idOffset];
+    }
+    const id = this.newId();
+    this.declared.set(hash, globals.length);
+    globals.list(opcode, type === undefined ? [id, ...operands] : [type, id, ...operands]);
+    return id;
   }
 
   pointerTo(storage: StorageClass, type: Id): Id {
@@ -254,11 +278,7 @@ export class Module {
 
   /** A constant of any type. */
   global(opcode: SpvOp, type: Id, ...operands: number[]): Id {
-    return this.once(`${opcode} ${type} ${operands}`, () => {
-      const id = this.newId();
-      this.globals.list(opcode, [type, id, ...operands]);
-      return id;
-    });
+    return this.shared(opcode, type, operands);
   }
 
   /** Gives what `declare` gave the first time that the key was asked for. */

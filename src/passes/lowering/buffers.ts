@@ -3,6 +3,7 @@
 import { type Access, bytesOf } from "../../ir/access.js";
 import {
   type BufferForm,
+  type BufferPlace,
   type DescriptorWords,
   KnownFlags,
   type MemoryPort,
@@ -55,15 +56,25 @@ function wordsOf(b: IrBuilder, descriptor: Value, flags: number): DescriptorWord
   return [base, b.or(b.field(stride, 0, 31), swizzle), records, b.constant(flags)];
 }
 
-function portFor(b: IrBuilder, pc: Value, { level, target }: FloatContext): MemoryPort {
+/** What a routine's body works with. */
+interface Call {
+  readonly descriptor: Value;
+  readonly flags: number;
+  readonly pc: Value;
+}
+
+function portFor(b: IrBuilder, call: Call, { level, target }: FloatContext): MemoryPort {
+  // The formats' conversions approximate nothing.
+  const context = { level, target, approximate: (): void => {} };
   const perform = (op: Op, what: Access, enabled: Value, address: Value, data = NO_VALUE, extra = NO_VALUE): Value =>
-    accessThroughTable(b, { op, what, enabled, address, data, extra }, pc, target.unalignedAccess);
+    accessThroughTable(b, { op, what, enabled, address, data, extra }, call.pc, target.unalignedAccess);
   return {
-    // The formats' conversions approximate nothing.
-    b: new FloatLoweringBuilder(b, { level, target, approximate: () => {} }),
+    b: new FloatLoweringBuilder(b, context),
     load: (...operands) => perform(Op.Load, ...operands),
     store: (...operands) => perform(Op.Store, ...operands),
     atomic: (...operands) => perform(Op.Atomic, ...operands),
+    accessBuffer: (form, place, enabled, data, extra) =>
+      callRoutine(b, form, call, place, enabled, data, extra, context),
     tuple: (x, y, z, w) => b.tuple(x, y, z, w),
     element: (tuple, index) => b.element(tuple, index),
   };
@@ -84,7 +95,7 @@ function defineAccess(form: BufferForm, traits: number, flags: number, context: 
     const enabled = take(Trait.Masked, ALWAYS);
     const index = take(Trait.Indexed, ZERO);
     const place = { descriptor: wordsOf(b, descriptor, flags), offset, index, soffset: take(Trait.Displaced, ZERO) };
-    const port = portFor(b, pc, context);
+    const port = portFor(b, { descriptor, flags, pc }, context);
     return form.run(port, place, enabled, rest[0] ?? NO_VALUE, rest[1] ?? NO_VALUE);
   };
   return defineRoutine("accessBuffer", parameters, op === Op.Store ? Type.Void : type, body, bytesOf(what) >> 2);
@@ -101,22 +112,48 @@ function routineFor(form: BufferForm, traits: number, flags: number, context: Fl
   return routine;
 }
 
-export function accessBuffer(b: IrBuilder, form: BufferForm, access: GuestAccess, context: FloatContext): Value {
-  const { enabled, address: place, data, extra } = access;
-  const { fn } = b;
-  const descriptor = fn.operand(place, PlaceOperand.Descriptor);
-  const index = fn.operand(place, PlaceOperand.Index);
-  const soffset = fn.operand(place, PlaceOperand.Soffset);
-  const given = [descriptor, fn.operand(place, PlaceOperand.Offset), b.constant(b.pc)];
+function callRoutine(
+  b: IrBuilder,
+  form: BufferForm,
+  call: Call,
+  { offset, index, soffset }: Omit<BufferPlace, "descriptor">,
+  enabled: Value,
+  data: Value,
+  extra: Value,
+  context: FloatContext,
+): Value {
+  const given = [call.descriptor, offset, call.pc];
   let traits = context.target.unalignedAccess ? Trait.HostIsUnaligned : 0;
-  const pass = (trait: number, value: Value): void => {
-    traits |= trait;
-    given.push(value);
-  };
-  if (enabled !== ALWAYS) pass(Trait.Masked, enabled);
-  if (index !== ZERO) pass(Trait.Indexed, index);
-  if (soffset !== ZERO) pass(Trait.Displaced | (fn.type(soffset) === Type.Wide ? Trait.WidelyDisplaced : 0), soffset);
+  if (enabled !== ALWAYS) {
+    traits |= Trait.Masked;
+    given.push(enabled);
+  }
+  if (index !== ZERO) {
+    traits |= Trait.Indexed;
+    given.push(index);
+  }
+  if (soffset !== ZERO) {
+    traits |= Trait.Displaced | (b.fn.type(soffset) === Type.Wide ? Trait.WidelyDisplaced : 0);
+    given.push(soffset);
+  }
   if (data !== NO_VALUE) given.push(data);
   if (extra !== NO_VALUE) given.push(extra);
-  return b.invokeWith(routineFor(form, traits, fn.immediate(descriptor), context), given);
+  return b.invokeWith(routineFor(form, traits, call.flags, context), given);
+}
+
+export function accessBuffer(
+  b: IrBuilder,
+  form: BufferForm,
+  { enabled, address, data, extra }: GuestAccess,
+  context: FloatContext,
+): Value {
+  const { fn } = b;
+  const descriptor = fn.operand(address, PlaceOperand.Descriptor);
+  const place = {
+    offset: fn.operand(address, PlaceOperand.Offset),
+    index: fn.operand(address, PlaceOperand.Index),
+    soffset: fn.operand(address, PlaceOperand.Soffset),
+  };
+  const call = { descriptor, flags: fn.immediate(descriptor), pc: b.constant(b.pc) };
+  return callRoutine(b, form, call, place, enabled, data, extra, context);
 }

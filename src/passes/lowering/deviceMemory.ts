@@ -23,8 +23,11 @@ export function byAccess(define: (what: Access) => Routine): (what: Access) => R
 }
 
 /** Follows the address table that `spirv/bindings.ts` describes. */
-function translation(bytes: number, fallback: InputKind): Routine {
-  return defineRoutine(`translate${bytes}`, [Type.Bool, Type.Wide, Type.Word], Type.Wide, (b, enabled, address, pc) => {
+const TRANSLATE: Routine = defineRoutine(
+  "translate",
+  [Type.Bool, Type.Wide, Type.Word, Type.Word, Type.Bool],
+  Type.Wide,
+  (b, enabled, address, pc, bytes, writes) => {
     const low = b.low(address);
     const directory = b.load(TABLE_ROW, b.truth(true), b.field(b.high(address), 0, 16));
     const page = b.minU(b.shr(b.sub(low, b.element(directory, 0)), b.element(directory, 1)), b.element(directory, 3));
@@ -35,24 +38,28 @@ function translation(bytes: number, fallback: InputKind): Routine {
     );
     const offset = b.sub(low, b.element(span, 0));
     const size = b.element(span, 1);
-    const inside = b.both(b.ltU(offset, size), b.leU(b.constant(bytes), b.sub(size, offset)));
+    const inside = b.both(b.ltU(offset, size), b.leU(bytes, b.sub(size, offset)));
     b.trap(TrapKind.StrayAddress, b.both(enabled, b.invert(inside)), pc, address);
     const pointer = b.add64(b.pack(b.element(span, 2), b.element(span, 3)), b.zeroExtend(offset));
-    return b.select(b.both(enabled, inside), pointer, hostAddress(b, fallback));
-  });
-}
+    const fallback = b.select(writes, hostAddress(b, InputKind.Sink), hostAddress(b, InputKind.ZeroPage));
+    return b.select(b.both(enabled, inside), pointer, fallback);
+  },
+);
 
-const translationForReading = byAccess((what) => translation(bytesOf(what), InputKind.ZeroPage));
-const translationForWriting = byAccess((what) => translation(bytesOf(what), InputKind.Sink));
-
-/** The device address of guest memory, or of zeros or the sink where the lane isn't enabled or the address is stray. */
-export function translate(b: IrBuilder, bytes: number, writes: boolean, enabled: Value, address: Value): Value {
-  return b.invoke(b.truth(true), translator(bytes, writes), enabled, address, b.constant(b.pc));
-}
-
-/** The routine behind `translate`, which takes `enabled`, the address and the pc to report. */
-export function translator(bytes: number, writes: boolean): Routine {
-  return (writes ? translationForWriting : translationForReading)(access(Space.Global, bytes));
+/**
+ * The device address of guest memory, or of zeros or the sink where the lane isn't enabled or the address is stray.
+ * `pc` is what a stray one reports. It is only computed where `condition` holds.
+ */
+export function translate(
+  b: IrBuilder,
+  bytes: number,
+  writes: boolean,
+  enabled: Value,
+  address: Value,
+  pc: Value = b.constant(b.pc),
+  condition: Value = b.truth(true),
+): Value {
+  return b.invokeWith(TRANSLATE, [enabled, address, pc, b.constant(bytes), b.truth(writes)], condition);
 }
 
 function advanced(b: IrBuilder, pointer: Value, bytes: number): Value {

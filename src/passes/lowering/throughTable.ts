@@ -1,11 +1,11 @@
 /** Accesses to guest memory that nothing is known about. */
 
 import { type Access, bytesOf, inSpace, Space } from "../../ir/access.js";
-import { ALWAYS, ZERO } from "../../ir/fn.js";
+import { ALWAYS, NEVER, ZERO } from "../../ir/fn.js";
 import type { IrBuilder } from "../../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { defineRoutine, type Routine } from "../../ir/routine.js";
-import { atomicOnDevice, dataType, isAligned, loadDevice, storeDevice, translator } from "./deviceMemory.js";
+import { atomicOnDevice, dataType, isAligned, loadDevice, storeDevice, translate } from "./deviceMemory.js";
 
 export interface GuestAccess {
   readonly op: Op;
@@ -19,9 +19,10 @@ export interface GuestAccess {
 /** Translates the address and makes the access, in place. `pc` is what a stray one reports. */
 export function accessThroughTable(b: IrBuilder, given: GuestAccess, pc: Value, hostIsUnaligned: boolean): Value {
   const { op, what, enabled, address, data, extra } = given;
-  if (b.constantOf(enabled) === 0)
-    return b.make(op, op === Op.Store ? Type.Void : op === Op.Load ? dataType(what) : b.fn.type(data), what, enabled);
-  const pointer = b.invoke(ALWAYS, translator(bytesOf(what), op !== Op.Load), enabled, address, pc);
+  // The builder folds an access that is never made.
+  if (enabled === NEVER)
+    return op === Op.Load ? b.load(what, NEVER, address) : op === Op.Atomic ? b.zero(b.fn.type(data)) : NO_VALUE;
+  const pointer = translate(b, bytesOf(what), op !== Op.Load, enabled, address, pc);
   if (op === Op.Atomic) return atomicOnDevice(b, what, pointer, data, extra);
   const direct = hostIsUnaligned || isAligned(b, address, bytesOf(what));
   if (op === Op.Load) return loadDevice(b, what, pointer, direct);

@@ -12,19 +12,14 @@ import { InputKind } from "../../ir/inputs.js";
 import type { IrBuilder } from "../../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { defineRoutine, type Routine } from "../../ir/routine.js";
-import { atomicOnDevice, byAccess, dataType, loadDevice, storeDevice, translator } from "./deviceMemory.js";
+import { atomicOnDevice, byAccess, dataType, loadDevice, storeDevice, translate } from "./deviceMemory.js";
 import { offsetFrom } from "./wideSums.js";
 
 /** Each of these is indexed by whether the host can make the access in one piece, wherever it lies. */
 const LOADS_THROUGH_TABLE = [false, true].map((direct) =>
   byAccess((what): Routine => {
     const body = (b: IrBuilder, address: Value, pc: Value): Value =>
-      loadDevice(
-        b,
-        what,
-        b.invoke(b.truth(true), translator(bytesOf(what), false), b.truth(true), address, pc),
-        direct,
-      );
+      loadDevice(b, what, translate(b, bytesOf(what), false, b.truth(true), address, pc), direct);
     return defineRoutine("loadThroughTable", [Type.Wide, Type.Word], dataType(what), body, bytesOf(what) >> 2);
   }),
 );
@@ -32,13 +27,7 @@ const LOADS_THROUGH_TABLE = [false, true].map((direct) =>
 const STORES_THROUGH_TABLE = [false, true].map((direct) =>
   byAccess((what): Routine => {
     const body = (b: IrBuilder, address: Value, pc: Value, data: Value): Value => {
-      storeDevice(
-        b,
-        what,
-        b.invoke(b.truth(true), translator(bytesOf(what), true), b.truth(true), address, pc),
-        data,
-        direct,
-      );
+      storeDevice(b, what, translate(b, bytesOf(what), true, b.truth(true), address, pc), data, direct);
       return NO_VALUE;
     };
     const parameters = [Type.Wide, Type.Word, dataType(what)];
@@ -150,13 +139,7 @@ export class WindowAccess {
 
   private atomic(data: Value, extra: Value): Value {
     const { b, what, inside } = this;
-    const otherwise = b.invoke(
-      b.invert(inside),
-      translator(bytesOf(what), true),
-      this.enabled,
-      this.address,
-      b.constant(b.pc),
-    );
+    const otherwise = translate(b, bytesOf(what), true, this.enabled, this.address, b.constant(b.pc), b.invert(inside));
     return atomicOnDevice(b, what, b.select(inside, this.pointer, otherwise), data, extra);
   }
 }

@@ -3,14 +3,8 @@
 import { SCRATCH_DESCRIPTOR } from "../../guest/apertures.js";
 import { ADD_LANE_ID, INDEX_STRIDE, STRIDE, SWIZZLE_ENABLE, TYPE } from "../../guest/bufferDescriptor.js";
 import type { DescriptorField } from "../../guest/descriptorField.js";
-import { access, bytesOf, isCoherent, Space } from "../../ir/access.js";
-import {
-  type BufferForm,
-  type BufferPlace,
-  type DescriptorWords,
-  defineBufferForm,
-  type MemoryPort,
-} from "../../ir/bufferForms.js";
+import { type Access, access, bytesOf, isCoherent, Space } from "../../ir/access.js";
+import { accessInForm, type BufferForm, type DescriptorWords, defineBufferForm } from "../../ir/bufferForms.js";
 import type { Builder } from "../../ir/builder.js";
 import { NO_VALUE, Op, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
@@ -69,17 +63,6 @@ export function writtenLanes(m: Machine, { descriptor }: Place): Value {
   return m.b.both(m.exec(), m.b.invert(hasFlag(m, descriptor, TYPE)));
 }
 
-export function accessInForm(
-  m: Machine,
-  form: BufferForm,
-  place: BufferPlace,
-  enabled: Value,
-  data: Value = NO_VALUE,
-  extra: Value = NO_VALUE,
-): Value {
-  return m.accessBuffer ? m.accessBuffer(form, place, enabled, data, extra) : form.run(m, place, enabled, data, extra);
-}
-
 /** Gives the form for a key, and defines it the first time. */
 export function formCache<Arguments extends unknown[]>(
   define: (...given: Arguments) => BufferForm,
@@ -100,38 +83,37 @@ export function addressingKey({ gcn, addr64 }: Addressing): number {
   return (gcn ? 1 : 0) | (addr64 ? 2 : 0);
 }
 
-const plainForm = formCache(({ gcn, addr64 }: Addressing, { action, what }: Request, rounds: boolean): BufferForm => {
-  /** Makes an access that is checked as a whole, and lies in one piece. */
-  function accessPiece(port: MemoryPort, place: Place, enabled: Value, request: Request): Value {
-    const { b } = port;
-    const address = addressOf(b, place);
-    const inside = b.both(enabled, inRange(b, place, b.constant(bytesOf(request.what) - 1)));
-    return move(port, request, inside, rounds ? roundedDown(port, request.what, address) : address);
-  }
+const plainForms = formCache(
+  ({ gcn, addr64 }: Addressing, action: Action, what: Access, rounds: boolean): BufferForm => {
+    const count = action === Action.Atomic ? 1 : dwordsIn(bytesOf(what));
+    const dword =
+      count > 1 ? plainForm({ gcn, addr64 }, action, access(Space.Global, 4, isCoherent(what)), rounds) : undefined;
+    const run: BufferForm["run"] = (port, given, wanted, data, extra) => {
+      const { b } = port;
+      const place = placeIn({ gcn, addr64 }, given);
+      if (dword === undefined || staysInOnePiece(b, place)) {
+        const address = addressOf(b, place);
+        const enabled = b.both(b.both(wanted, isBound(b, place)), inRange(b, place, b.constant(bytesOf(what) - 1)));
+        return move(port, { action, what, data, extra }, enabled, rounds ? roundedDown(port, what, address) : address);
+      }
+      const words: Value[] = [];
+      for (let n = 0; n < count; n++) {
+        const word = action === Action.Store ? port.element(data, n) : NO_VALUE;
+        words.push(accessInForm(port, dword, advanced(b, place, 4 * n), wanted, word));
+      }
+      return action === Action.Load ? joinDwords(port, count, words[0], words[1], words[2], words[3]) : NO_VALUE;
+    };
+    return { op: OPS[action], what, reads: "addressing", run };
+  },
+);
 
-  const count = dwordsIn(bytesOf(what));
-  const dword = access(Space.Global, 4, isCoherent(what));
-  const run: BufferForm["run"] = (port, given, wanted, data, extra) => {
-    const { b } = port;
-    const place = placeIn({ gcn, addr64 }, given);
-    const enabled = b.both(wanted, isBound(b, place));
-    if (count === 1 || action === Action.Atomic || staysInOnePiece(b, place)) {
-      return accessPiece(port, place, enabled, { action, what, data, extra });
-    }
-    const words: Value[] = [];
-    for (let n = 0; n < count; n++) {
-      const piece = { action, what: dword, data: action === Action.Store ? port.element(data, n) : NO_VALUE, extra };
-      words.push(accessPiece(port, advanced(b, place, 4 * n), enabled, piece));
-    }
-    return action === Action.Load ? joinDwords(port, count, words[0], words[1], words[2], words[3]) : NO_VALUE;
-  };
-  return { op: OPS[action], what, reads: "addressing", run };
-});
+function plainForm(addressing: Addressing, action: Action, what: Access, rounds: boolean): BufferForm {
+  const key = (what << 5) | (action << 3) | (rounds ? 4 : 0) | addressingKey(addressing);
+  return plainForms(key, addressing, action, what, rounds);
+}
 
-function accessGuestMemory(m: Machine, place: Place, enabled: Value, request: Request): Value {
-  const rounds = m.shader.alignment === "console";
-  const key = (request.what << 5) | (request.action << 3) | (rounds ? 4 : 0) | addressingKey(place);
-  return accessInForm(m, plainForm(key, place, request, rounds), place, enabled, request.data, request.extra);
+function accessGuestMemory(m: Machine, place: Place, enabled: Value, { action, what, data, extra }: Request): Value {
+  return accessInForm(m, plainForm(place, action, what, m.shader.alignment === "console"), place, enabled, data, extra);
 }
 
 function isKernelScratch(b: Builder, descriptor: DescriptorWords): Value {

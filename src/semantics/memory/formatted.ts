@@ -5,6 +5,7 @@ import { DST_SEL, Selector } from "../../guest/descriptorField.js";
 import { GCN_BUFFER_FIELDS } from "../../guest/gcnDescriptors.js";
 import { access, bytesOf, Space } from "../../ir/access.js";
 import type { BufferForm, MemoryPort } from "../../ir/bufferForms.js";
+import { accessInForm } from "../../ir/bufferForms.js";
 import type { Builder } from "../../ir/builder.js";
 import { NO_VALUE, Op, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
@@ -12,7 +13,7 @@ import { Encoding, type Opcode } from "../../isa/opcode.js";
 import { isNonzero, isZero, masked, never, plus, shiftedRight } from "../bits.js";
 import type { Handler, Machine } from "../machine.js";
 import { writeVgpr } from "../registers.js";
-import { accessInForm, addressingKey, formCache, placeOf, writtenLanes } from "./bufferAccess.js";
+import { addressingKey, formCache, placeOf, writtenLanes } from "./bufferAccess.js";
 import {
   type Addressing,
   addressOf,

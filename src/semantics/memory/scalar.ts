@@ -4,6 +4,7 @@ import { SCRATCH_BASE_HIGH } from "../../guest/apertures.js";
 import { RECORDS, STRIDE } from "../../guest/bufferDescriptor.js";
 import { type Access, access, bytesOf, isCoherent, Space } from "../../ir/access.js";
 import type { BufferForm, DescriptorWords } from "../../ir/bufferForms.js";
+import { accessInForm } from "../../ir/bufferForms.js";
 import type { Builder } from "../../ir/builder.js";
 import { NO_VALUE, Op, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
@@ -15,7 +16,7 @@ import type { Handler, Machine } from "../machine.js";
 import type { Support } from "../refusal.js";
 import { readSgpr, readWord, writeSgpr, writeSgprPair } from "../registers.js";
 import { addSaturatingU, narrowU } from "../vector/saturation.js";
-import { accessInForm, formCache, readDescriptor } from "./bufferAccess.js";
+import { formCache, readDescriptor } from "./bufferAccess.js";
 import { baseHighOf, fieldOf, fits } from "./bufferAddress.js";
 import { displaced } from "./flat.js";
 import {
@@ -80,20 +81,28 @@ const throughDescriptor: Locator = (m, i) =>
   placeInBuffer(m.b, readDescriptor(m, i.base), isGcn(m.shader), offsetInBuffer(m, i));
 
 /** A buffer's range is checked for each dword. */
-const bufferLoadForm = formCache((what: Access, gcn: boolean): BufferForm => {
+const bufferLoadForms = formCache((what: Access, gcn: boolean): BufferForm => {
   const count = dwordsIn(bytesOf(what));
-  const dword = access(Space.Global, 4, isCoherent(what));
-  const run: BufferForm["run"] = (port, { descriptor, offset }, enabled) => {
+  const dword = count > 1 ? bufferLoadForm(access(Space.Global, 4, isCoherent(what)), gcn) : undefined;
+  const run: BufferForm["run"] = (port, { descriptor, offset, index, soffset }, enabled) => {
     const { b } = port;
+    if (dword === undefined) {
+      const place = placeInBuffer(b, descriptor, gcn, aligned(b, offset));
+      return port.load(what, b.both(enabled, fits(b, place.offset, 4, place.size)), place.address);
+    }
     const words: Value[] = [];
     for (let n = 0; n < count; n++) {
-      const place = placeInBuffer(b, descriptor, gcn, n === 0 ? offset : addSaturatingU(b, offset, b.constant(4 * n)));
-      words.push(port.load(dword, b.both(enabled, fits(b, place.offset, 4, place.size)), place.address));
+      const further = n === 0 ? offset : addSaturatingU(b, offset, b.constant(4 * n));
+      words.push(accessInForm(port, dword, { descriptor, offset: further, index, soffset }, enabled));
     }
     return joinDwords(port, count, words[0], words[1], words[2], words[3]);
   };
   return { op: Op.Load, what, reads: "nothing", run };
 });
+
+function bufferLoadForm(what: Access, gcn: boolean): BufferForm {
+  return bufferLoadForms(2 * what + Number(gcn), what, gcn);
+}
 
 function inRange(b: Builder, { offset, size }: Place, start: number, bytes: number): Value {
   return size === NO_VALUE ? b.truth(true) : fits(b, addSaturatingU(b, offset, b.constant(start)), bytes, size);
@@ -125,7 +134,7 @@ function loadFromBuffer(total: number): Handler {
     const { b } = m;
     const gcn = isGcn(m.shader);
     const what = access(Space.Global, bytes, i.has(Flag.Glc));
-    const form = bufferLoadForm(2 * what + Number(gcn), what, gcn);
+    const form = bufferLoadForm(what, gcn);
     const descriptor = readDescriptor(m, i.base);
     const first = offsetInBuffer(m, i);
     const zero = b.constant(0);
