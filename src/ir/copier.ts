@@ -71,7 +71,7 @@ export class Copier {
   private readonly shape: Shape;
   /** The operations that `rewrite` must see. It also sees `WANTED` values, and may see any other. */
   protected rewritten: OpSet = NO_OPS;
-  private readonly values: ValueMap;
+  protected readonly values: ValueMap;
 
   // The phis to make, grouped by the copy's blocks. A pass names each by a key of its own choice.
   private readonly phiKeys: number[] = [];

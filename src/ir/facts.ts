@@ -12,10 +12,16 @@ function fillDown(bits: number): number {
 
 /** Every bit at or above the lowest one. */
 export function fillUp(bits: number): number {
-  return bits | -bits;
+  return bits | (0 - bits);
 }
 
-function atMost(bound: number): number {
+/** These two stay in signed integers, which the JavaScript engine needn't box. */
+function upToSum(x: number, y: number): number {
+  return (x | y) < 0 || ((x + y) | 0) < 0 ? -1 : fillDown((x + y) | 0);
+}
+
+function upToProduct(x: number, y: number): number {
+  const bound = (x >>> 0) * (y >>> 0);
   return bound > 0xffff_ffff ? -1 : fillDown(bound | 0);
 }
 
@@ -55,73 +61,63 @@ function onesOfInput(fn: Fn, kind: InputKind): number {
   return kind === InputKind.ThreadId || kind === InputKind.HostLocalId || kind === InputKind.HostLocalIndex ? 1023 : -1;
 }
 
-function onesOfBinary(fn: Fn, value: Value, op: Op): number {
-  const right = fn.operand(value, 1);
-  const x = fn.possibleOnes(fn.operand(value, 0));
+/** For the operations from `Add` to `Select`, given their operands. For a wide value, this describes the low word. */
+export function onesOfArithmetic(fn: Fn, op: Op, left: Value, right: Value, third: Value): number {
+  const x = fn.possibleOnes(left);
   const y = fn.possibleOnes(right);
   switch (op) {
     case Op.Add:
-      return (x & y) === 0 ? x | y : fillUp(x | y) & atMost((x >>> 0) + (y >>> 0));
+    case Op.Add64:
+      return (x & y) === 0 ? x | y : fillUp(x | y) & upToSum(x, y);
     case Op.Sub:
       return fillUp(x | y);
     case Op.Mul:
-      return fillUp(Math.imul(x & -x, y & -y)) & atMost((x >>> 0) * (y >>> 0));
+      return fillUp(Math.imul(x & (0 - x), y & (0 - y))) & upToProduct(x, y);
     case Op.And:
       return x & y;
     case Op.MinU:
       return (x | y) & fillDown(x) & fillDown(y);
     case Op.Shl:
       return fn.isConstant(right) ? x << y : fillUp(x);
+    case Op.Shl64:
+      // By 32 or more it leaves no bit at all, so the word's own rule covers it.
+      return fillUp(fn.isConstant(right) ? x << y : x);
     case Op.Shr:
       return fn.isConstant(right) ? (x >>> y) | 0 : fillDown(x);
     case Op.Sar:
       return fn.isConstant(right) ? x >> y : fillDown(x);
     case Op.DivU:
       return fillDown(x);
-    default:
+    case Op.Or:
+    case Op.Xor:
+    case Op.MinS:
+    case Op.MaxU:
+    case Op.MaxS:
       return x | y;
+    case Op.BitCount:
+      return 63;
+    case Op.Pack:
+    case Op.Low:
+      return x;
+    case Op.Select:
+      return y | fn.possibleOnes(third);
+    default:
+      return -1;
   }
 }
 
-/** For a wide value, this describes the low word. */
 function possibleOnes(fn: Fn, value: Value, op: Op): number {
   switch (op) {
     case Op.Constant:
       return fn.immediate(value);
     case Op.Input:
       return onesOfInput(fn, inputKindOf(fn.immediate(value)));
-    case Op.Add:
-    case Op.Sub:
-    case Op.Mul:
-    case Op.DivU:
-    case Op.And:
-    case Op.Or:
-    case Op.Xor:
-    case Op.Shl:
-    case Op.Shr:
-    case Op.Sar:
-    case Op.MinU:
-    case Op.MinS:
-    case Op.MaxU:
-    case Op.MaxS:
-      return onesOfBinary(fn, value, op);
-    case Op.Add64:
-      return onesOfBinary(fn, value, Op.Add);
-    case Op.Shl64:
-      // By 32 or more it leaves no bit at all, so the word's own rule covers it.
-      return fillUp(onesOfBinary(fn, value, Op.Shl));
     case Op.Repeat:
       return fillDown(fn.immediate(value) - 1);
-    case Op.BitCount:
-      return 63;
-    case Op.Pack:
-    case Op.Low:
     case Op.ReadLane:
     case Op.ReadFirstLane:
     case Op.Shuffle:
       return fn.possibleOnes(fn.operand(value, 0));
-    case Op.Select:
-      return fn.possibleOnes(fn.operand(value, 1)) | fn.possibleOnes(fn.operand(value, 2));
     case Op.Load:
       return bytesOf(fn.access(value)) < 4 ? (1 << (8 * bytesOf(fn.access(value)))) - 1 : -1;
     case Op.Phi:
@@ -140,5 +136,16 @@ function onesOfPhi(fn: Fn, phi: Value): number {
 export function deriveFacts(fn: Fn, value: Value): void {
   const op = fn.op(value);
   if (op >= Op.FirstDefined) fn.setFacts(value, hasUniformOperands(fn, value), operation(op).ones ?? -1);
-  else fn.setFacts(value, isUniform(fn, value, op), possibleOnes(fn, value, op));
+  else if (op >= Op.Add && op <= Op.Select) {
+    const ones = onesOfArithmetic(fn, op, fn.operand(value, 0), fn.operand(value, 1), fn.operand(value, 2));
+    fn.setFacts(value, hasUniformOperands(fn, value), ones);
+  } else fn.setFacts(value, isUniform(fn, value, op), possibleOnes(fn, value, op));
+}
+
+/** Derives the facts again, and returns whether they changed. */
+export function rederive(fn: Fn, value: Value): boolean {
+  const wasUniform = fn.isUniform(value);
+  const ones = fn.possibleOnes(value);
+  deriveFacts(fn, value);
+  return wasUniform !== fn.isUniform(value) || ones !== fn.possibleOnes(value);
 }

@@ -364,6 +364,11 @@ export function isPure(op: Op): boolean {
   return !hasEffect(op) && op !== Op.Load && op !== Op.LoadVariable && op !== Op.Phi;
 }
 
+/** Whether the operation is a function of its operands alone, in each lane by itself. */
+export function isArithmetic(op: Op): boolean {
+  return op >= Op.FirstDefined || (op >= Op.Add && op <= Op.Select);
+}
+
 export function isMemoryAccess(op: Op): boolean {
   return op === Op.Load || op === Op.Store || op === Op.Atomic;
 }

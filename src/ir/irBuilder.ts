@@ -1,14 +1,14 @@
 import { type Access, bytesOf, Space, spaceOf, type TrapKind } from "./access.js";
 import { Builder } from "./builder.js";
 import { bundle } from "./bundles.js";
-import { deriveFacts } from "./facts.js";
-import { ALWAYS, Fn, isPure, NEVER, ZERO } from "./fn.js";
+import { deriveFacts, onesOfArithmetic } from "./facts.js";
+import { ALWAYS, Fn, isArithmetic, isPure, NEVER, ZERO } from "./fn.js";
 import { fold, foldConstants } from "./fold.js";
 import { foldLaneBit, skipOtherLanes } from "./foldMasks.js";
 import { type Block, ENTRY, type Graph } from "./graph.js";
 import { InputKind, inputImmediate, isBoolean } from "./inputs.js";
 import { Leaves } from "./leaves.js";
-import { NO_VALUE, Op, operation, Type, type Value } from "./operations.js";
+import { NO_VALUE, Op, type Operation, operation, Type, type Value } from "./operations.js";
 import type { HostBuilder, Routine } from "./routine.js";
 
 /** A value with more users than this may be made twice, which only costs a little code. */
@@ -65,11 +65,30 @@ export class IrBuilder extends Builder implements HostBuilder {
   apply(op: Op, x: Value, y: Value = NO_VALUE, z: Value = NO_VALUE, w: Value = NO_VALUE): Value {
     const { fn } = this;
     const row = operation(op);
-    if (row.commutative && !fn.isConstant(y) && (x > y || fn.isConstant(x))) return this.apply(op, y, x, z, w);
-    const mayBeKnown = op !== Op.Pack && op !== Op.Select && (fn.isConstant(x) || fn.op(x) === Op.Pack);
-    let folded = mayBeKnown ? foldConstants(this, row, x, y, z, w) : NO_VALUE;
-    if (folded === NO_VALUE && op < Op.FirstDefined) folded = fold(this, op, x, y, z);
-    return folded === NO_VALUE ? this.number(op, row.result ?? fn.type(y), 0, x, y, z, w) : folded;
+    const first = fn.op(x);
+    if (row.commutative && (x > y || first <= Op.Truth) && !fn.isConstant(y)) return this.apply(op, y, x, z, w);
+    if ((first <= Op.Truth || first === Op.Pack) && op !== Op.Pack && op !== Op.Select) {
+      const known = foldConstants(this, row, x, y, z, w);
+      if (known !== NO_VALUE) return known;
+    }
+    const folded = op < Op.FirstDefined ? fold(this, op, x, y, z) : NO_VALUE;
+    return folded === NO_VALUE ? this.arithmetic(op, row, x, y, z, w) : folded;
+  }
+
+  /** As `number`, for the operations that nearly all values have. */
+  private arithmetic(op: Op, row: Operation, x: Value, y: Value, z: Value, w: Value): Value {
+    const { fn } = this;
+    const newest = Math.max(x, y, z) as Value;
+    const known = fn.latestUser(newest) === NO_VALUE ? NO_VALUE : this.find(op, 0, x, y, z, w);
+    if (known !== NO_VALUE) return known;
+    const value = fn.append(op, row.result ?? fn.type(y), 0, x, y, z, w, this.block, this.pc);
+    fn.setFacts(
+      value,
+      fn.areUniform(x, y, z, w),
+      op < Op.FirstDefined ? onesOfArithmetic(fn, op, x, y, z) : (row.ones ?? -1),
+    );
+    fn.listUser(newest, value);
+    return value;
   }
 
   input(kind: InputKind, index: number = 0): Value {
@@ -155,7 +174,7 @@ export class IrBuilder extends Builder implements HostBuilder {
     w: Value = NO_VALUE,
   ): Value {
     const { fn } = this;
-    if ((op >= Op.Add && op <= Op.Select) || op >= Op.FirstDefined) return this.apply(op, x, y, z, w);
+    if (isArithmetic(op)) return this.apply(op, x, y, z, w);
     switch (op) {
       case Op.Tuple:
         return this.emit(op, type, immediate, x, y, z, w);

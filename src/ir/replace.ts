@@ -2,7 +2,7 @@
 
 import { Space, spaceOf } from "./access.js";
 import { Copier } from "./copier.js";
-import { deriveFacts } from "./facts.js";
+import { rederive } from "./facts.js";
 import { ALWAYS, type Fn, isMemoryAccess, NEVER } from "./fn.js";
 import { ENTRY } from "./graph.js";
 import { liveValues } from "./liveness.js";
@@ -27,7 +27,8 @@ export function replaceInPlace(fn: Fn, replacements: Int32Array): Pick<Replacer,
 }
 
 class Replacer {
-  private readonly improved: Uint8Array;
+  /** Values that are replaced, or of which more is known now. */
+  private readonly changed: Uint8Array;
   /** Edited values that may fold into a mask, a constant address or a decided branch. */
   private readonly urgent: Value[] = [];
 
@@ -35,24 +36,25 @@ class Replacer {
     private readonly fn: Fn,
     private readonly replacements: Int32Array,
   ) {
-    this.improved = byteTable(fn.size);
+    this.changed = byteTable(fn.size);
   }
 
   run(): void {
-    const { fn, replacements, improved } = this;
+    const { fn, replacements, changed } = this;
     const live = liveValues(fn);
-    for (let value = (ALWAYS + 1) as Value; value < fn.size; value++) {
+    let value = (ALWAYS + 1) as Value;
+    while (value < fn.size && replacements[value] === NO_VALUE) value++;
+    for (; value < fn.size; value++) {
       if (live[value] === 0) continue;
       const replacement = replacements[value];
-      if (replacement !== NO_VALUE) replacements[value] = replacements[replacement] || replacement;
-      else {
-        let changes = 0;
-        for (let index = fn.operandCount(value) - 1; index >= 0; index--) {
-          const operand = fn.operand(value, index);
-          changes |= replacements[operand] | improved[operand];
-        }
-        if (changes !== 0) this.edit(value);
+      if (replacement !== NO_VALUE) {
+        replacements[value] = replacements[replacement] || replacement;
+        changed[value] = 1;
+        continue;
       }
+      const firstTwo = changed[fn.operand(value, 0)] | changed[fn.operand(value, 1)];
+      const any = firstTwo | changed[fn.operand(value, 2)] | changed[fn.operand(value, 3)];
+      if (any !== 0 || fn.operandCount(value) > 4) this.edit(value);
     }
     for (let block = ENTRY; block < fn.graph.size; block++) {
       if (!fn.graph.closesCycle(block)) continue;
@@ -61,6 +63,7 @@ class Replacer {
   }
 
   needsFolding(): boolean {
+    if (this.urgent.length === 0) return false;
     const live = liveValues(this.fn);
     return this.urgent.some((value) => live[value] !== 0);
   }
@@ -84,12 +87,13 @@ class Replacer {
     if (isPhi && fn.graph.closesCycle(fn.block(value))) return;
     const replacedScalar = this.replaceOperands(value);
     this.replacements[value] = plainlyEqual(fn, value);
-    if (this.replacements[value] !== NO_VALUE) return;
+    if (this.replacements[value] !== NO_VALUE) {
+      this.changed[value] = 1;
+      return;
+    }
     const wasUniform = fn.isUniform(value);
-    const ones = fn.possibleOnes(value);
     fn.markUnfolded(value);
-    deriveFacts(fn, value);
-    if (wasUniform !== fn.isUniform(value) || ones !== fn.possibleOnes(value)) this.improved[value] = 1;
+    if (rederive(fn, value)) this.changed[value] = 1;
     const mayDecideVotes = fn.type(value) === Type.Bool && fn.isUniform(value) && !wasUniform;
     if ((replacedScalar && !isPhi) || mayDecideVotes || isUrgent(fn, value)) this.urgent.push(value);
   }

@@ -56,6 +56,12 @@ export class ValueMap {
     return mapped[value] as Value;
   }
 
+  /** The copy of one of a value's operands, or `NO_VALUE` past the last. */
+  operand(value: Value, index: number): Value {
+    const operand = this.from.operand(value, index);
+    return (this.mapped[operand] || this.get(operand)) as Value;
+  }
+
   set(value: Value, copy: Value): void {
     const { fn } = this.b;
     this.mapped[value] = copy;

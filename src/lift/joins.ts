@@ -44,12 +44,11 @@ export class Joins {
     const { registers } = machine;
     const masks: MaskPhi[] = [];
     const limit = Math.max(machine.registersUsed, carried?.end() ?? 0);
-    for (let register = 0; register < limit && register < registers.length; register++) {
-      let differs = carried?.has(register) ?? false;
-      for (let index = 1; index < incoming.length && !differs; index++) {
-        differs = incoming[index][register] !== registers[register];
-      }
-      if (!differs || isJumpState(register)) continue;
+    const [first, second = first] = incoming;
+    const end = Math.min(limit, registers.length);
+    for (let register = 0; register < end; register++) {
+      if (first[register] === second[register] && !this.needsPhi(incoming, carried, register)) continue;
+      if (isJumpState(register)) continue;
       if (this.isMask(incoming, register)) {
         masks.push({ register, phi: this.maskPhi(incoming, register, carried !== undefined) });
         register += maskWords - 1;
@@ -60,6 +59,13 @@ export class Joins {
       for (let half = 0; half < maskWords; half++) registers[register + half] = b.ballot(phi, half);
     }
     if (carried !== undefined) this.heads[b.block] = { registers: copyOf(registers), masks };
+  }
+
+  /** For a register on which the first two paths agree. */
+  private needsPhi(incoming: readonly Int32Array[], carried: RegisterSet | undefined, register: number): boolean {
+    for (let index = 2; index < incoming.length; index++)
+      if (incoming[index][register] !== incoming[0][register]) return true;
+    return carried?.has(register) ?? false;
   }
 
   closeLoop(header: Block, index: number): void {

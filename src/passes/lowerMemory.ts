@@ -123,29 +123,35 @@ class MemoryLowerer extends Copier {
     const op = from.op(value);
     if (op === Op.Barrier || op === Op.Fence) return this.order(value);
     if (isGuestFloat(op)) {
-      const x = this.operand(value, 0);
-      const y = this.operand(value, 1);
-      return lowerFloatValue(b, op, x, y, this.operand(value, 2), this.operand(value, 3), this.floats);
+      const x = this.values.operand(value, 0);
+      const y = this.values.operand(value, 1);
+      return lowerFloatValue(b, op, x, y, this.values.operand(value, 2), this.values.operand(value, 3), this.floats);
     }
-    if (op === Op.BufferFlag) return lowerBufferFlag(b, from.immediate(value), this.operand(value, 0));
+    if (op === Op.BufferFlag) return lowerBufferFlag(b, from.immediate(value), this.values.operand(value, 0));
     if (op === Op.Descriptor)
       return lowerDescriptor(
         b,
         from.immediate(value),
-        [0, 1, 2, 3].map((index) => this.operand(value, index)),
+        [0, 1, 2, 3].map((index) => this.values.operand(value, index)),
       );
-    if (!isMemoryAccess(op) || b.constantOf(this.operand(value, 0)) === 0) return this.copy(value);
+    if (!isMemoryAccess(op) || b.constantOf(this.values.operand(value, 0)) === 0) return this.copy(value);
     this.lastBarrier = NO_BLOCK;
     const what = from.access(value);
     if (spaceOf(what) === Space.Image) return this.copy(value);
     if (isUnseen(what)) {
       this.log ??= new LogAccess(b);
-      return this.log.lower(op, what, this.operand(value, 0), this.operand(value, 1), this.operand(value, 2));
+      return this.log.lower(
+        op,
+        what,
+        this.values.operand(value, 0),
+        this.values.operand(value, 1),
+        this.values.operand(value, 2),
+      );
     }
-    const enabled = this.operand(value, 0);
-    const address = this.operand(value, 1);
-    const data = this.operand(value, 2);
-    const extra = this.operand(value, 3);
+    const enabled = this.values.operand(value, 0);
+    const address = this.values.operand(value, 1);
+    const data = this.values.operand(value, 2);
+    const extra = this.values.operand(value, 3);
     if (spaceOf(what) === Space.Global) {
       const direct = this.target.unalignedAccess || isAligned(b, address, bytesOf(what));
       const window = this.windows?.[from.operand(value, 1)] ?? NO_WINDOW;

@@ -3,7 +3,7 @@ import type { Size3, Stage } from "../guest/shader.js";
 import { FenceScope, Space, spaceOf } from "../ir/access.js";
 import { TRUE } from "../ir/bdd.js";
 import { Copier } from "../ir/copier.js";
-import { type Fn, isMemoryAccess, NEVER } from "../ir/fn.js";
+import { type Fn, isArithmetic, isMemoryAccess, NEVER } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
 import { InputKind, inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
 import { copyOfLiveValues } from "../ir/liveness.js";
@@ -165,8 +165,20 @@ class SubgroupMapper extends Copier {
   private unroll(value: Value): void {
     const { slots } = this.layout;
     const count = this.isScalar(value) ? 1 : slots;
+    if (count > 1 && isArithmetic(this.from.op(value))) {
+      for (let slot = 0; slot < slots; slot++) this.setCopy(value, slot, this.applyIn(slot, value));
+      return;
+    }
     for (this.slot = 0; this.slot < count; this.slot++) this.setCopy(value, this.slot, this.forSlot(value));
     this.slot = 0;
+  }
+
+  private applyIn(slot: number, value: Value): Value {
+    const { from } = this;
+    const x = this.inLane(from.operand(value, 0), slot);
+    const y = this.inLane(from.operand(value, 1), slot);
+    const z = this.inLane(from.operand(value, 2), slot);
+    return this.b.apply(from.op(value), x, y, z, this.inLane(from.operand(value, 3), slot));
   }
 
   private roll(start: Value, { end, results }: SlotLoop): void {
@@ -210,7 +222,7 @@ class SubgroupMapper extends Copier {
   }
 
   private inLane(value: Value, slot: number): Value {
-    if (slot === 0 || this.from.isUniform(value)) return super.map(value);
+    if (slot === 0 || this.from.isUniform(value)) return this.values.get(value);
     return this.holdsOnlyInThreads(value) ? NEVER : (this.copies[value * this.layout.slots + slot] as Value);
   }
 

@@ -11,10 +11,9 @@
 import type { Size3 } from "../guest/shader.js";
 import { Space, spaceOf } from "../ir/access.js";
 import { isBundle, unbundle } from "../ir/bundles.js";
-import { type Fn, isMemoryAccess, UNREACHABLE } from "../ir/fn.js";
+import { type Fn, isArithmetic, isMemoryAccess, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
-import { liveValues } from "../ir/liveness.js";
 import { Op, Type, type Value } from "../ir/operations.js";
 import { type Routine, routineWithId } from "../ir/routine.js";
 import { bodyOf } from "../ir/routineBodies.js";
@@ -26,14 +25,13 @@ import { DebugLines, type SourceFile } from "./debugLines.js";
 import { Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
 import { Globals } from "./globals.js";
 import { Images } from "./images.js";
-import { chooseKinds, parameterKind, plainKind, resultKind } from "./kinds.js";
+import { chooseTyping, parameterKind, plainKind, resultKind, typingOf } from "./kinds.js";
 import { findEscapingValues, hasLoop, throughMemory } from "./loopValues.js";
 import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
 import { Kind, Module } from "./module.js";
 import { Rendezvous } from "./rendezvous.js";
 import { Reports } from "./reports.js";
 import { type LinkedShader, StageInterface } from "./stageInterface.js";
-import { findUses } from "./uses.js";
 import { Values } from "./values.js";
 import type { Id } from "./words.js";
 
@@ -123,8 +121,8 @@ class FunctionEmitter {
   ) {
     const { m } = shared;
     this.m = m;
-    this.live = findUses(fn, liveValues(fn));
-    const kinds = chooseKinds(fn, this.live, routine, shared.level === "fast" && routine === undefined);
+    const { uses, kinds } = routine ? typingOf(routine) : chooseTyping(fn, undefined, shared.level === "fast");
+    this.live = uses;
     this.values = new Values(m, fn, kinds, shared.target.shiftsToPack);
     this.arithmetic = new Arithmetic(m, fn, this.values);
     const mayLoseValues = shared.target.losesLoopValues && m.stage !== "compute" && !fn.contains(Op.SubgroupAny);
@@ -149,9 +147,7 @@ class FunctionEmitter {
       for (let value = fn.body(block); value < end; value++) {
         if (!live[value] || values.isLiteral(value)) continue;
         lines?.mark(fn.pc(value));
-        const op = fn.op(value);
-        const isPlain = op >= Op.FirstDefined || (op >= Op.Add && op <= Op.Select);
-        values.define(value, isPlain ? this.arithmetic.emit(value) : this.emitValue(value));
+        values.define(value, isArithmetic(fn.op(value)) ? this.arithmetic.emit(value) : this.emitValue(value));
         if (this.escaping) this.keep(value);
       }
       lines?.mark(fn.pc(end));

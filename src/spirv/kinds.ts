@@ -5,12 +5,13 @@ import type { Fn } from "../ir/fn.js";
 import { inputIndexOf, inputKindOf } from "../ir/inputs.js";
 import { Op, Type, type Value } from "../ir/operations.js";
 import { FLOAT_RESULT, type Routine, routineWithId } from "../ir/routine.js";
+import { bodyOf } from "../ir/routineBodies.js";
 import { byteTable } from "../ir/sideTables.js";
 import { hostFloatInstruction } from "./floatInstructions.js";
 import { dataKind } from "./memory.js";
 import { isFloat, Kind, vectorOf, withComponents } from "./module.js";
 import { isFloatInput } from "./stageInterface.js";
-import { Use } from "./uses.js";
+import { findUses, Use } from "./uses.js";
 
 const SIGN_BIT = 1 << 31;
 
@@ -40,8 +41,28 @@ export function resultKind({ result, tupleWords, floats }: Routine): Kind {
   return floats & FLOAT_RESULT ? Kind.F32 : plainKind(result, tupleWords);
 }
 
+export interface Typing {
+  readonly uses: Uint8Array;
+  readonly kinds: Uint8Array;
+}
+
+const routineTypings: (Typing | undefined)[] = [];
+
+/** It is the same in every module. */
+export function typingOf(routine: Routine): Typing {
+  let typing = routineTypings[routine.id];
+  if (typing === undefined) {
+    const { uses, kinds } = chooseTyping(bodyOf(routine), routine, false);
+    // It outlives this compile's side tables.
+    typing = { uses: uses.slice(), kinds: kinds.slice() };
+    routineTypings[routine.id] = typing;
+  }
+  return typing;
+}
+
 /** With `usesSigns`, flipping or clearing the sign of what only float arithmetic reads is a float operation too. */
-export function chooseKinds(fn: Fn, uses: Uint8Array, routine: Routine | undefined, usesSigns: boolean): Uint8Array {
+export function chooseTyping(fn: Fn, routine: Routine | undefined, usesSigns: boolean): Typing {
+  const uses = findUses(fn);
   const kinds = byteTable(fn.size);
   for (let value = 0 as Value; value < fn.size; value++) {
     if (uses[value] === 0) continue;
@@ -50,7 +71,7 @@ export function chooseKinds(fn: Fn, uses: Uint8Array, routine: Routine | undefin
     else if (usesSigns && uses[value] === Use.AsFloat && changesSign(fn, value, kinds)) kinds[value] = Kind.F32;
     else kinds[value] = kindOf(fn, value, uses[value], kinds, routine);
   }
-  return kinds;
+  return { uses, kinds };
 }
 
 function changesSign(fn: Fn, value: Value, kinds: Uint8Array): boolean {

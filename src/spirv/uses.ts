@@ -3,6 +3,7 @@
 import { isBundle } from "../ir/bundles.js";
 import { type Fn, hasEffect } from "../ir/fn.js";
 import { ENTRY } from "../ir/graph.js";
+import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
 import { routineWithId } from "../ir/routine.js";
 import { byteTable } from "../ir/sideTables.js";
@@ -18,11 +19,12 @@ export const enum Use {
   AsIs = 1 << 2,
 }
 
-export function findUses(fn: Fn, live: Uint8Array): Uint8Array {
+export function findUses(fn: Fn): Uint8Array {
   const uses = byteTable(fn.size);
   // The sweep comes to what a back edge carries before it comes to the phi.
   for (let block = ENTRY; block < fn.graph.size; block++) {
     if (!fn.graph.closesCycle(block)) continue;
+    const live = liveValues(fn);
     for (let phi = fn.first(block); fn.op(phi) === Op.Phi; phi++)
       if (live[phi]) usePhiOperands(fn, phi, uses, Use.AsIs);
   }

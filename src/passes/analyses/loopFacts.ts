@@ -1,7 +1,8 @@
-import { deriveFacts, fillUp } from "../../ir/facts.js";
+import { fillUp, rederive } from "../../ir/facts.js";
 import type { Fn } from "../../ir/fn.js";
 import type { Block } from "../../ir/graph.js";
 import { Op, Type, type Value } from "../../ir/operations.js";
+import { intTable } from "../../ir/sideTables.js";
 
 /** After this many sweeps, phis that are still changing fall back on what was known before. */
 const MAX_SWEEPS = 6;
@@ -19,26 +20,44 @@ export function refineLoopFacts(fn: Fn, live: Uint8Array): boolean {
   if (phis.length === 0) return false;
   const wasUniform = phis.map((phi) => fn.isUniform(phi));
   const onesBefore = phis.map((phi) => fn.possibleOnes(phi));
-  for (const phi of phis) fn.setFacts(phi, true, fn.type(phi) === Type.Bool ? -1 : 0);
+  /** The sweep, counted from 1, that must look at a value's users. */
+  const changedIn = intTable(fn.size);
+  for (const phi of phis) {
+    fn.setFacts(phi, true, fn.type(phi) === Type.Bool ? -1 : 0);
+    changedIn[phi] = 1;
+  }
 
   for (let sweep = 0, changed = true; changed; sweep++) {
     let next = 0;
     for (let value = phis[0]; value < fn.size; value++) {
-      if (value === phis[next]) {
-        meetOperands(fn, value, fn.graph.forwardCount(fn.block(value)), wasUniform[next], onesBefore[next]);
+      if (next < phis.length && value === phis[next]) {
+        const count = fn.graph.forwardCount(fn.block(value));
+        if (meetOperands(fn, value, count, wasUniform[next], onesBefore[next])) changedIn[value] = sweep + 1;
         next++;
-      } else if (live[value]) deriveFacts(fn, value);
+      } else if (live[value] && hasOperandSince(fn, value, changedIn, sweep + 1) && rederive(fn, value)) {
+        changedIn[value] = sweep + 1;
+      }
     }
     changed = false;
     for (let index = 0; index < phis.length; index++) {
-      if (meetOperands(fn, phis[index], fn.operandCount(phis[index]), wasUniform[index], onesBefore[index]))
-        changed = true;
+      if (!meetOperands(fn, phis[index], fn.operandCount(phis[index]), wasUniform[index], onesBefore[index])) continue;
+      changedIn[phis[index]] = sweep + 2;
+      changed = true;
     }
-    if (changed && sweep === MAX_SWEEPS) {
-      for (let index = 0; index < phis.length; index++) fn.setFacts(phis[index], wasUniform[index], onesBefore[index]);
+    for (let index = 0; changed && sweep === MAX_SWEEPS && index < phis.length; index++) {
+      fn.setFacts(phis[index], wasUniform[index], onesBefore[index]);
+      changedIn[phis[index]] = sweep + 2;
     }
   }
   return phis.some((phi, index) => fn.isUniform(phi) && !wasUniform[index]);
+}
+
+function hasOperandSince(fn: Fn, value: Value, changedIn: Int32Array, sweep: number): boolean {
+  const firstTwo = Math.max(changedIn[fn.operand(value, 0)], changedIn[fn.operand(value, 1)]);
+  return (
+    Math.max(firstTwo, changedIn[fn.operand(value, 2)], changedIn[fn.operand(value, 3)]) >= sweep ||
+    fn.operandCount(value) > 4
+  );
 }
 
 /** Weakens a phi's facts to cover its first `count` operands, but not below what was known. Returns whether it did. */
