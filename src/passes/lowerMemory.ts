@@ -35,6 +35,12 @@ const RESERVED_WORKGROUP_BYTES = 16;
 /** Drivers compile a larger array of an invocation's own very slowly, if at all. */
 const MAX_PRIVATE_WORDS = 640;
 
+/** In a draw, the slots after the first hold no thread and seldom touch scratch. An access's last operand is its slot. */
+function slotsUpTo(fn: Fn, access: Value): number {
+  const slot = fn.operand(access, fn.op(access) === Op.Load ? 2 : 3);
+  return slot === NO_VALUE ? 1 : fn.immediate(slot) + 1;
+}
+
 /** Decides where the shader's LDS and scratch go. Each of the workgroup's `invocations` carries `slots` lanes. */
 export function planHostMemory(fn: Fn, shader: Shader, target: Target, invocations: number, slots: number): HostMemory {
   let ldsWords = 0;
@@ -43,7 +49,10 @@ export function planHostMemory(fn: Fn, shader: Shader, target: Target, invocatio
   for (let value = 0 as Value; value < fn.size; value++) {
     if (!isMemoryAccess(fn.op(value))) continue;
     const what = fn.access(value);
-    if (spaceOf(what) === Space.Scratch) scratchWords = slots * arrayWords(shader.scratchBytes);
+    if (spaceOf(what) === Space.Scratch) {
+      const used = shader.stage === "compute" ? slots : slotsUpTo(fn, value);
+      scratchWords = Math.max(scratchWords, used * arrayWords(shader.scratchBytes));
+    }
     if (spaceOf(what) !== Space.Lds) continue;
     ldsWords = (shader.stage === "compute" ? workgroupArrayWords : arrayWords)(shader.ldsBytes);
     hasWideLdsAtomic ||= fn.op(value) === Op.Atomic && bytesOf(what) === 8;
