@@ -7,6 +7,7 @@ packages=(
   vulkan-validationlayers        # Khronos' validation layer
   spirv-tools                    # spirv-val
   llvm-22 clang-22 lld-22        # the judge of the assembler, and the compiler of test kernels
+  chromium                       # the browser in which the workbench is tested
 )
 
 if ! command -v apt-get >/dev/null; then

@@ -4,7 +4,7 @@ import type { Contents, InputShader, LoadedShader } from "../formats/contents.js
 import { kindOfFile } from "../formats/kinds.js";
 import { within, withPlace } from "../formats/messages.js";
 import { DEFAULT_TARGET } from "../ir/target.js";
-import { type CompiledInput, compileLoaded } from "../library/compileInput.js";
+import { type CompiledInput, compileLoaded, descriptionOf } from "../library/compileInput.js";
 import { checkCounts } from "../resources/counts.js";
 import type { CompileCache } from "./compileCache.js";
 import type { inspectedCompile } from "./debug/inspectedCompile.js";
@@ -42,11 +42,10 @@ function compileTimed(name: string, loaded: LoadedShader, options: CompileOption
 function writeModule(input: Input, module: Module, userData: readonly string[] | undefined, out: string): Outcome {
   const { shader, spirv, info, instructions, geometry, micros, cached } = module;
   const stem = join(out, `${input.name}.${info.stage}`);
-  const sizes = shader.stage === "compute" && { workgroupSize: shader.workgroupSize, ldsBytes: shader.ldsBytes };
   const assumed = module.assumed.length > 0 && { assumed: module.assumed };
   writeFile(`${stem}.spv`, spirv);
   if (geometry) writeFile(join(out, `${input.name}.geometry.spv`), geometry);
-  writeFile(`${stem}.json`, `${JSON.stringify({ ...info, ...sizes, userData, ...assumed }, null, 2)}\n`);
+  writeFile(`${stem}.json`, descriptionOf(module, shader, userData));
   return {
     input: input.path,
     ok: true,

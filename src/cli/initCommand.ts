@@ -4,6 +4,7 @@ import type { Contents } from "../formats/contents.js";
 import { readText } from "../formats/dumps/textInput.js";
 import { withPlace } from "../formats/messages.js";
 import { InputError } from "../isa/errors.js";
+import { formatJson } from "../library/formatJson.js";
 import { PARTNERS, type Source, starterJob } from "../library/starterJob.js";
 import { writeFile } from "./files.js";
 import { inputAt, stemOf } from "./findInputs.js";
@@ -17,21 +18,6 @@ interface InitOptions extends InputFlags {
 }
 
 const SCHEMA = new URL("../../job.schema.json", import.meta.url);
-const LINE_WIDTH = 120;
-const NUMBERS_A_LINE = 8;
-
-/** As a person would lay it out: what fits on a line stays on one. */
-function formatJson(value: unknown, indent: string = ""): string {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  const isArray = Array.isArray(value);
-  const inner = `${indent}  `;
-  const items = Object.entries(value).map(([key, item]) => (isArray ? "" : `"${key}": `) + formatJson(item, inner));
-  const flat = isArray ? `[${items.join(", ")}]` : items.length === 0 ? "{}" : `{ ${items.join(", ")} }`;
-  if (indent !== "" && !flat.includes("\n") && indent.length + flat.length < LINE_WIDTH - 16) return flat;
-  const step = isArray && typeof value[0] !== "object" ? NUMBERS_A_LINE : 1;
-  const lines = items.flatMap((_, n) => (n % step === 0 ? inner + items.slice(n, n + step).join(", ") : []));
-  return `${isArray ? "[" : "{"}\n${lines.join(",\n")}\n${indent}${isArray ? "]" : "}"}`;
-}
 
 async function readAll(paths: readonly string[], options: InitOptions): Promise<Contents[]> {
   const all: Contents[] = [];

@@ -194,6 +194,13 @@ program
     process.exitCode = ok ? ExitStatus.Success : ExitStatus.InputFailed;
   });
 
+program
+  .command("view")
+  .description("serve the workbench, a page that shows and runs shaders, to this machine's browser")
+  .argument("[file]", "an input to open in it")
+  .option("--port <n>", "the port on 127.0.0.1; 0 for any that is free", wholeNumber(0, 65_535), 0)
+  .action(action(async () => (await import("./viewCommand.js")).viewCommand));
+
 // A reader such as `head` may go away before the output ends.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") console.error(`wavelift: can't write the output: ${error.message}`);

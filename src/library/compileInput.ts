@@ -2,6 +2,7 @@
 
 import { type CompileOptions, type CompileResult, compile, interfaceOf, linkedTo } from "../compile.js";
 import type { Assumption, Contents, LoadedShader } from "../formats/contents.js";
+import type { Shader } from "../guest/shader.js";
 import { assumeResources, describeImage } from "../resources/assumedImages.js";
 import { type Counts, countPlanned } from "../resources/counts.js";
 import { memoryInputs } from "../resources/inputs.js";
@@ -44,4 +45,10 @@ export function compileLoaded(loaded: LoadedShader, options: CompileOptions = {}
     counts: { ...counts, images: images.length, samplers: samplers.length },
     assumed: [...loaded.assumed, ...ofImages],
   };
+}
+
+/** The text of the `.json` beside a module. `userData` names the words of a kernel's. */
+export function descriptionOf({ info, assumed }: CompiledInput, shader: Shader, userData?: readonly string[]): string {
+  const sizes = shader.stage === "compute" && { workgroupSize: shader.workgroupSize, ldsBytes: shader.ldsBytes };
+  return `${JSON.stringify({ ...info, ...sizes, userData, ...(assumed.length > 0 && { assumed }) }, null, 2)}\n`;
 }

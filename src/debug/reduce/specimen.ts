@@ -9,6 +9,7 @@ import { LDS_GRANULE } from "../../guest/computeRegisters.js";
 import type { Region } from "../../guest/memory.js";
 import type { ComputeShader, Dispatch, Size3, Stage } from "../../guest/shader.js";
 import { disassemble } from "../../isa/disassemble.js";
+import { formatJson } from "../../library/formatJson.js";
 import { expecting } from "../diff/differences.js";
 import { shadersOf } from "../jobs.js";
 import { bytesOfProgram, isFixed, type Program, programOf } from "./program.js";
@@ -168,10 +169,7 @@ export function filesOf(specimen: Specimen, result?: readonly Region[]): Files {
       return { memory, ...(offset > 0 && { offset }), ...slices, ulp, abs, rel, ...data(`expect${n}`, bytes, type) };
     }),
   };
-  const json = JSON.stringify(job, undefined, 2).replace(
-    /\[\s+((?:(?:\d+|"0x\w+"),?\s+)+)\]/g,
-    (_, items: string) => `[${items.trim().replace(/\s+/g, " ")}]`,
-  );
-  addFile(JOB_NAME, text(`${json}\n`));
+  // The round trip drops the keys that are undefined.
+  addFile(JOB_NAME, text(`${formatJson(JSON.parse(JSON.stringify(job)))}\n`));
   return files;
 }

@@ -1,0 +1,117 @@
+/** A function's control-flow graph, laid out. */
+
+import { Graph as Drawing, layout } from "@dagrejs/dagre";
+import type { Fn } from "../../ir/fn.js";
+import { type Block, ENTRY, NO_BLOCK } from "../../ir/graph.js";
+import { liveValues } from "../../ir/liveness.js";
+import { Op } from "../../ir/operations.js";
+import type { GraphEdge, GraphNode, GraphPart } from "../protocol.js";
+
+/** Laying out takes more than linear time, and nobody reads more at once. */
+const BLOCKS_PER_PART = 120;
+const SHOWN_INSTRUCTIONS = 4;
+const MAX_CHARACTERS = 34;
+/** In pixels, for the page's font. */
+const CHARACTER_WIDTH = 6.7;
+const LINE_HEIGHT = 15;
+const PADDING = 10;
+
+export interface BlockSummary {
+  readonly successors: readonly number[];
+  /** Where its construct ends, or a negative number. */
+  readonly merge: number;
+  readonly role: string;
+  readonly pcs: readonly number[];
+}
+
+/** A copy of what the picture needs, since a function doesn't outlive the next pass. */
+export function summarise(fn: Fn): BlockSummary[] {
+  const { graph, structure } = fn;
+  const live = liveValues(fn);
+  const continues = new Set(structure?.loopContinue.subarray(0, graph.size));
+  return Array.from({ length: graph.size }, (_, index) => {
+    const block = index as Block;
+    const pcs = new Set<number>();
+    for (let value = fn.body(block); value <= fn.terminator(block); value++) {
+      if (live[value] && !fn.isConstant(value) && fn.op(value) !== Op.Jump) pcs.add(fn.pc(value));
+    }
+    const successors = Array.from({ length: graph.successorCount(block) }, (_, slot) => graph.successor(block, slot));
+    const merge = Math.max(structure?.loopMerge[block] ?? NO_BLOCK, structure?.selectionMerge[block] ?? NO_BLOCK);
+    const roles = [
+      block === ENTRY && "entry",
+      graph.closesCycle(block) && "loop",
+      continues.has(block) && "continue",
+      merge >= 0 && `merges at b${merge}`,
+      successors.length === 0 && "exit",
+    ];
+    return { successors, merge, role: roles.filter(Boolean).join(", "), pcs: [...pcs] };
+  });
+}
+
+function linesOf({ pcs }: BlockSummary, textAt: (pc: number) => string): string[] {
+  const clipped = (text: string): string =>
+    text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS - 1)}…` : text;
+  const lineAt = (pc: number): string => clipped(textAt(pc).replace(/_e32\b/, ""));
+  if (pcs.length <= SHOWN_INSTRUCTIONS + 1) return pcs.map(lineAt);
+  const head = pcs.slice(0, SHOWN_INSTRUCTIONS - 1).map(lineAt);
+  return [...head, `… ${pcs.length - SHOWN_INSTRUCTIONS} more`, lineAt(pcs[pcs.length - 1])];
+}
+
+export function layOut(
+  blocks: readonly BlockSummary[],
+  wanted: number | undefined,
+  pc: number,
+  textAt: (pc: number) => string,
+): GraphPart {
+  const parts = Math.ceil(blocks.length / BLOCKS_PER_PART);
+  const holder = Math.max(
+    0,
+    blocks.findIndex(({ pcs }) => pcs.includes(pc)),
+  );
+  const part = Math.min(parts - 1, wanted ?? Math.floor(holder / BLOCKS_PER_PART));
+  const first = part * BLOCKS_PER_PART;
+  const drawing = new Drawing({ multigraph: true }).setGraph({ nodesep: 28, ranksep: 30, marginx: 16, marginy: 16 });
+
+  const nodes = new Map<number, Omit<GraphNode, "x" | "y">>();
+  const addNode = (block: number, role: string, lines: string[], pcs: readonly number[]): void => {
+    const columns = Math.max(`b${block}  ${role}`.length, ...lines.map(({ length }) => length));
+    const size = {
+      width: columns * CHARACTER_WIDTH + 2 * PADDING,
+      height: (lines.length + 1) * LINE_HEIGHT + PADDING + 2,
+    };
+    nodes.set(block, { block, role, lines, pcs, ...size });
+    drawing.setNode(`b${block}`, size);
+  };
+  const shown = blocks.slice(first, first + BLOCKS_PER_PART);
+  for (const [n, block] of shown.entries()) addNode(first + n, block.role, linesOf(block, textAt), block.pcs);
+
+  const links: { from: string; to: string; kind: GraphEdge["kind"] }[] = [];
+  for (const [n, { successors, merge }] of shown.entries()) {
+    const block = first + n;
+    for (const [slot, target] of successors.entries()) {
+      if (!nodes.has(target)) addNode(target, `in part ${Math.floor(target / BLOCKS_PER_PART) + 1}`, [], []);
+      const kind = target <= block ? "back" : successors.length === 1 ? "jump" : slot === 0 ? "true" : "false";
+      // A back edge is laid out as if it led down, so that a loop's head stays on top.
+      const [from, to] = kind === "back" ? [target, block] : [block, target];
+      links.push({ from: `b${from}`, to: `b${to}`, kind });
+    }
+    if (nodes.has(merge) && !successors.includes(merge))
+      links.push({ from: `b${block}`, to: `b${merge}`, kind: "merge" });
+  }
+  for (const { from, to, kind } of links)
+    drawing.setEdge(from, to, { weight: kind === "merge" || kind === "back" ? 1 : 4 }, kind);
+  layout(drawing);
+
+  const { width = 0, height = 0 } = drawing.graph();
+  return {
+    ...{ blocks: blocks.length, parts, part, width, height },
+    nodes: Array.from(nodes.values(), (node) => {
+      const { x, y } = drawing.node(`b${node.block}`);
+      return { ...node, x: x - node.width / 2, y: y - node.height / 2 };
+    }),
+    edges: links.map(({ from, to, kind }) => {
+      const { points } = drawing.edge(from, to, kind);
+      return { kind, points: kind === "back" ? points.toReversed() : points };
+    }),
+  };
+}
