@@ -3,8 +3,10 @@
 import { type CompileOptions, compile, planOf } from "../compile.js";
 import type { Shader } from "../guest/shader.js";
 import type { PlanInputs } from "../resources/plan.js";
-import { evaluatePlan, keyOfVariant } from "../resources/variant.js";
+import { type KeyedResources, VariantCache } from "../resources/variantCache.js";
 import type { Analysis, CompiledShader, Prepared } from "./types.js";
+
+const NO_RESOURCES: KeyedResources = { key: "", images: [], samplers: [], buffers: [] };
 
 export function compileModule(shader: Shader, options: CompileOptions): CompiledShader {
   const { spirv, info, instructions, geometry } = compile(shader, options);
@@ -13,14 +15,16 @@ export function compileModule(shader: Shader, options: CompileOptions): Compiled
 
 export function analyseShader(shader: Shader, options: CompileOptions): Analysis {
   const plan = planOf(shader);
-  const variants = new Map<string, CompiledShader>();
+  const cache = plan && new VariantCache(plan);
+  const modules = new Map<string, CompiledShader>();
 
   function prepare(inputs: PlanInputs): Prepared {
-    const resources = plan && evaluatePlan(plan, inputs);
-    const key = resources ? keyOfVariant(resources.variant) : "";
-    const module = variants.get(key) ?? compileModule(shader, { ...options, inputs });
-    variants.set(key, module);
-    const { images = [], samplers = [], buffers = [] } = resources ?? {};
+    const { key, images, samplers, buffers } = cache?.evaluate(inputs) ?? NO_RESOURCES;
+    let module = modules.get(key);
+    if (module === undefined) {
+      module = compileModule(shader, { ...options, inputs });
+      modules.set(key, module);
+    }
     return { module, images, samplers, buffers };
   }
 

@@ -9,8 +9,12 @@ interface Write {
   readonly image: ImageDescriptor;
 }
 
-function endOf(image: ImageDescriptor): number {
+export function endOf(image: ImageDescriptor): number {
   return levelsOf(image).reduce((end, { bytes }) => end + bytes, image.address);
+}
+
+export function bufferStartOf(words: readonly number[]): number {
+  return (words[1] & 0xffff) * 2 ** 32 + words[0];
 }
 
 function overlap(one: ImageDescriptor, other: ImageDescriptor): boolean {
@@ -37,7 +41,7 @@ export class Aliases {
         if (use !== "load" && use !== "loadBits") this.writes.push({ use, image });
       }
     }
-    this.bufferStarts = buffers.map(([low, high]) => (high & 0xffff) * 2 ** 32 + low);
+    this.bufferStarts = buffers.map(bufferStartOf);
   }
 
   isWritten(image: ImageDescriptor): boolean {

@@ -1,3 +1,4 @@
+import { endOf } from "../guest/addresses.js";
 import type { Region } from "../guest/memory.js";
 import type { PlanInputs } from "./plan.js";
 
@@ -21,13 +22,28 @@ export function eachPiece(
 export function memoryInputs({ userData, codeAddress }: Launch, regions: readonly Region[]): PlanInputs {
   const word = new Uint32Array(1);
   const bytes = new Uint8Array(word.buffer);
-  const read = (address: number): number | undefined => {
+  const readPieces = (address: number): number | undefined => {
     let found = 0;
     eachPiece(regions, address, 4, (piece, offset) => {
       bytes.set(piece, offset);
       found += piece.length;
     });
     return found === 4 ? word[0] : undefined;
+  };
+  // A plan reads a descriptor's words one after another.
+  const views = regions.map(({ bytes }) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length));
+  let [view] = views;
+  let start = 0;
+  let end = 0;
+  const read = (address: number): number | undefined => {
+    if (address < start || address + 4 > end) {
+      const index = regions.findIndex((region) => region.address <= address && address + 4 <= endOf(region));
+      if (index < 0) return readPieces(address);
+      start = regions[index].address;
+      end = endOf(regions[index]);
+      view = views[index];
+    }
+    return view.getUint32(address - start, true);
   };
   return { userData, codeAddress, read };
 }

@@ -75,8 +75,27 @@ export interface PlanInputs {
   readonly misses?: readonly Miss[];
 }
 
-/** `undefined` for what depends on memory that isn't there. */
-type Result = readonly [low: number, high: number] | undefined;
+/** What a step does, where that isn't an operation's evaluator. */
+const enum Action {
+  Apply,
+  Constant,
+  UserData,
+  CodeAddress,
+  Index,
+  Load,
+  Select,
+}
+
+const ACTIONS: ReadonlyMap<string, Action> = new Map([
+  ["constant", Action.Constant],
+  ["userData", Action.UserData],
+  ["codeAddress", Action.CodeAddress],
+  ["index", Action.Index],
+  ["load", Action.Load],
+  ["select", Action.Select],
+]);
+
+const OPERANDS = 4;
 
 let evaluators: ReadonlyMap<string, Evaluator | undefined> | undefined;
 
@@ -87,70 +106,107 @@ function evaluatorNamed(name: string): Evaluator {
   return evaluate;
 }
 
-/** Runs steps as they are asked for, each once. */
+/** Runs steps as they are asked for, each once. A host does this for each launch, so it makes nothing but the result. */
 export class PlanRun {
-  private readonly results: Map<number, Result> = new Map();
+  private readonly actions: Uint8Array;
+  private readonly evaluators: (Evaluator | undefined)[];
+  /** A step with fewer operands repeats its first. */
+  private readonly operands: Int32Array;
+  private readonly lows: Int32Array;
+  private readonly highs: Int32Array;
+  /** `round` once a step has its value, and its negative if that depends on memory which isn't there. */
+  private readonly done: Float64Array;
+  private round = 1;
+  private index = 0;
 
   constructor(
-    private readonly plan: Plan,
-    private readonly inputs: PlanInputs,
-    private readonly index: number = 0,
+    { version, steps }: Plan,
+    private inputs: PlanInputs,
   ) {
-    if (plan.version !== PLAN_VERSION)
-      throw new InputError(`the plan's version is ${plan.version}, not ${PLAN_VERSION}`);
+    if (version !== PLAN_VERSION) throw new InputError(`the plan's version is ${version}, not ${PLAN_VERSION}`);
+    this.actions = Uint8Array.from(steps, ([name]) => ACTIONS.get(name) ?? Action.Apply);
+    this.evaluators = steps.map(([name]) => (ACTIONS.has(name) ? undefined : evaluatorNamed(name)));
+    this.operands = new Int32Array(OPERANDS * steps.length);
+    for (let at = 0; at < this.operands.length; at++) {
+      const step = steps[Math.floor(at / OPERANDS)];
+      this.operands[at] = (step[1 + (at % OPERANDS)] as number | undefined) ?? step[1] ?? 0;
+    }
+    this.lows = new Int32Array(steps.length);
+    this.highs = new Int32Array(steps.length);
+    this.done = new Float64Array(steps.length);
+  }
+
+  /** Turns to another launch. */
+  restart(inputs: PlanInputs): void {
+    this.inputs = inputs;
+    this.round++;
   }
 
   /** The words of each of the descriptors. A table ends where its memory does. */
   descriptors({ words, count }: PlannedDescriptor): number[][] {
     const found: number[][] = [];
     for (let index = 0; index < count; index++) {
-      const run = index === 0 ? this : new PlanRun(this.plan, this.inputs, index);
-      const results = words.map((step) => run.result(step));
-      if (!results.every((result) => result !== undefined)) break;
-      found.push(results.map(([low]) => low >>> 0));
+      if (index !== this.index) this.round++;
+      this.index = index;
+      const descriptor: number[] = new Array(words.length);
+      for (let word = 0; word < words.length; word++) {
+        if (!this.isKnown(words[word])) return found;
+        descriptor[word] = this.lows[words[word]] >>> 0;
+      }
+      found.push(descriptor);
     }
     return found;
   }
 
-  private result(step: number): Result {
-    if (!this.results.has(step)) this.results.set(step, this.run(this.plan.steps[step]));
-    return this.results.get(step);
+  private isKnown(step: number): boolean {
+    const { done, round } = this;
+    if (done[step] === round) return true;
+    const isKnown = done[step] !== -round && this.run(step);
+    done[step] = isKnown ? round : -round;
+    return isKnown;
   }
 
-  private run([name, ...operands]: Step): Result {
-    const { inputs } = this;
-    const [first, second, third] = operands;
-    switch (name) {
-      case "constant":
-        return [first, 0];
-      case "userData":
-        return [inputs.userData[first] | 0, 0];
-      case "codeAddress":
-        return [Math.floor(inputs.codeAddress / 2 ** (32 * first)) | 0, 0];
-      case "index":
-        return [this.index, 0];
-      case "load":
-        return this.load(this.result(first), this.result(second), third);
-      case "select": {
-        const condition = this.result(first);
-        return condition && this.result(condition[0] ? second : third);
+  private run(step: number): boolean {
+    const { highs, inputs, lows, operands } = this;
+    const x = operands[OPERANDS * step];
+    const y = operands[OPERANDS * step + 1];
+    const z = operands[OPERANDS * step + 2];
+    switch (this.actions[step] as Action) {
+      case Action.Constant:
+        return this.give(step, x);
+      case Action.UserData:
+        return this.give(step, inputs.userData[x]);
+      case Action.CodeAddress:
+        return this.give(step, Math.floor(inputs.codeAddress / 2 ** (32 * x)));
+      case Action.Index:
+        return this.give(step, this.index);
+      case Action.Load: {
+        if (!this.isKnown(x)) return false;
+        if (lows[x] === 0) return this.give(step, 0);
+        const word = this.isKnown(y) ? inputs.read((highs[y] & 0xffff) * 2 ** 32 + (lows[y] >>> 0) + z) : undefined;
+        return word !== undefined && this.give(step, word);
       }
-      default:
-        return this.apply(evaluatorNamed(name), operands);
+      case Action.Select: {
+        if (!this.isKnown(x)) return false;
+        const taken = lows[x] ? y : z;
+        return this.isKnown(taken) && this.give(step, lows[taken], highs[taken]);
+      }
+      case Action.Apply: {
+        const w = operands[OPERANDS * step + 3];
+        if (!this.isKnown(x) || !this.isKnown(y) || !this.isKnown(z) || !this.isKnown(w)) return false;
+        const evaluate = this.evaluators[step] as Evaluator;
+        return this.give(
+          step,
+          evaluate(lows[x], lows[y], lows[z], lows[w], highs[x], highs[y], highs[z]),
+          wideResult.high,
+        );
+      }
     }
   }
 
-  private load(enabled: Result, address: Result, offset: number): Result {
-    if (enabled?.[0] === 0) return [0, 0];
-    const word = enabled && address && this.inputs.read((address[1] & 0xffff) * 2 ** 32 + (address[0] >>> 0) + offset);
-    return word === undefined ? undefined : [word | 0, 0];
-  }
-
-  private apply(evaluate: Evaluator, operands: readonly number[]): Result {
-    const results = operands.map((step) => this.result(step));
-    if (results.includes(undefined)) return undefined;
-    const [x = [0, 0], y = x, z = x, w = x] = results;
-    const low = evaluate(x[0], y[0], z[0], w[0], x[1], y[1], z[1]);
-    return [low, wideResult.high];
+  private give(step: number, low: number, high: number = 0): true {
+    this.lows[step] = low;
+    this.highs[step] = high;
+    return true;
   }
 }

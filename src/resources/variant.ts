@@ -65,7 +65,9 @@ export interface Resources {
   readonly variant: Variant;
 }
 
-type Words = readonly number[];
+export type Words = readonly number[];
+/** For each of the plan's entries of one kind, its descriptors in a launch. */
+export type Found = readonly (readonly Words[])[];
 
 /** A host has few bindings, so the later entries of a table get a slot only once they are missed. */
 const MAX_FROM_TABLE = { images: 32, samplers: 8 };
@@ -94,7 +96,7 @@ const BUFFER_FLAGS = {
   },
 };
 
-function bufferShape(words: Words, { reads }: PlannedBuffer, { bufferLayout }: Plan): BufferShape | null {
+export function bufferShape(words: Words, { reads }: PlannedBuffer, { bufferLayout }: Plan): BufferShape | null {
   if (reads === "nothing") return null;
   const flags = BUFFER_FLAGS[bufferLayout];
   const swizzle = words[1] & maskOf(SWIZZLE_ENABLE);
@@ -142,7 +144,7 @@ class Slots<Descriptor> {
 
   /** The slots of those of the candidates that are usable, each with its descriptor. */
   take(
-    planned: readonly (readonly [place: number, found: Words[]])[],
+    planned: readonly (readonly [place: number, found: readonly Words[]])[],
     missed: Words[],
     parse: (words: Words) => Descriptor | undefined,
   ): Map<number, Descriptor> {
@@ -167,9 +169,20 @@ class Slots<Descriptor> {
 /** A descriptor that is malformed, or that can't be read, gets no slot. That is an error only if the module then misses it. */
 export function evaluatePlan(plan: Plan, inputs: PlanInputs): Resources {
   const run = new PlanRun(plan, inputs);
-  const [imageWords, samplerWords, bufferWords] = [plan.images, plan.samplers, plan.buffers].map((list) =>
+  const [images, samplers, buffers] = [plan.images, plan.samplers, plan.buffers].map((list) =>
     list.map((descriptor) => run.descriptors(descriptor)),
   );
+  return chooseVariant(plan, images, samplers, buffers, inputs);
+}
+
+/** The slots hold the very arrays that were found. */
+export function chooseVariant(
+  plan: Plan,
+  imageWords: Found,
+  samplerWords: Found,
+  bufferWords: Found,
+  inputs: PlanInputs,
+): Resources {
   const imageSlots = new Slots<ImageDescriptor>(MAX_FROM_TABLE.images);
   const samplerSlots = new Slots<SamplerDescriptor>(MAX_FROM_TABLE.samplers, plan.samplers.length > MAX_SAMPLERS_APART);
   const taken = plan.sites.map((site) => {

@@ -1,0 +1,49 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { planOf } from "../../src/compile.js";
+import { memoryInputs } from "../../src/resources/inputs.js";
+import { evaluatePlan, keyOfVariant } from "../../src/resources/variant.js";
+import { VariantCache } from "../../src/resources/variantCache.js";
+import { Format, imageWords, samplerWords, TEXELS } from "../images/support.js";
+import { buildProgram, RAW_BUFFER } from "../support/program.js";
+
+const FIXED = `
+  s_load_dwordx8 s[16:23], s[0:1], 0
+  s_load_dwordx8 s[24:31], s[0:1], 32
+  s_load_dwordx8 s[32:39], s[0:1], 64
+  s_load_dwordx8 s[40:47], s[0:1], 96`;
+const FROM_TABLE = `${FIXED}\ns_and_b32 s50, s12, 1\ns_lshl_b32 s50, s50, 5\ns_load_dwordx8 s[16:23], s[0:1], s50`;
+const USES = `
+  image_sample_lz v2, v[4:5], s[16:23], s[40:43] dmask:1 dim:SQ_RSRC_IMG_2D
+  image_load v3, v[4:5], s[24:31] dmask:1 dim:SQ_RSRC_IMG_2D
+  v_add_nc_u32 v2, v2, v3
+  image_store v2, v[4:5], s[32:39] dmask:1 dim:SQ_RSRC_IMG_2D
+  buffer_store_dword v2, v0, s[44:47], 0 offen`;
+
+/** Few of each, so that launches often agree in all but one thing, and images overlap. */
+const address = fc.constantFrom(0, 256, 4096).map((offset) => TEXELS + offset);
+const image = fc
+  .tuple(fc.constantFrom(Format.R32Uint, Format.R32Uint, 0), fc.constantFrom(1, 100), address)
+  .map(([format, width, at]) => [...imageWords({ size: [width, 1], format, texels: new Uint8Array() }, at), 0, 0, 0]);
+const sampler = fc.boolean().map((flag) => samplerWords({}).with(0, flag ? 1 << 15 : 0));
+const buffer = fc
+  .tuple(address, fc.constantFrom(RAW_BUFFER, 0))
+  .map(([at, flags]) => [at % 2 ** 32, Math.floor(at / 2 ** 32), 64, flags]);
+
+test.each([
+  ["single descriptors", FIXED],
+  ["a table", FROM_TABLE],
+])("the cache gives what working out the variant afresh gives, for %s", (_, loads) => {
+  const plan = planOf(buildProgram(loads + USES).shader);
+  const cache = new VariantCache(plan);
+  const { dispatch, regions } = buildProgram("", { input: new Array(32).fill(0) });
+  const keys = new Set();
+  for (const descriptors of fc.sample(fc.tuple(image, image, image, sampler, buffer), { numRuns: 2000, seed: 1 })) {
+    new Uint32Array(regions[0].bytes.buffer).set(descriptors.flat());
+    const inputs = memoryInputs(dispatch, regions);
+    const { variant, ...words } = evaluatePlan(plan, inputs);
+    expect(cache.evaluate(inputs)).toEqual({ key: keyOfVariant(variant), ...words });
+    keys.add(keyOfVariant(variant));
+  }
+  expect(keys.size).toBeGreaterThan(20);
+});
