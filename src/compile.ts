@@ -14,7 +14,7 @@ import { DEFAULT_TARGET, type FloatLevel, type Target } from "./ir/target.js";
 import { CodeError, formatPc, InputError } from "./isa/errors.js";
 import { describeAt } from "./isa/print.js";
 import { type Instrument, lift } from "./lift/lift.js";
-import { chooseLanes, type WaveReason } from "./passes/chooseLanes.js";
+import { chooseLanes, DEPENDENT_VOTE, type ThreadProof, type WaveReason } from "./passes/chooseLanes.js";
 import { convertMaskPhis } from "./passes/convertMaskPhis.js";
 import { barriersMayDiffer, cutAtBarriers } from "./passes/cutAtBarriers.js";
 import { delegateHelperWrites } from "./passes/delegateHelperWrites.js";
@@ -30,6 +30,7 @@ import { lowerMemory, planHostMemory } from "./passes/lowerMemory.js";
 import { makeReducible } from "./passes/makeReducible.js";
 import { mapToSubgroups, stageLayout, waveLayout } from "./passes/mapToSubgroups.js";
 import { mapToThreads, threadLocalSize } from "./passes/mapToThreads.js";
+import { mergeParallelPhis } from "./passes/mergeParallelPhis.js";
 import { promoteScratch } from "./passes/promoteScratch.js";
 import { propagateUniformity } from "./passes/propagateUniformity.js";
 import { shortenBreaks } from "./passes/shortenBreaks.js";
@@ -304,14 +305,23 @@ function assumptionsOf(resources: ResourceInfo | null): string[] {
   return resources.plan.sites.length > 0 ? [PLAN_ASSUMPTION, IMAGE_ASSUMPTION] : [PLAN_ASSUMPTION];
 }
 
+/** Parallel phis are rare and dear to find, so only a proof that may have failed on them looks. */
+function proveThreads(stage: Stage, shader: Shader): ThreadProof | WaveReason {
+  let choice = chooseLanes(stage.fn, shader);
+  if (choice.kind === "wave" && choice.cause === DEPENDENT_VOTE && stage.run(mergeParallelPhis)) {
+    choice = chooseLanes(stage.fn, shader);
+  }
+  stage.observe?.("chooseLanes");
+  return choice;
+}
+
 function mapLanes(stage: Stage, shader: ComputeShader, floats: FloatContext, options: CompileOptions): Lanes {
   const { target } = floats;
   const size = shader.workgroupSize;
   let lanesReason =
     options.lanes === "wave" ? "it was asked for" : "the workgroup has more threads than the host allows";
   if (options.lanes !== "wave" && threadCount(size) <= target.maxWorkgroupInvocations) {
-    const choice = chooseLanes(stage.fn);
-    stage.observe?.("chooseLanes");
+    const choice = proveThreads(stage, shader);
     if (choice.kind === "thread") {
       stage.run(mapToThreads, choice, size, target);
       return {
@@ -354,8 +364,7 @@ function mapStageLanes(
   const { target } = floats;
   if (shader.stage === "pixel") stage.run(delegateHelperWrites);
   if (shader.stage === "pixel" && target.helpersLoadZeros) stage.run(loadForHelpers);
-  const choice = chooseLanes(stage.fn, shader.stage);
-  stage.observe?.("chooseLanes");
+  const choice = proveThreads(stage, shader);
   const isNgg = shader.stage === "vertex" && shader.ngg;
   if (isNgg) refusePrimitiveUses(stage.fn, shader);
   // A write could depend on how full the wave claims to be, as one atomic for all of its lanes does.

@@ -1,4 +1,4 @@
-import type { Stage } from "../guest/shader.js";
+import type { ComputeShader, Shader, Stage } from "../guest/shader.js";
 import { isUnseen, Space, spaceOf } from "../ir/access.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
@@ -8,6 +8,7 @@ import { NO_VALUE, Op, type Value } from "../ir/operations.js";
 import { findHazards, GlobalOrder } from "./analyses/hazards.js";
 import { IdleLanes, isVisibleWrite } from "./analyses/idleLanes.js";
 import { analysesOf, demandOf } from "./analyses/laneAnalyses.js";
+import { findLdsMeetings } from "./analyses/ldsMeetings.js";
 import type { Predicates } from "./analyses/predicates.js";
 import { readsQuad } from "./analyses/quads.js";
 import { findSplitBlocks } from "./analyses/splitBlocks.js";
@@ -18,7 +19,7 @@ export interface ThreadProof {
   readonly kind: "thread";
   readonly live: Uint8Array;
   readonly predicates: Predicates;
-  /** Accesses that need a barrier before them, in place of the wave's lockstep. */
+  /** Values that need a barrier before them, in place of the wave's lockstep. */
   readonly hazards: ReadonlySet<Value>;
   /** Whether the shader writes guest memory, so that the proof rests on an assumption. */
   readonly writesMemory: boolean;
@@ -30,6 +31,8 @@ export interface WaveReason {
   readonly pc: number;
   readonly cause: string;
 }
+
+export const DEPENDENT_VOTE = "a branch on other lanes may change what a lane computes";
 
 function because(fn: Fn, value: Value, cause: string): WaveReason {
   return { kind: "wave", pc: fn.pc(value), cause };
@@ -69,20 +72,28 @@ function findDependentVote(fn: Fn, live: Uint8Array, predicates: Predicates): Wa
       idleLanes = new IdleLanes(fn, live, predicates, demandOf(fn));
     }
     if (!idleLanes.areUnaffectedBy(block)) {
-      return because(fn, fn.terminator(block), "a branch on other lanes may change what a lane computes");
+      return because(fn, fn.terminator(block), DEPENDENT_VOTE);
     }
   }
   return undefined;
 }
 
+/** A closer look, which pays only where the quick one leaves a hazard that no barrier can order. */
+function findRealHazards(fn: Fn, live: Uint8Array, split: Uint8Array, shader: ComputeShader): Set<Value> | undefined {
+  const inLds = findLdsMeetings(fn, live, split, shader);
+  const elsewhere = inLds && [...findHazards(fn, live, GlobalOrder.Announced, false)];
+  return inLds && elsewhere?.every((value) => !split[fn.block(value)]) ? new Set([...inLds, ...elsewhere]) : undefined;
+}
+
 /** Tries to prove that no lane's result depends on who shares its wave. */
-export function chooseLanes(fn: Fn, stage: Stage = "compute"): ThreadProof | WaveReason {
+export function chooseLanes(fn: Fn, shader: Shader): ThreadProof | WaveReason {
+  const { stage } = shader;
   const live = liveValues(fn);
   const crossLane = findCrossLaneValue(fn, live, stage);
   if (crossLane) return crossLane;
 
   const { predicates } = analysesOf(fn);
-  const hazards = findHazards(fn, live, GlobalOrder.Announced);
+  let hazards = findHazards(fn, live, GlobalOrder.Announced);
   if (stage !== "compute" && hazards.size > 0) return because(fn, [...hazards][0], "lanes may share memory");
   const split = hazards.size > 0 || fn.contains(Op.Barrier) ? findSplitBlocks(fn, live) : undefined;
   let writesMemory = false;
@@ -93,10 +104,15 @@ export function chooseLanes(fn: Fn, stage: Stage = "compute"): ThreadProof | Wav
         return because(fn, value, "a lane that holds no thread may write memory");
       }
     }
-    if (!split?.[fn.block(value)]) continue;
-    if (fn.op(value) === Op.Barrier) return because(fn, value, "waves may reach different barriers");
-    if (hazards.has(value))
-      return because(fn, value, "lanes may share memory where not all of them can meet at a barrier");
+    if (fn.op(value) === Op.Barrier && split?.[fn.block(value)])
+      return because(fn, value, "waves may reach different barriers");
+  }
+  const unordered = split && [...hazards].find((value) => split[fn.block(value)]);
+  if (split && unordered && stage === "compute") {
+    const real = findRealHazards(fn, live, split, shader);
+    if (real === undefined)
+      return because(fn, unordered, "lanes may share memory where not all of them can meet at a barrier");
+    hazards = real;
   }
   return findDependentVote(fn, live, predicates) ?? { kind: "thread", live, predicates, hazards, writesMemory };
 }

@@ -10,6 +10,7 @@ import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import type { Target } from "../ir/target.js";
 import { type OpSet, opSet } from "../ir/valueMap.js";
 import { readsQuad } from "./analyses/quads.js";
+import { mayFollowBarrier } from "./analyses/rehearsal.js";
 import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { voteOf } from "./analyses/votes.js";
 import type { ThreadProof } from "./chooseLanes.js";
@@ -19,7 +20,7 @@ import { bitOfLane, threadIdOf } from "./workgroupShape.js";
 /** What asks about lanes, or may take a mask. */
 const LANE_OPS: OpSet = opSet([
   ...[Op.Input, Op.Any, Op.QuadAny, Op.Shuffle, Op.LoopMask, Op.LaneBit, Op.WriteLane],
-  ...[Op.Both, Op.Either, Op.Differ, Op.Invert, Op.Select, Op.Load, Op.Store, Op.Atomic, Op.Trap, Op.Export],
+  ...[Op.Both, Op.Either, Op.Differ, Op.Invert, Op.Select, Op.Load, Op.Store, Op.Atomic, Op.Trap, Op.Export, Op.Fence],
 ]);
 
 /** The least that every Vulkan device allows along z. */
@@ -97,7 +98,9 @@ class ThreadMapper extends Copier {
 
   protected override rewrite(value: Value): Value {
     const { b, from } = this;
-    switch (from.op(value)) {
+    const op = from.op(value);
+    if (mayFollowBarrier(op) && this.proof.hazards.has(value)) b.make(Op.Barrier, Type.Void, 0);
+    switch (op) {
       case Op.Input:
         return this.input(value);
       case Op.Any:
@@ -112,10 +115,6 @@ class ThreadMapper extends Copier {
         return bitOfLane(b, this.operand(value, 0), this.operand(value, 1), this.lane());
       case Op.WriteLane:
         return b.select(b.eq(this.lane(), this.operand(value, 2)), this.operand(value, 1), this.operand(value, 0));
-      case Op.Load:
-      case Op.Store:
-      case Op.Atomic:
-        if (this.proof.hazards.has(value)) b.make(Op.Barrier, Type.Void, 0);
     }
     const isMasked = from.operandCount(value) > 0 && from.type(from.operand(value, 0)) === Type.Bool;
     return isMasked ? this.refold(value) : this.copy(value);

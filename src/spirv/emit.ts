@@ -22,7 +22,7 @@ import type { FloatLevel, HostMemory, Target } from "../ir/target.js";
 import { Arithmetic } from "./arithmetic.js";
 import { Scope, SpvOp, StorageClass } from "./constants.js";
 import { DebugLines, type SourceFile } from "./debugLines.js";
-import { Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
+import { DONT_UNROLL, Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
 import { Globals } from "./globals.js";
 import { Images } from "./images.js";
 import { chooseTyping, parameterKind, plainKind, resultKind, typingOf } from "./kinds.js";
@@ -34,6 +34,7 @@ import { Reports } from "./reports.js";
 import { type LinkedShader, StageInterface } from "./stageInterface.js";
 import { Values } from "./values.js";
 import type { Id } from "./words.js";
+import { findWrappingLoops } from "./wrappingLoops.js";
 
 export interface Emitted {
   readonly words: Uint32Array;
@@ -110,6 +111,7 @@ class FunctionEmitter {
   private variables: Id[] = [];
   private rendezvous: Rendezvous | undefined;
   private images: Images | undefined;
+  private wrappingLoops: ReadonlySet<Block> | undefined;
   private slotLoop: OpenLoop | undefined;
 
   /** Without a routine, this is the entry point. */
@@ -183,7 +185,9 @@ class FunctionEmitter {
     if (fn.structure === undefined || fn.structure.loopMerge[block] === NO_BLOCK) return;
     const merge = this.mergeLabel(fn.structure.loopMerge[block]);
     const body = m.newId();
-    m.code.add(SpvOp.LoopMerge, merge, this.labels[fn.structure.loopContinue[block]], NO_CONTROL);
+    this.wrappingLoops ??= findWrappingLoops(fn);
+    const control = this.wrappingLoops.has(block) ? DONT_UNROLL : NO_CONTROL;
+    m.code.add(SpvOp.LoopMerge, merge, this.labels[fn.structure.loopContinue[block]], control);
     m.code.add(SpvOp.Branch, body);
     this.addIfUnreachable(fn.structure.loopMerge[block], merge);
     shared.functions.open(body);

@@ -3,6 +3,7 @@ import type { Kind, Module } from "./module.js";
 import type { Id } from "./words.js";
 
 export const NO_CONTROL = 0;
+export const DONT_UNROLL = 2;
 
 export interface OpenLoop {
   readonly value: Id;

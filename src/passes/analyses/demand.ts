@@ -147,11 +147,16 @@ export class Demand {
       case Op.Select:
         this.propagateSelect(value, lanes);
         break;
-      case Op.Both: {
+      case Op.Both:
+      case Op.Either: {
         // One operand must be right everywhere, so that it can vouch for the other.
         const guard = this.isMask(fn.operand(value, 1)) && !this.isMask(fn.operand(value, 0)) ? 1 : 0;
         this.need(fn.operand(value, guard), lanes);
-        this.need(fn.operand(value, 1 - guard), bdd.and(lanes, predicates.of(fn.operand(value, guard))));
+        const holds = predicates.of(fn.operand(value, guard));
+        this.need(
+          fn.operand(value, 1 - guard),
+          fn.op(value) === Op.Both ? bdd.and(lanes, holds) : bdd.andNot(lanes, holds),
+        );
         break;
       }
       case Op.Export:

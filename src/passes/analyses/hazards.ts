@@ -32,7 +32,7 @@ export const enum GlobalOrder {
  * Finds the accesses that may meet an earlier one by another lane with no barrier between. The guest needs none, since a
  * wave runs in lockstep. The result assumes that the host orders each access that it lists after all before it.
  */
-export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder): Set<Value> {
+export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder, inLds: boolean = true): Set<Value> {
   const { graph } = fn;
   const hazards = new Set<Value>();
   const onEntry = byteTable(graph.size);
@@ -47,6 +47,7 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder):
     if (spaceOf(what) === Space.Image && op !== Op.Atomic && !isCoherent(what)) return 0;
     if (spaceOf(what) === Space.Global || spaceOf(what) === Space.Image)
       return op === Op.Load ? Since.GlobalRead : Since.GlobalWrite;
+    if (!inLds) return 0;
     if (op === Op.Load) return Since.LdsRead;
     return op === Op.Atomic && !isUsed[value] && atomicKindOf(what) === AtomicKind.Add
       ? Since.LdsCount

@@ -5,6 +5,7 @@ import { type Block, NO_BLOCK } from "../../ir/graph.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { intTable } from "../../ir/sideTables.js";
 import type { Demand } from "./demand.js";
+import { isOverwrittenScratch } from "./overwrittenScratch.js";
 import type { Predicates } from "./predicates.js";
 import { isPhiOf, loopMaskOf, voteOf } from "./votes.js";
 
@@ -220,8 +221,9 @@ export class IdleLanes {
     for (const block of blocks) {
       this.work -= fn.terminator(block) - fn.first(block) + 1;
       for (let value = fn.body(block); value < fn.terminator(block); value++) {
-        if (isVisibleWrite(fn, value, true) && this.bdd.and(idle, this.predicates.of(fn.operand(value, 0))) !== FALSE)
-          return false;
+        const mayWrite =
+          isVisibleWrite(fn, value, true) && this.bdd.and(idle, this.predicates.of(fn.operand(value, 0))) !== FALSE;
+        if (mayWrite && !isOverwrittenScratch(fn, this.live, this.predicates, value)) return false;
       }
     }
     return true;
