@@ -1,5 +1,4 @@
-import { grown } from "./fn.js";
-import { intTable } from "./sideTables.js";
+import { enlarged, intTable } from "./sideTables.js";
 
 /** A boolean function of the variables. Equal functions are equal numbers. */
 export type Formula = number & { readonly brand: "Formula" };
@@ -170,7 +169,7 @@ export class Bdd {
     if (this.table[slot] !== 0) return this.table[slot] as Formula;
     const made = this.nodeCount++ as Formula;
     const at = made * Field.Stride;
-    if (at === this.nodes.length) this.nodes = grown(this.nodes, at);
+    if (at === this.nodes.length) this.nodes = enlarged(this.nodes);
     this.nodes[at + Field.Level] = level;
     this.nodes[at + Field.Low] = low;
     this.nodes[at + Field.High] = high;

@@ -347,7 +347,7 @@ export function countPresent(x: Value, y: Value, z: Value, w: Value): number {
   return ((0 - x) >>> 31) + ((0 - y) >>> 31) + ((0 - z) >>> 31) + ((0 - w) >>> 31);
 }
 
-export function grown(array: Int32Array, needed: number): Int32Array {
+function grown(array: Int32Array, needed: number): Int32Array {
   const larger = new Int32Array(2 * needed);
   larger.set(array);
   return larger;

@@ -35,3 +35,9 @@ export function byteTable(length: number): Uint8Array {
   used += padded;
   return new Uint8Array(buffer, used - padded, length);
 }
+
+export function enlarged(table: Int32Array): Int32Array {
+  const larger = intTable(4 * table.length);
+  larger.set(table);
+  return larger;
+}

@@ -57,13 +57,13 @@ export function findControlFlow(code: Code, arch: Architecture): ControlFlow {
 
   const linker = new BlockLinker(code, arch, reachable, tracer?.sites);
   const entry = linker.link(code.entry, code.entry, "a wave would start outside the code");
-  const blocks = Array.from(linker.starts, (start) => linker.blockAt(start));
+  const blocks = linker.starts.map((start) => linker.blockAt(start));
   return { blocks, entry, instructions: reachable.instructions, problems: linker.problems };
 }
 
 /** Turns pcs into block indices, and collects what leads nowhere. */
 class BlockLinker {
-  readonly starts: Int32Array;
+  readonly starts: readonly number[];
   readonly problems: Problem[] = [];
 
   constructor(
@@ -72,7 +72,7 @@ class BlockLinker {
     private readonly reachable: Reachable,
     private readonly sites: ReadonlyMap<number, Site> | undefined,
   ) {
-    this.starts = Int32Array.from(reachable.starts).sort();
+    this.starts = reachable.starts.toSorted((x, y) => x - y);
   }
 
   blockAt(start: number): CodeBlock {

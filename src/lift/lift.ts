@@ -13,6 +13,7 @@ import { decode } from "../isa/decode.js";
 import { CodeError, type Problem } from "../isa/errors.js";
 import { Instruction } from "../isa/instruction.js";
 import { describeAt } from "../isa/print.js";
+import type { Architecture } from "../isa/processor.js";
 import { execute } from "../semantics/execute.js";
 import { Joins } from "./joins.js";
 import { LiftingMachine } from "./liftingMachine.js";
@@ -43,11 +44,12 @@ export interface Instrument {
  * register, such as through M0, the program is lifted again with phis for that one too.
  */
 export function lift(shader: Shader, nggVertices: number = shader.wave, instrument?: Instrument): Lifted {
-  const flow = findControlFlow(shader.code, shader);
+  const flow = findControlFlow(shader.code, { processor: shader.processor, wave: shader.wave });
   if (flow.problems.length > 0) throw refusal(shader, flow.problems, refusalsIn(shader, flow.blocks));
   const { pieces, successors } = findPieces(shader, flow);
   const { graph, nodeOf } = orderGraph(successors);
-  const blocks = [...nodeOf].map((node) => pieces[node]);
+  const blocks: Piece[] = [];
+  for (let block = 0; block < nodeOf.length; block++) blocks.push(pieces[nodeOf[block]]);
   const carried = writtenInLoops(graph, blocks, shader);
 
   for (let attempt = 0; ; attempt++) {
@@ -103,6 +105,8 @@ class Lifter {
   readonly machine: LiftingMachine;
   readonly joins: Joins;
   private readonly b: IrBuilder;
+  /** Apart from the shader, whose many shapes would slow the decoder down. */
+  private readonly architecture: Architecture;
   private readonly instruction: Instruction = new Instruction();
   /** The registers at the end of each block that still has successors to come. */
   private readonly atEnd: (Int32Array | undefined)[] = [];
@@ -117,6 +121,7 @@ class Lifter {
   ) {
     this.b = new IrBuilder(graph, shader.wave);
     this.machine = new LiftingMachine(this.b, shader, nggVertices);
+    this.architecture = { processor: shader.processor, wave: shader.wave };
     this.joins = new Joins(this.machine);
   }
 
@@ -142,8 +147,8 @@ class Lifter {
 
   liftCode(start: number, end: number): void {
     const { instruction, instrument, machine } = this;
-    const { shader } = machine;
-    for (let pc = start; pc < end && decode(shader.code.words, pc, shader, instruction); pc += instruction.size) {
+    const { words } = machine.shader.code;
+    for (let pc = start; pc < end && decode(words, pc, this.architecture, instruction); pc += instruction.size) {
       machine.startInstruction(pc);
       if (instrument === undefined) execute(machine, instruction);
       else instrument.execute(machine, instruction);

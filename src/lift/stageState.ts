@@ -105,9 +105,15 @@ export class StageState {
   }
 
   private pixelOutputs({ targets, earlyDepth }: PixelShader): Output[] {
-    const isExported = (output: Output): boolean => this.exported.has(output);
-    const colors = targets.map((_, n) => channelsOf(Output.Color + 4 * n)).filter((all) => all.some(isExported));
-    return [...colors.flat(), ...[Output.SampleMask, ...(earlyDepth ? [] : [Output.Depth])].filter(isExported)];
+    const { exported } = this;
+    const outputs: Output[] = [];
+    for (let n = 0; n < targets.length; n++) {
+      const channels = channelsOf(Output.Color + 4 * n);
+      if (channels.some((output) => exported.has(output))) outputs.push(...channels);
+    }
+    if (exported.has(Output.SampleMask)) outputs.push(Output.SampleMask);
+    if (exported.has(Output.Depth) && !earlyDepth) outputs.push(Output.Depth);
+    return outputs;
   }
 
   private get(output: Output): Value {
@@ -120,7 +126,9 @@ export class StageState {
 }
 
 function channelsOf(first: Output, mask: number = 0b1111, count: number = 4): Output[] {
-  return Array.from({ length: count }, (_, n) => first + n).filter((_, n) => (mask >> n) & 1);
+  const channels: Output[] = [];
+  for (let n = 0; n < count; n++) if ((mask >> n) & 1) channels.push(first + n);
+  return channels;
 }
 
 /** What the rasteriser and the pixel shader read, whether it was exported or not. */

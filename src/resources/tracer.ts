@@ -238,7 +238,7 @@ export class Tracer {
     const { fn } = this;
     if (!this.isRepeatable(value)) return NO_STEP;
     const op = fn.op(value);
-    const operands = Array.from({ length: fn.operandCount(value) }, (_, index) => fn.operand(value, index));
+    const operands = [0, 1, 2, 3].slice(0, fn.operandCount(value)).map((index) => fn.operand(value, index));
     const scales = (op === Op.Shl || op === Op.Mul) && this.heights[value] === 0 && fn.isConstant(operands[1]);
     if (scales && path.index === NO_VALUE) path.index = operands[0];
     const steps = operands.map((operand) =>
