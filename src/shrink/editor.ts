@@ -1,7 +1,7 @@
 import type { Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operand.js";
 import { type Architecture, isGcn } from "../isa/processor.js";
-import { type Effects, effectsOf, maskAt, SCC, touches } from "./effects.js";
+import { type Effects, effectsOf, isScalarAlu, isVectorAlu, maskAt, SCC, touches } from "./effects.js";
 import { Forms } from "./forms/forms.js";
 import type { Context, Variant } from "./forms/variants.js";
 import { openHazards, worsened } from "./hazards.js";
@@ -17,6 +17,8 @@ export interface Edit {
   readonly reason?: string;
 }
 
+type State = Pick<Step, "instruction" | "effects" | "dropped">;
+
 /** How many bytes the edits take off. */
 export function gainOf(edits: readonly Edit[]): number {
   return edits.reduce((gain, { step, variant }) => gain + step.size - (variant?.size ?? 0), 0);
@@ -26,10 +28,17 @@ function registersOf({ reads, writes }: Effects): string {
   return `${reads.map(({ first }) => first).sort()} ${writes.map(({ first }) => first).sort()}`;
 }
 
-/** RDNA runs a wave64 in halves, and the second would read as a number what the first wrote as a mask. */
-function readsOwnMask({ opcode, sdst }: Instruction, { reads }: Effects, arch: Architecture): boolean {
+/**
+ * Whether an instruction would trip over its own result. RDNA runs a wave64 in halves, and the second may read as a
+ * number what the first wrote as a mask. On RDNA 1, XNACK may replay a load that has overwritten part of its address.
+ */
+function readsOwnResult({ instruction, effects }: State, arch: Architecture): boolean {
+  const { opcode, sdst } = instruction;
+  if (!isVectorAlu(opcode) && !isScalarAlu(opcode)) {
+    return arch.processor.family === "gfx10.1" && effects.writes.some((write) => touches(effects.reads, write));
+  }
   if (arch.wave === 32 || isGcn(arch) || sdst === Operand.None) return false;
-  const numbers = reads.filter(({ field }) => field !== "src2" || opcode.src2 !== "mask");
+  const numbers = effects.reads.filter(({ field }) => field !== "src2" || opcode.src2 !== "mask");
   return touches(numbers, { first: sdst, count: 1 });
 }
 
@@ -77,18 +86,17 @@ export class Editor {
   apply(edits: readonly Edit[]): string | undefined {
     const { arch } = this;
     const steps = edits.map(({ step }) => step);
-    const old = steps.map(({ instruction, effects }) => ({ instruction, effects, dropped: false }));
-    const fresh = edits.map(({ variant }, i) =>
-      variant
-        ? { instruction: variant.instruction, effects: effectsOf(variant.instruction, arch) }
-        : { ...old[i], dropped: true },
-    );
-    const become = (states: readonly Partial<Step>[]): void => {
+    const old = steps.map(({ instruction, effects }): State => ({ instruction, effects, dropped: false }));
+    const fresh = edits.map(({ variant }, i): State => {
+      if (!variant) return { ...old[i], dropped: true };
+      return { instruction: variant.instruction, effects: effectsOf(variant.instruction, arch), dropped: false };
+    });
+    const become = (states: readonly State[]): void => {
       for (const [i, step] of steps.entries()) Object.assign(step, states[i]);
     };
-    const splits = ({ instruction, effects }: Pick<Step, "instruction" | "effects">): boolean =>
-      readsOwnMask(instruction, effects, arch);
-    if (fresh.some((state, i) => splits(state) && !splits(old[i]))) return "it would read the mask that it writes";
+    if (fresh.some((state, i) => readsOwnResult(state, arch) && !readsOwnResult(old[i], arch))) {
+      return "it would read a register that it writes";
+    }
 
     const risky = steps.filter(
       (_, i) => !edits[i].variant || registersOf(fresh[i].effects) !== registersOf(old[i].effects),

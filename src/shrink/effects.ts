@@ -167,8 +167,8 @@ function collectMemory(instruction: Instruction, into: Collector, arch: Architec
   const viaDescriptor = encoding >= Encoding.Mubuf && encoding <= Encoding.Mimg;
   // Sampling takes derivatives from the lanes of a quad.
   const lanes = hasTrait(opcode, Trait.Sampler) || READS_LANES.test(name);
-  // Exports and GDS read their VGPRs late, which only the registers' own s_waitcnt allows for.
-  const fixed = lanes || instruction.has(Flag.Gds) || encoding === Encoding.Mimg;
+  // Exports, GDS and scalar stores read their data late, which an s_waitcnt allows for only in those registers.
+  const fixed = lanes || instruction.has(Flag.Gds) || encoding === Encoding.Mimg || encoding === Encoding.Smem;
 
   for (const first of registers) into.reads.push({ first, count: 1, loose: lanes });
   if (registers.length === 0) {

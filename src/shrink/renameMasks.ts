@@ -14,9 +14,7 @@ import type { Step } from "./program/step.js";
 
 /** The most steps that one renaming spans. It keeps the pass linear. */
 const MAX_SPAN = 2048;
-
-const TOO_LONG = "its mask is live for too long";
-const IN_USE = "vcc is in use while its mask is live";
+const SMALL_WEB = 8;
 
 /** A register of a mask: the first register of the mask, and which word of it. */
 interface Word {
@@ -43,7 +41,7 @@ class Renaming {
     if (sdst === Operand.Null) this.claimDeadResult(seed);
     else if (sdst !== Operand.None) this.start(seed, "sdst");
     if (opcode.src2 === "mask" && src2 !== Operand.VccLo) this.start(seed, "src2");
-    while (this.pending.length > 0 && !this.obstacle) this.pending.pop()?.();
+    for (let next = 0; next < this.pending.length && !this.obstacle; next++) this.pending[next]();
   }
 
   get span(): number {
@@ -86,9 +84,9 @@ class Renaming {
     const vcc = Operand.VccLo + offset;
     const isLive = side === this.before ? liveness.isLiveBefore(step, vcc) : liveness.isLiveAfter(step, vcc);
     const isWritten = side === this.after && step.effects.writes.some((write) => includes(write, vcc));
-    if (holder !== undefined || isLive || isWritten) this.obstacle = IN_USE;
+    if (holder !== undefined || isLive || isWritten) this.obstacle = "vcc is in use while its mask is live";
     else if (step.vccBarred) this.obstacle = step.vccBarred;
-    else if (this.span > MAX_SPAN) this.obstacle = TOO_LONG;
+    else if (this.span > MAX_SPAN) this.obstacle = "its mask is live for too long";
     side[offset].set(step, mask.first);
     return !this.obstacle;
   }
@@ -132,40 +130,46 @@ function wantsVcc(editor: Editor, step: Step): boolean {
   return editor.smallest(step, changed(step.instruction, ideal), step.size) !== undefined;
 }
 
-/** `hopeless` has the steps of the webs that were found too large, so that each is walked once and not from every step. */
-function plan(editor: Editor, seed: Step, hopeless: Set<Step>): Plan | undefined {
-  if (!wantsVcc(editor, seed)) return undefined;
-  const renaming = hopeless.has(seed) ? undefined : new Renaming(editor, seed);
-  seed.obstacle = renaming ? renaming.obstacle : TOO_LONG;
-  if (renaming?.obstacle === TOO_LONG) for (const step of renaming.fields.keys()) hopeless.add(step);
-  if (!renaming || renaming.obstacle) return undefined;
+/** The edits, or what stands in their way. */
+function editsOf({ fields, obstacle }: Renaming, editor: Editor): Edit[] | string {
+  if (obstacle) return obstacle;
   const edits: Edit[] = [];
-  for (const [step, fields] of renaming.fields) {
-    const variant = editor.smallest(step, changed(step.instruction, fields));
-    if (!variant) {
-      seed.obstacle = "another user of its mask can't take vcc";
-      return undefined;
-    }
+  for (const [step, renamed] of fields) {
+    const variant = editor.smallest(step, changed(step.instruction, renamed));
+    if (!variant) return "another user of its mask can't take vcc";
     edits.push({ step, variant, reason: "the mask moved to vcc" });
   }
-  return gainOf(edits) > 0 ? { renaming, edits } : undefined;
+  return gainOf(edits) > 0 ? edits : "other users of its mask would grow with vcc";
+}
+
+/** `failed` has the steps of large webs that can't be renamed, so that those are walked once and not from each step. */
+function plan(editor: Editor, seed: Step, failed: Map<Step, string>): Plan | undefined {
+  if (!wantsVcc(editor, seed)) return undefined;
+  seed.obstacle = failed.get(seed);
+  if (seed.obstacle) return undefined;
+  const renaming = new Renaming(editor, seed);
+  const edits = editsOf(renaming, editor);
+  if (typeof edits !== "string") return { renaming, edits };
+  seed.obstacle = edits;
+  if (renaming.fields.size > SMALL_WEB) for (const step of renaming.fields.keys()) failed.set(step, edits);
+  return undefined;
 }
 
 export function renameMasks(editor: Editor): void {
   // Webs compete for VCC, so those that gain the most for the least of it go first.
   const worth = ({ edits, renaming }: Plan): number => gainOf(edits) / renaming.span;
   const seeds: [Step, number][] = [];
-  const hopeless = new Set<Step>();
+  const failed = new Map<Step, string>();
   const planned = new Set<Step>();
   for (const step of editor.steps) {
-    const found = planned.has(step) ? undefined : plan(editor, step, hopeless);
+    const found = planned.has(step) ? undefined : plan(editor, step, failed);
     if (!found) continue;
     seeds.push([step, worth(found)]);
     for (const edit of found.edits) if (gainOf([edit]) > 0) planned.add(edit.step);
   }
 
   for (const [seed] of seeds.sort((a, b) => b[1] - a[1])) {
-    const found = plan(editor, seed, hopeless);
+    const found = plan(editor, seed, failed);
     if (!found) continue;
     seed.obstacle = editor.apply(found.edits);
     if (seed.obstacle) continue;

@@ -27,6 +27,7 @@ interface Line extends Statement {
 interface Listing {
   readonly bytes: Uint8Array;
   readonly lines: readonly Line[];
+  readonly labelled: ReadonlySet<number>;
 }
 
 interface Edited extends Listing {
@@ -41,11 +42,17 @@ function list(text: string, arch: Architecture, fileName: string): Listing {
     ...statement,
     size: (all[index + 1] ?? assembly).pc - statement.pc,
   }));
-  return { bytes: assembly.bytes(), lines: lines.filter(({ size, alignment }) => size > 0 || alignment > 0) };
+  const labels = Array.from(text.matchAll(/^[ \t]*([\w.$]+):/gm), ([, name]) => assembly.labelAt(name));
+  return {
+    bytes: assembly.bytes(),
+    lines: lines.filter(({ size, alignment }) => size > 0 || alignment > 0),
+    labelled: new Set(labels.filter((pc) => pc !== undefined)),
+  };
 }
 
-function sourceOf(text: string, { bytes, lines }: Listing, arch: Architecture): Source {
+function sourceOf(text: string, { bytes, lines, labelled }: Listing, arch: Architecture): Source {
   const raw = rawSource(bytes, arch);
+  const compiled = statedKernels(text).size > 0;
   const instructions = lines.filter(({ isInstruction }) => isInstruction);
   const starts = new Set(instructions.map(({ pc }) => pc));
   const symbolic = instructions
@@ -53,13 +60,15 @@ function sourceOf(text: string, { bytes, lines }: Listing, arch: Architecture): 
     .map(({ pc }) => [pc, "it rests on a label"] as const);
   return {
     ...raw,
-    spareEntries: [...starts],
-    holdsCode: (pc) => starts.has(pc),
+    entries: compiled ? [] : raw.entries,
+    // A disassembler shows data as instructions too, so only a label vouches for one.
+    spareEntries: [...starts].filter((pc) => labelled.has(pc)),
+    holdsCode: (pc) => starts.has(pc) && (labelled.has(pc) || undefined),
     paddings: lines.flatMap(({ pc, size, alignment }) =>
       alignment > 4 ? [{ start: pc, end: pc + size, alignment }] : [],
     ),
     frozen: new Map([...symbolic, ...(raw.frozen ?? [])]),
-    compiled: statedKernels(text).size > 0,
+    compiled,
   };
 }
 

@@ -131,6 +131,12 @@ end: ds_write_b32 v9, v0
     );
   });
 
+  it("leaves data that a disassembler has shown as instructions", () => {
+    const text = (first: string) =>
+      `${address("d")} | ${first} | s_load_dword s4, s[0:1], s5 | s_endpgm | d: .long -1 | e: ${LONG}`;
+    expect(shrunk(text(LONG))).toBe(text(SHORT));
+  });
+
   it("stays as it is if it measures its own code", () => {
     const text = `a: ${LONG} | b: s_mov_b32 s0, b-a`;
     expect(shrunk(text)).toBe(text);

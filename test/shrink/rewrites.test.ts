@@ -189,6 +189,11 @@ describe("moves", () => {
     ["an export reads it late", RDNA2, "v_mov_b32 v2, v3 | exp mrt0 v2, off, off, off"],
     ["GCN's bus carries one", GCN, "v_mov_b32 v2, s1 | v_bfi_b32 v0, s0, v2, v1"],
     ["a 64-bit shift's bus carries one", RDNA2, "v_mov_b32 v2, s2 | v_lshlrev_b64 v[0:1], v2, s[0:1]"],
+    [
+      "a call reads it",
+      RDNA2,
+      "s_call_b64 s[2:3], f | s_branch on | f: s_mov_b64 vcc, s[2:3] | s_setpc_b64 vcc | on: s_nop 0",
+    ],
     ["it refreshes vccz", GCN, "s_mov_b64 vcc, vcc | s_cbranch_vccz out | out: s_nop 0"],
   ])("keeps a move where %s", (_why, arch, text) => {
     expect(shrunk(`${text} | ${END}`, arch)).toBe(`${text} | ${END}`);

@@ -26,12 +26,17 @@ function beforeAligned(
 /** LLVM starts a hot loop on a cache line. RDNA 2 has no wait states, so there a run of `s_nop` is nothing else. */
 function beforeLoops(source: Source, steps: readonly Step[], words: Int32Array): Padding[] {
   if (!source.compiled || source.arch.processor.family !== "gfx10.3") return [];
-  return steps.flatMap((head) => {
-    if (head.pc % CACHE_LINE !== 0 || !head.previous.some(({ pc }) => pc > head.pc)) return [];
-    let start = head.pc;
-    while (words[(start >> 2) - 1] === S_NOP && head.pc - start < CACHE_LINE - 4) start -= 4;
-    return start < head.pc ? [{ start, end: head.pc, alignment: CACHE_LINE }] : [];
-  });
+  const paddings: Padding[] = [];
+  let limit = 0;
+  for (const { pc, end, previous, instruction } of steps) {
+    if (instruction.opcode.name === "s_nop") continue;
+    let start = pc;
+    while (start > limit && words[(start >> 2) - 1] === S_NOP && pc - start < CACHE_LINE - 4) start -= 4;
+    const startsLoop = start < pc && pc % CACHE_LINE === 0 && previous.some((step) => step.pc > pc);
+    if (startsLoop) paddings.push({ start, end: pc, alignment: CACHE_LINE });
+    limit = end;
+  }
+  return paddings;
 }
 
 /** In order, and without overlaps. */

@@ -12,7 +12,7 @@ import { waitsForScalarLoads } from "../hazardRules.js";
 import { directSuccessors, Explorer } from "./explorer.js";
 import { findPaddings } from "./padding.js";
 import { findReferences, type References, takenAddresses } from "./references.js";
-import { Immovable, type Padding, type Source } from "./source.js";
+import { contains, Immovable, type Padding, type Range, type Source } from "./source.js";
 import { flood, Step } from "./step.js";
 
 export interface Program {
@@ -21,6 +21,19 @@ export interface Program {
   readonly steps: readonly Step[];
   readonly references: References;
   readonly paddings: readonly Padding[];
+}
+
+/** From each address that the code computes and doesn't jump to, up to the next instruction. */
+function dataRanges(explorer: Explorer): Range[] {
+  const steps = explorer.steps();
+  const addresses = new Set([...explorer.uses.values()].flatMap(({ distance }) => distance?.to ?? []));
+  let next = 0;
+  return [...addresses]
+    .sort((a, b) => a - b)
+    .map((start) => {
+      while (next < steps.length && steps[next].pc < start) next++;
+      return { start, end: steps[next]?.pc ?? explorer.words.byteLength };
+    });
 }
 
 /** Gives the pcs of the code whose address is taken. */
@@ -37,7 +50,10 @@ function explore(explorer: Explorer, source: Source): Set<number> {
     }
   };
   enterTaken();
-  for (const pc of source.spareEntries ?? []) if (!explorer.stepAt(pc)) explorer.enter(pc);
+  const data = dataRanges(explorer);
+  for (const pc of source.spareEntries ?? []) {
+    if (!explorer.stepAt(pc) && !data.some((range) => contains(range, pc))) explorer.enter(pc);
+  }
   enterTaken();
   return entered;
 }
@@ -72,6 +88,7 @@ function link(explorer: Explorer, steps: readonly Step[], taken: Set<number>, so
     if (isCall) callees.set(step, all);
     else for (const target of all) step.leadTo(target);
     step.leaves = unresolved;
+    step.frozen = "it calls or returns";
     // Between known functions, the graph's edges show what VCC and SCC carry.
     step.effects = withUnknownCode(step.effects, unresolved && !source.compiled);
   }
@@ -96,7 +113,7 @@ function protect(steps: readonly Step[], { inCode, targets }: References, source
   let clauseLeft = 0;
   for (const step of steps) {
     const { opcode, immediate } = step.instruction;
-    step.frozen = inCode.has(step)
+    step.frozen ??= inCode.has(step)
       ? "it holds a distance, which changes as the code moves"
       : source.frozen?.get(step.pc);
     step.holdsItsPlace = clauseLeft > 0 || targets.has(step.pc);

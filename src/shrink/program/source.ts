@@ -25,7 +25,7 @@ export interface Source {
   /** Where instructions may be. Each closes up towards its start, and what lies outside them stays where it is. */
   readonly sections: readonly Range[];
   readonly entries: readonly Entry[];
-  /** More entries, each taken only if nothing else reaches it. */
+  /** More entries, each taken only if nothing else reaches it, and it isn't among data that the code points to. */
   readonly spareEntries?: readonly number[];
   /** The pcs of code that pointers in data lead to. */
   readonly addressTaken?: readonly number[];
@@ -34,7 +34,7 @@ export interface Source {
   /** The padding, where the container knows it. */
   readonly paddings?: readonly Padding[];
   /** Tells code from data, where the container can. */
-  readonly holdsCode?: (pc: number) => boolean;
+  readonly holdsCode?: (pc: number) => boolean | undefined;
   /** The instructions that must stay as they are, with the reason. */
   readonly frozen?: ReadonlyMap<number, string>;
   /** What follows the last instruction must stay where it is. */
