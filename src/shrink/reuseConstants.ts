@@ -23,11 +23,11 @@ function filtered(known: Constants, keeps: (register: number, bits: number) => b
   return known;
 }
 
-function after({ instruction, effects }: Step, known: Constants, { arch }: Editor): Constants {
+function after({ instruction, effects, frozen }: Step, known: Constants, { arch }: Editor): Constants {
   const writes = effects.writes.filter(({ first }) => first < Operand.VccLo);
   if (writes.length === 0) return known;
   const kept = filtered(known, (register) => !writes.some((write) => includes(write, register)));
-  const bits = isOrdinary(writes[0], arch) ? movedBits(instruction) : undefined;
+  const bits = isOrdinary(writes[0], arch) && !frozen ? movedBits(instruction) : undefined;
   return bits === undefined || (bits >= -16 && bits <= 64) ? kept : new Map(kept).set(instruction.dst, bits);
 }
 

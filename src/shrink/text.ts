@@ -22,6 +22,7 @@ import { type Rewrite, type Settings, shrinkSource } from "./shrink.js";
 /** A statement that gives bytes, or may. */
 interface Line extends Statement {
   readonly size: number;
+  readonly written: string;
 }
 
 interface Listing {
@@ -36,11 +37,15 @@ interface Edited extends Listing {
 
 const BRANCH_TO_LABEL = /^s_c?branch\w*\s+[a-z_.$][\w.$]*$/i;
 
+const POINTER = /^\.quad\s+[a-z_.$][\w.$]*$/i;
+
 function list(text: string, arch: Architecture, fileName: string): Listing {
   const assembly = assembleStatements(text, arch, fileName);
+  const rows = text.split("\n");
   const lines = assembly.statements.map((statement, index, all) => ({
     ...statement,
     size: (all[index + 1] ?? assembly).pc - statement.pc,
+    written: rows[statement.line].slice(statement.start, statement.end),
   }));
   const labels = Array.from(text.matchAll(/^[ \t]*([\w.$]+):/gm), ([, name]) => assembly.labelAt(name));
   return {
@@ -50,17 +55,24 @@ function list(text: string, arch: Architecture, fileName: string): Listing {
   };
 }
 
+function isCompiled(text: string): boolean {
+  return statedKernels(text).size > 0;
+}
+
 function sourceOf(text: string, { bytes, lines, labelled }: Listing, arch: Architecture): Source {
   const raw = rawSource(bytes, arch);
-  const compiled = statedKernels(text).size > 0;
+  const compiled = isCompiled(text);
   const instructions = lines.filter(({ isInstruction }) => isInstruction);
   const starts = new Set(instructions.map(({ pc }) => pc));
   const symbolic = instructions
     .filter(({ symbolic }) => symbolic)
     .map(({ pc }) => [pc, "it rests on a label"] as const);
+  const pointers = compiled ? lines.filter(({ written }) => POINTER.test(written)) : [];
+  const view = new DataView(bytes.buffer);
   return {
     ...raw,
     entries: compiled ? [] : raw.entries,
+    addressTaken: pointers.map(({ pc }) => view.getUint32(pc, true)).filter((pc) => starts.has(pc)),
     // A disassembler shows data as instructions too, so only a label vouches for one.
     spareEntries: [...starts].filter((pc) => labelled.has(pc)),
     holdsCode: (pc) => starts.has(pc) && (labelled.has(pc) || undefined),
@@ -101,6 +113,7 @@ class TextEdit {
     text: string,
     private readonly lines: readonly Line[],
     private readonly rewrite: Rewrite,
+    private readonly compiled: boolean,
   ) {
     const { arch, steps } = rewrite.program;
     this.rows = text.split("\n");
@@ -114,15 +127,16 @@ class TextEdit {
       } else if (step.dropped) {
         this.replacements.set(line, "");
       } else if (step.instruction !== step.original) {
-        this.replacements.set(line, respell(step, this.written(line), arch));
+        this.replacements.set(line, respell(step, line.written, arch));
       }
     }
   }
 
-  /** The statements that didn't assemble to what they should. A branch to a label is right wherever that lies. */
+  /** The statements that didn't assemble to what they should. A label in a branch or a pointer is right anywhere. */
   wrongIn({ bytes }: Listing): Line[] {
     return this.lines.filter((line) => {
-      if (line.alignment > 0 || (line.symbolic && BRANCH_TO_LABEL.test(this.written(line)))) return false;
+      const followsLabel = BRANCH_TO_LABEL.test(line.written) || (this.compiled && POINTER.test(line.written));
+      if (line.alignment > 0 || (line.symbolic && followsLabel)) return false;
       const start = this.rewrite.layout.moved(line.pc);
       return this.expected(line).some((byte, i) => byte !== bytes[start + i]);
     });
@@ -134,8 +148,10 @@ class TextEdit {
     const isDistance = step
       ? inCode.has(step) || step.instruction.opcode.immediate === Immediate.Branch
       : inData.has(line.pc);
-    if (line.symbolic && !isDistance)
-      throw new Immovable(line.pc, "its value rests on where the code lies, and its use isn't traced");
+    // A linker lays a compiler's sections out in its own way, so there no number can stand for a label.
+    if (line.symbolic && (!isDistance || this.compiled)) {
+      throw new Immovable(line.pc, "its value rests on where the code lies, and can't be corrected");
+    }
     this.spellOut(line);
   }
 
@@ -152,7 +168,7 @@ class TextEdit {
   private edited(row: string, line: Line | undefined): string | undefined {
     if (!line) return row;
     const [before, after] = [row.slice(0, line.start), row.slice(line.end)];
-    const statement = this.replacements.get(line) ?? this.written(line);
+    const statement = this.replacements.get(line) ?? line.written;
     if (statement === "") {
       const rest = after.replace(/^[ \t]*/, "");
       return rest.trim() ? before + rest : before.trim() ? before.trimEnd() + rest : undefined;
@@ -161,10 +177,6 @@ class TextEdit {
     if (!step || !this.rewrite.layout.spaced.has(step)) return before + statement + after;
     // The row may end inside a comment, so the s_nop takes that along.
     return `${before}${statement}${after.endsWith("\r") ? "\r" : ""}\n${before.replace(/\S/g, " ")}s_nop 0${after}`;
-  }
-
-  private written({ line, start, end }: Line): string {
-    return this.rows[line].slice(start, end);
   }
 
   private expected({ pc, size, isInstruction }: Line): Uint8Array {
@@ -189,7 +201,7 @@ class TextEdit {
 
 function editText(text: string, lines: readonly Line[], rewrite: Rewrite, fileName: string): Edited {
   const { arch } = rewrite.program;
-  const edit = new TextEdit(text, lines, rewrite);
+  const edit = new TextEdit(text, lines, rewrite, isCompiled(text));
   const attempt = (): Listing | undefined => {
     try {
       const result = list(edit.text(), arch, fileName);
@@ -207,9 +219,8 @@ function editText(text: string, lines: readonly Line[], rewrite: Rewrite, fileNa
   const wrong = result ? edit.wrongIn(result) : [];
   for (const line of wrong) edit.correct(line);
   if (wrong.length > 0) result = attempt();
-  if (!result || edit.wrongIn(result).length > 0)
-    throw new Immovable(0, "the text wouldn't assemble to the shrunk code");
-  return { ...result, text: edit.text() };
+  if (result && edit.wrongIn(result).length === 0) return { ...result, text: edit.text() };
+  throw new Immovable(0, "the text wouldn't assemble to the shrunk code");
 }
 
 export function shrinkText(text: string, arch: Architecture, settings: Settings, fileName = "<text>"): Shrunk<string> {

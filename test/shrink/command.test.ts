@@ -27,18 +27,11 @@ kernel void first(global uint *out) {
 kernel void second(global uint *out) { out[ID] = table[ID & 1](ID) + lookUp(ID); }
 `;
 
+const TARGET = ["-target", "amdgcn-amd-amdhsa", "-nogpulib", "-w"];
+const UNSHRUNK = ["-mllvm", "-opt-disable=si-shrink-instructions"];
+
 function link(path: (name: string) => string, source: string, ...flags: string[]) {
-  execFileSync("clang-22", [
-    "-target",
-    "amdgcn-amd-amdhsa",
-    "-nogpulib",
-    "-w",
-    "-c",
-    ...flags,
-    path(source),
-    "-o",
-    path("k.o"),
-  ]);
+  execFileSync("clang-22", [...TARGET, "-c", ...flags, path(source), "-o", path("k.o")]);
   execFileSync("ld.lld-22", ["-shared", path("k.o"), "-o", path("k.hsaco")]);
   return new Uint8Array(readFileSync(path("k.hsaco")));
 }
@@ -52,8 +45,7 @@ function outputOf(object: Uint8Array, arch: string, name: string) {
 describe("a code object", () => {
   it.each(["gfx700", "gfx1013", "gfx1030"])("for %s gets smaller, and runs and reads as before", (arch) => {
     const { path, wavelift } = folderWith({ "k.cl": KERNELS });
-    const unshrunk = ["-mllvm", "-opt-disable=si-shrink-instructions"];
-    const before = link(path, "k.cl", `-mcpu=${arch}`, "-O2", "-cl-std=CL2.0", ...unshrunk);
+    const before = link(path, "k.cl", `-mcpu=${arch}`, "-O2", "-cl-std=CL2.0", ...UNSHRUNK);
     const [{ ok, bytesBefore, bytesAfter, warnings }] = wavelift("shrink k.hsaco -o small.hsaco --json").lines();
     expect({ ok, warnings }).toEqual({ ok: true, warnings: [] });
     expect(bytesAfter).toBeLessThan(0.75 * bytesBefore);
@@ -71,6 +63,17 @@ describe("a code object", () => {
       expect([entryOf(kernel), start % 256]).toEqual([start, 0]);
       expect(new Uint32Array(kernel.object.image.buffer)[(start + Number(size)) / 4 - 1]).toBe(0xbf81_0000);
     }
+  });
+
+  it("comes of a compiler's text that was shrunk, and runs as before", () => {
+    const { path, wavelift } = folderWith({ "k.cl": KERNELS });
+    const flags = ["-mcpu=gfx1030", "-O2", "-cl-std=CL2.0", ...UNSHRUNK];
+    const before = link(path, "k.cl", ...flags);
+    execFileSync("clang-22", [...TARGET, ...flags, "-S", path("k.cl"), "-o", path("k.s")]);
+    const [{ bytesBefore, bytesAfter }] = wavelift("shrink k.s -o small.s --json").lines();
+    expect(bytesAfter).toBeLessThan(0.75 * bytesBefore);
+    const after = link(path, "small.s", "-mcpu=gfx1030");
+    expect(outputOf(after, "gfx1030", "second")).toEqual(outputOf(before, "gfx1030", "second"));
   });
 
   it.each([
