@@ -25,7 +25,7 @@ export function commaList(text: string, earlier: readonly string[] = []): string
 }
 
 export function size3(text: string): Size3 {
-  const [x, y = 1, z = 1, ...rest] = text.split(/[,x]/).map(wholeNumber(1, 1024));
+  const [x, y = 1, z = 1, ...rest] = text.split(",").map(wholeNumber(1, 1024));
   if (rest.length > 0) throw new InvalidArgumentError("It must have at most three numbers.");
   return [x, y, z];
 }

@@ -41,9 +41,9 @@ export interface Listing {
 function listRawCode(name: string, bytes: Uint8Array, options: InputOptions): Listing {
   const { code, facts } = unwrapCode(bytes, options.header);
   const { arch = facts.arch, wave = facts.wave } = options;
-  // Anything can be listed, even what is empty or ends within a word.
+  // Anything can be listed, even what ends within a word.
   const words = code.subarray(0, code.length & ~3);
-  if (words.length === 0)
+  if (words.length === 0 && code.length > 0)
     return { text: disassemble(code, architectureNamed(arch ?? "gfx1030", wave ?? 64)), assumed: [] };
   const { architecture, assumed } = inferArchitecture(words, { arch, wave }, hintsOfName(name));
   return { text: disassemble(code, architecture), assumed };

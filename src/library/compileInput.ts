@@ -38,7 +38,7 @@ export function compileLoaded(loaded: LoadedShader, options: CompileOptions = {}
   if (inputs || !resources?.plan.sites.length) return { ...result, counts, assumed: loaded.assumed };
   const { assumed, images, samplers } = assumeResources(resources.plan, shader, hints);
   const ofImages = [...assumed.values()].flatMap((image, slot): Assumption[] =>
-    hints[slot]?.format ? [] : [{ key: "images", value: describeImage(image, slot), reason: "its instructions" }],
+    hints[slot]?.format ? [] : [{ key: "images", value: describeImage(image, slot), reason: "as the code uses it" }],
   );
   return {
     ...result,

@@ -78,19 +78,20 @@ function regionsOf({ regions }: StandInMemory): object[] {
 export function starterJob(sources: readonly Source[]): object {
   const { dump, shaders } = sources[0].contents;
   if (!dump) return kernelJob(sources[0].file, shaders);
-  const arch = dump.architecture.processor.name;
+  const { alignment } = shaders[0].load().shader;
+  const machine = { arch: dump.architecture.processor.name, ...(alignment && { alignment }) };
   const memory = new StandInMemory();
   const [first, second] = sources.map((source, index) => shaderEntry(source, memory, index));
   if (sources.length === 1) {
     const compute = { shader: first, workgroups: [1, 1, 1], workgroupSize: dump.workgroupSize };
-    return { arch, memory: regionsOf(memory), compute };
+    return { ...machine, memory: regionsOf(memory), compute };
   }
   const types = targetTypes(sources[1].contents.dump as Dump);
   const targets = (types.length > 0 ? types : ["float"]).map((type) => {
     const { name } = memory.add("color", memory.reserve(), SIDE * SIDE * TARGET_TEXEL_BYTES);
     return { memory: name, format: `rgba32${type}`, width: SIDE, height: SIDE };
   });
-  return { arch, memory: regionsOf(memory), draw: { vertex: first, pixel: second, vertexCount: 3, targets } };
+  return { ...machine, memory: regionsOf(memory), draw: { vertex: first, pixel: second, vertexCount: 3, targets } };
 }
 
 /** The other shader of a draw, for one that comes alone. */

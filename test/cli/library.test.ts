@@ -3,6 +3,7 @@
 import { expect, test } from "vitest";
 import * as wavelift from "wavelift";
 import * as vulkan from "wavelift/vulkan";
+import { code, PIXEL } from "../formats/dumps.js";
 import { codeObject, rawJob, STORE_IDS, scaleJob } from "../formats/fixtures.js";
 import { validateSpirv } from "../support/vulkan.js";
 
@@ -23,6 +24,13 @@ test("assembles, disassembles and compiles raw code", () => {
   const { spirv, info, instructions } = compile(shader, { lanes: "wave", target: { subgroupSize: 8 } });
   validateSpirv(spirv);
   expect({ instructions, ...info }).toMatchObject({ instructions: 4, lanes: "wave", subgroupSize: 8 });
+});
+
+test("reads a bare dump, and compiles it for the images that it is told of", () => {
+  const [{ shader, assumed }] = wavelift.readShaders("a.bin", code(PIXEL), { wave: 32, images: { 0: "32_SINT" } });
+  expect(shader).toEqual({ stage: "pixel", arch: "gfx1030", wave: 32 });
+  expect(assumed.map(({ key }) => key)).toContain("stage");
+  expect(wavelift.compile(shader).info.resources?.bindings[0]).toMatchObject({ view: "3d", texels: "sint" });
 });
 
 test("compiles a kernel", () => {

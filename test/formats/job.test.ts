@@ -9,6 +9,17 @@ const withRegion = (region, rest = {}) =>
   load(rawJob({}, { memory: [{ name: "out", address: 4096, ...region }], expect: [], ...rest }));
 const hexOf = (region) => Buffer.from(withRegion(region).memory[0].bytes).toString("hex");
 
+test("a job as an editor saves it is the same job", () => {
+  const plain = JSON.stringify(rawJob({}, { memory: [{ name: "out", address: "0xab00", f32: ["nan"] }] }), null, 1);
+  const edited = `\ufeff// a comment\n${plain}`
+    .replace(/gfx1030|0xab00|nan/g, (value) => value.toUpperCase())
+    .replace(/(\S)(\n *[\]}])/g, "$1, /* last */$2")
+    .replaceAll("\n", "\r\n");
+  for (const encoding of ["utf8", "utf16le"] as const) {
+    expect(parseJob(Buffer.from(edited, encoding))).toEqual(parseJob(plain));
+  }
+});
+
 describe("data", () => {
   test.each([
     [{ u8: [1, 255], size: 7, fill: "0xaabbccdd" }, "01ffbbaaddccbb"],

@@ -26,7 +26,7 @@ const launch = only({
 });
 
 const request = only({
-  name: v.optional(v.string(), ""),
+  name: v.optional(v.string(), "<request>"),
   headerBytes: v.optional(size, 0),
   ...overrideEntries,
   ...compileOptionEntries,
