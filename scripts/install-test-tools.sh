@@ -7,6 +7,7 @@ packages=(
   vulkan-validationlayers        # Khronos' validation layer
   spirv-tools                    # spirv-val
   llvm-22 clang-22 lld-22        # the judge of the assembler, and the compiler of test kernels
+  git                            # the package is tested as installed from a git URL
   chromium                       # the browser in which the workbench is tested
 )
 

@@ -73,6 +73,8 @@ export interface Wording {
   readonly done: string;
   /** Whether the tasks are short and may be many, so that the batch shows its progress and sums up its failures. */
   readonly isBulk?: boolean;
+  /** Whether a success says so little that a terminal is better off without thousands of them. */
+  readonly isRoutine?: boolean;
   /** Said once at the end, if any outcome has it. */
   readonly footnote?: (outcome: Outcome) => string | undefined;
 }
@@ -107,7 +109,7 @@ export async function performSteps(
   };
   const started = Array.from({ length: Math.ceil(steps.length / size) }, (_, index) => pool && start(index));
 
-  const isQuiet = wording.footnote !== undefined && process.stdout.isTTY && steps.length > MAX_LISTED;
+  const isQuiet = wording.isRoutine && process.stdout.isTTY && steps.length > MAX_LISTED;
   const causes = new Causes();
   let footnote: string | undefined;
   let succeeded = 0;

@@ -33,6 +33,7 @@ export async function compileCommand(paths: readonly string[], options: CompileO
       success: (outcome) => describe(outcome, explains),
       done: "compiled",
       isBulk: true,
+      isRoutine: true,
       footnote: (outcome) =>
         !explains && outcome.assumed ? 'what was assumed of a shader is under "assumed" in its .json' : undefined,
     });

@@ -1,4 +1,6 @@
 import { type Job, parseJob, prepareJob } from "../formats/job.js";
+import { kindOfFile } from "../formats/kinds.js";
+import { InputError } from "../isa/errors.js";
 import { readerBeside, readFile } from "./files.js";
 import type { BatchOptions } from "./tasks.js";
 
@@ -8,6 +10,7 @@ export function loadSelectedJob(
   { onlyArch, onlyTag, alignment }: Pick<BatchOptions, "onlyArch" | "onlyTag" | "alignment">,
   bytes: Uint8Array = readFile(path),
 ): Job | undefined {
+  if (kindOfFile(path, bytes) !== "job") throw new InputError("it is no job; `wavelift init` writes one for code");
   const file = parseJob(bytes);
   if (onlyArch && !onlyArch.includes(file.arch)) return undefined;
   if (onlyTag && !onlyTag.some((tag) => file.tags.includes(tag))) return undefined;

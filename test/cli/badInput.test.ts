@@ -59,6 +59,7 @@ test.each([
   ["asm code.s -o code.s/a.bin", /can't write code.s\/a.bin/],
   ["asm code.s -o a.bin --arch gfx700 --wave 32", /gfx700 has only waves of 64/],
   ["disasm unknown.bin --arch gfx9000", /unknown processor "gfx9000"/],
+  ["run unknown.bin --backend interpreter", /unknown.bin: it is no job; `wavelift init`/],
   ["disasm empty.bin", /^empty.bin: the code is empty/],
   ["asm code.s -o code.s", /^code.s: the output would replace it/],
   ["disasm cut.hsaco", /^cut.hsaco: cut short or damaged/],
