@@ -67,8 +67,8 @@ describe("thread mode", () => {
 
   it("leaves neither a mask nor a vote in a loop", () => {
     const { after } = compileChecked(searchLoop);
-    expect(after.get("lowerMemory")).not.toMatch(/bool = phi|select/);
-    expect(after.get("lowerMemory")).not.toMatch(SUBGROUP_OPERATION);
+    expect(after.get("lower")).not.toMatch(/bool = phi|select/);
+    expect(after.get("lower")).not.toMatch(SUBGROUP_OPERATION);
   });
 
   it("adds a barrier where LDS passes between lanes and all threads arrive", () => {

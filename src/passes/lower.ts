@@ -1,0 +1,168 @@
+import type { ArgumentBlock } from "../guest/argumentBlock.js";
+import { argumentsOf, type Shader } from "../guest/shader.js";
+import { bytesOf, FenceScope, isUnseen, SKIPS_IMAGES, Space, spaceOf } from "../ir/access.js";
+import { bufferFormOf } from "../ir/bufferForms.js";
+import { Copier } from "../ir/copier.js";
+import { type Fn, isMemoryAccess } from "../ir/fn.js";
+import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
+import { InputKind } from "../ir/inputs.js";
+import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import type { HostMemory } from "../ir/target.js";
+import { type OpSet, opSet } from "../ir/valueMap.js";
+import { findFirstAfterImages } from "./analyses/imageOrder.js";
+import { NO_WINDOW, tracePointers } from "./analyses/pointers.js";
+import { type FloatContext, GUEST_FLOATS, isGuestFloat } from "./floats/lowerFloat.js";
+import { lowerFloatValue } from "./lowerFloats.js";
+import { accessBuffer, lowerBufferFlag, lowerDescriptor } from "./lowering/buffers.js";
+import { isAligned } from "./lowering/deviceMemory.js";
+import { moveLds } from "./lowering/ldsRoutines.js";
+import {
+  arrayWords,
+  BufferMemory,
+  bufferBytes,
+  type LocalMemory,
+  PrivateScratch,
+  WorkgroupLds,
+} from "./lowering/localMemory.js";
+import { LogAccess } from "./lowering/log.js";
+import { StageLds } from "./lowering/stageLds.js";
+import { accessThroughTable, type GuestAccess, moveThroughTable } from "./lowering/throughTable.js";
+import { WindowAccess } from "./lowering/windows.js";
+
+/**
+ * Replaces the guest's memory, descriptors and floats by the host's.
+ *
+ * Outside a kernel's windows no check becomes a branch. An access that must not happen is steered to a place where it
+ * does no harm, because a driver's compile time grows with the number of blocks.
+ */
+export function lower(fn: Fn, shader: Shader, memory: HostMemory, floats: FloatContext): Fn {
+  return new Lowerer(fn, shader, memory, floats).run();
+}
+
+const LOWERED_OPS: OpSet = opSet([
+  Op.Load,
+  Op.Store,
+  Op.Atomic,
+  Op.Barrier,
+  Op.Fence,
+  Op.Descriptor,
+  Op.BufferFlag,
+  ...GUEST_FLOATS,
+]);
+
+class Lowerer extends Copier {
+  protected override rewritten: OpSet = LOWERED_OPS;
+  private afterImages: Value | undefined;
+  private log: LogAccess | undefined;
+  private readonly windows: Uint8Array | undefined;
+  /** The block of the last barrier, until an access follows it. */
+  private lastBarrier: Block = NO_BLOCK;
+
+  constructor(
+    from: Fn,
+    private readonly shader: Shader,
+    private readonly memory: HostMemory,
+    private readonly floats: FloatContext,
+  ) {
+    super(from);
+    const block = argumentsOf(shader);
+    this.windows = block && tracePointers(from, block);
+  }
+
+  protected override enter(): void {
+    if (this.block === ENTRY && this.memory.workgroupWords > 0) (this.lds() as WorkgroupLds).writeZeros();
+  }
+
+  protected override rewrite(value: Value): Value {
+    const { b, from, values } = this;
+    const op = from.op(value);
+    if (op === Op.Barrier || op === Op.Fence) return this.order(value);
+    const x = values.operand(value, 0);
+    const y = values.operand(value, 1);
+    const z = values.operand(value, 2);
+    const w = values.operand(value, 3);
+    if (isGuestFloat(op)) return lowerFloatValue(b, op, x, y, z, w, this.floats);
+    if (op === Op.BufferFlag) return lowerBufferFlag(b, from.immediate(value), x);
+    if (op === Op.Descriptor) return lowerDescriptor(b, from.immediate(value), [x, y, z, w]);
+    if (!isMemoryAccess(op) || b.constantOf(x) === 0) return this.copy(value);
+    this.lastBarrier = NO_BLOCK;
+    const what = from.access(value);
+    if (spaceOf(what) === Space.Image) return this.copy(value);
+    if (isUnseen(what)) {
+      this.log ??= new LogAccess(b);
+      return this.log.lower(op, what, x, y, z);
+    }
+    const given = { op, what, enabled: x, address: y, data: z, extra: w };
+    if (spaceOf(what) !== Space.Global) return this.accessLocal(given);
+    return this.accessGlobal(given, this.windows?.[from.operand(value, 1)] ?? NO_WINDOW);
+  }
+
+  private accessGlobal(given: GuestAccess, window: number): Value {
+    const { b, floats } = this;
+    const { op, what, enabled, address } = given;
+    const { unalignedAccess } = floats.target;
+    if (window !== NO_WINDOW) {
+      const block = argumentsOf(this.shader) as ArgumentBlock;
+      const direct = unalignedAccess || isAligned(b, address, bytesOf(what));
+      const access = new WindowAccess(b, block, window, what, enabled, address, op === Op.Atomic);
+      return access.perform(op, given.data, given.extra, direct);
+    }
+    const form = bufferFormOf(what);
+    if (form) return accessBuffer(b, form, given, floats);
+    if (op !== Op.Atomic) return moveThroughTable(b, given, unalignedAccess);
+    return accessThroughTable(b, given, b.constant(b.pc), unalignedAccess);
+  }
+
+  private accessLocal(given: GuestAccess): Value {
+    const { op, what, enabled, address, data, extra } = given;
+    const { ldsBytes } = this.shader;
+    const isLds = spaceOf(what) === Space.Lds;
+    if (op === Op.Atomic) return this.lds().atomic(what, enabled, address, data, extra);
+    if (isLds && this.memory.workgroupWords > 0 && ldsBytes > 0) return moveLds(this.b, given, ldsBytes);
+    const local = isLds ? this.lds() : this.scratch(op === Op.Load ? data : extra);
+    if (op === Op.Load) return local.load(what, enabled, address);
+    local.store(what, enabled, address, data);
+    return NO_VALUE;
+  }
+
+  /** Ordering images costs some GPUs several times as much as all the rest, so only those that need it do. */
+  private order(value: Value): Value {
+    const { from } = this;
+    if (from.op(value) === Op.Barrier) this.lastBarrier = this.block;
+    else if (this.repeatsBarrier(value)) return NO_VALUE;
+    this.afterImages ??= findFirstAfterImages(from);
+    return this.b.make(
+      from.op(value),
+      Type.Void,
+      from.immediate(value) | (value < this.afterImages ? SKIPS_IMAGES : 0),
+    );
+  }
+
+  /** Compilers follow each `s_barrier` with a fence, which the host's barrier includes. */
+  private repeatsBarrier(fence: Value): boolean {
+    const { block, from } = this;
+    if (from.immediate(fence) !== FenceScope.Workgroup) return false;
+    return from.graph.predecessorCount(block) === 1 && from.graph.predecessor(block, 0) === this.lastBarrier;
+  }
+
+  private lds(): WorkgroupLds | BufferMemory | StageLds {
+    const { b, memory, shader } = this;
+    if (shader.stage !== "compute") {
+      const afterScratch = b.constant(4 * (memory.privateWords - arrayWords(shader.ldsBytes)));
+      return new StageLds(b, shader.ldsBytes, afterScratch, shader.stage);
+    }
+    if (memory.workgroupWords > 0) return new WorkgroupLds(b, shader.ldsBytes, b.constant(0));
+    return new BufferMemory(b, shader.ldsBytes, b.constant(0), memory, this.floats.target);
+  }
+
+  /** In wave mode, an access's last operand is the slot whose scratch it means. */
+  private scratch(operand: Value): LocalMemory {
+    const { b, memory } = this;
+    const size = this.shader.scratchBytes;
+    const slot = operand === NO_VALUE ? b.constant(0) : operand;
+    if (memory.privateWords > 0) return new PrivateScratch(b, size, b.mul(slot, b.constant(4 * arrayWords(size))));
+    const lane = b.add(b.mul(b.input(InputKind.HostLocalIndex), b.constant(memory.slots)), slot);
+    const origin = b.add(b.mul(lane, b.constant(bufferBytes(size))), b.constant(memory.scratchOffset));
+    return new BufferMemory(b, size, origin, memory, this.floats.target);
+  }
+}

@@ -1,0 +1,53 @@
+/** The passes that repeat until none changes anything. */
+
+import type { ArgumentBlock } from "../guest/argumentBlock.js";
+import type { Shader } from "../guest/shader.js";
+import { convertMaskPhis } from "../passes/convertMaskPhis.js";
+import { eliminateMaskedSelects } from "../passes/eliminateMaskedSelects.js";
+import { eliminateReadLanes } from "../passes/eliminateReadLanes.js";
+import { foldPhis } from "../passes/foldPhis.js";
+import { inlineArguments } from "../passes/inlineArguments.js";
+import { promoteScratch } from "../passes/promoteScratch.js";
+import { propagateUniformity } from "../passes/propagateUniformity.js";
+
+import type { Compilation } from "./compilation.js";
+
+/** The passes without which a module is still right. */
+export const OPTIONAL_PASSES: readonly string[] = [
+  foldPhis,
+  eliminateReadLanes,
+  promoteScratch,
+  convertMaskPhis,
+  eliminateMaskedSelects,
+  propagateUniformity,
+].map((pass) => pass.name);
+
+/** Real shaders settle in a handful. Stopping early only leaves the code less simple. */
+const MAX_ROUNDS = 48;
+
+/** Each pass also folds constants and drops dead code. The cheap ones go first, and all feed each other. */
+export function simplify(work: Compilation, shader: Shader): void {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    simplifyScalars(work, shader);
+    if (!work.run(eliminateMaskedSelects) && !work.run(propagateUniformity)) break;
+  }
+  work.isSimple = true;
+}
+
+/** The passes that need no analysis of lanes. They are enough to uncover nearly all descriptors. */
+export function simplifyScalars(work: Compilation, shader: Shader): void {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    if (work.run(foldPhis) || work.run(eliminateReadLanes)) continue;
+    if (!work.run(promoteScratch, shader.scratchBytes) && !work.run(convertMaskPhis)) return;
+  }
+}
+
+/** Fixed arguments can decide branches, and show that an address stays aligned around a loop. */
+export function buildArgumentsIn(work: Compilation, block: ArgumentBlock): void {
+  work.run(inlineArguments, block);
+  for (let round = 0; round < MAX_ROUNDS && (work.run(foldPhis) || work.run(propagateUniformity)); round++);
+}
+
+export function foldAllPhis(work: Compilation): void {
+  for (let round = 0; round < MAX_ROUNDS && work.run(foldPhis); round++);
+}

@@ -1,0 +1,146 @@
+/** The compiler skips or merges work in these places. Each must give what the long way would. */
+
+import { describe, expect, it } from "vitest";
+import { Copier } from "../../src/ir/copier.js";
+import { NO_VALUE, Op, type Value } from "../../src/ir/operations.js";
+import { parseFn } from "../../src/ir/parse.js";
+import { printFn } from "../../src/ir/print.js";
+import { replaceValues } from "../../src/ir/replace.js";
+import { verify } from "../../src/ir/verify.js";
+import { SpvOp } from "../../src/spirv/constants.js";
+import { compileChecked, lanes, runBoth, STORE_V1 } from "./support.js";
+
+const bitsOf = (float: number) => new Uint32Array(Float32Array.of(float).buffer)[0];
+const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
+
+function countIn(spirv: Uint32Array, op: SpvOp): number {
+  let found = 0;
+  for (let at = 5; at < spirv.length; at += spirv[at] >>> 16) if ((spirv[at] & 0xffff) === op) found++;
+  return found;
+}
+
+describe("the lifter", () => {
+  const lifted = (text: string, options = {}) => compileChecked(text, options).after.get("lift") as string;
+
+  it("makes one select for a register that is written again and again under one mask", () => {
+    const text = `v_mov_b32 v1, 9\nv_cmpx_gt_u32 5, v0
+      ${lanes(6, () => "v_mad_u32_u24 v1, v1, v0, 1").join("\n")}\ns_mov_b32 exec_lo, -1\n${STORE_V1}`;
+    const sixTimes = (lane: number) => lanes(6, () => 0).reduce((sum) => sum * lane + 1, 9);
+    expect(runBoth(text).output).toEqual(lanes(32, (lane) => (lane < 5 ? sixTimes(lane) : 9)));
+    expect(count(lifted(text), /select/g)).toBe(1);
+  });
+
+  it("lets a wider mask, and another lane, see what a narrow write left alone", () => {
+    const { output } = runBoth(`v_add_nc_u32 v1, 100, v0\nv_cmpx_gt_u32 8, v0\ns_mov_b32 s20, exec_lo
+      v_cmpx_gt_u32 4, v0\nv_mov_b32 v1, 1\nv_readlane_b32 s21, v1, 20
+      s_mov_b32 exec_lo, s20\nv_add_nc_u32 v1, s21, v1\ns_mov_b32 exec_lo, -1\n${STORE_V1}`);
+    expect(output).toEqual(lanes(32, (lane) => (lane < 4 ? 1 : 100 + lane) + (lane < 8 ? 120 : 0)));
+  });
+
+  it("keeps SCC when the result that set it is overwritten, and across a branch", () => {
+    const { output } = runBoth(
+      `s_and_b32 s20, s12, 1\ns_mov_b32 s20, 0\ns_bitcmp1_b32 s20, 0\ns_and_b32 s20, s12, 1\ns_mov_b32 s20, 0
+      s_branch next\ns_nop 0\nnext: s_cselect_b32 s21, 7, 3\nv_mov_b32 v1, s21\nv_mov_b32 v0, s12\n${STORE_V1}`,
+      { workgroups: 4, workgroupSize: 1 },
+    );
+    expect(output).toEqual([3, 7, 3, 7]);
+  });
+
+  it.each([32, 64] as const)("joins two masks of wave%i with one boolean phi", (wave) => {
+    const mask = wave === 32 ? "vcc_lo" : "vcc";
+    const text = `v_cmp_gt_u32 ${mask}, 3, v0\ns_cmp_eq_u32 s12, 0\ns_cbranch_scc1 join\nv_cmp_lt_u32 ${mask}, 20, v0
+      join: v_cndmask_b32 v1, 0, 1, ${mask}\nv_mad_u32_u24 v0, s12, ${wave}, v0\n${STORE_V1}`;
+    expect(lifted(text, { wave }).match(/\w+ = phi/g)).toEqual(["bool = phi"]);
+    const expected = [...lanes(wave, (lane) => Number(lane < 3)), ...lanes(wave, (lane) => Number(lane > 20))];
+    expect(runBoth(text, { wave, workgroups: 2 }).output).toEqual(expected);
+  });
+
+  it("keeps a number that shares a loop's register with a mask", () => {
+    const { output } = runBoth(`v_cmp_gt_u32 s20, 2, v0\nagain: s_add_u32 s20, s20, 5
+      s_cmp_lt_u32 s20, 20\ns_cbranch_scc1 again\nv_mov_b32 v1, s20\n${STORE_V1}`);
+    expect(output[0]).toBe(23);
+  });
+
+  it("joins more paths than a value has operands", () => {
+    const arms = lanes(9, (arm) => `s_mov_b32 s20, ${arm * arm}\ns_cmp_eq_u32 s12, ${arm}\ns_cbranch_scc1 join`);
+    const text = `${arms.join("\n")}\ns_mov_b32 s20, 1000\njoin: v_mov_b32 v1, s20\nv_mov_b32 v0, s12\n${STORE_V1}`;
+    expect(lifted(text)).toContain("phi 0, 1, 4, 9, 16, 25, 36, 49, 64, 1000");
+    expect(runBoth(text, { workgroups: 10, workgroupSize: 1 }).output).toEqual([...lanes(9, (arm) => arm * arm), 1000]);
+  });
+});
+
+describe("replacing values in place", () => {
+  /** Replaces the value that `op` makes by its first operand. */
+  function bypass(text: string, op: Op): string {
+    const fn = parseFn(text);
+    const replacements = Int32Array.from(
+      lanes(fn.size, (value) => (fn.op(value as Value) === op ? fn.operand(value as Value, 0) : NO_VALUE)),
+    );
+    const result = replaceValues(fn, replacements);
+    expect(verify(result)).toEqual([]);
+    return printFn(new Copier(result).run());
+  }
+
+  it("reaches a phi across a back edge", () => {
+    const ir = bypass(
+      `entry:\n%x: word = input\njump -> loop
+      loop:\n%p: word = phi %x, %m\n%n: word = add %p, 1\n%m: word = mul %n, %x\n%c: bool = ltU %n, 9\nbranch %c -> loop, exit
+      exit:\nreturn %p`,
+      Op.Mul,
+    );
+    expect(ir).not.toContain("mul");
+    expect(ir).toMatch(/phi %\d+, (%\d+)\n {2}\1: word = add/);
+  });
+
+  it("forgets the zero bits of what it replaced", () => {
+    const ir = bypass(
+      `entry:\n%x: word = input\n%m: word = shl %x, 4\n%o: word = or %m, 1\n%r: word = and %o, 0x1f\nreturn %r`,
+      Op.Shl,
+    );
+    expect(ir).toMatch(/and %\d+, 31/);
+  });
+});
+
+describe("the emitter", () => {
+  it("negates with OpFNegate for arithmetic, and with bits for a store", () => {
+    const negated = "v_cvt_f32_u32 v2, v0\nv_xor_b32 v1, 0x80000000, v2";
+    const multiplied = runBoth(`${negated}\nv_mul_f32 v1, v1, v2\n${STORE_V1}`);
+    expect(multiplied.output[3]).toBe(bitsOf(-9));
+    expect(countIn(multiplied.spirv, SpvOp.FNegate)).toBe(1);
+    const stored = runBoth(`${negated}\n${STORE_V1}`);
+    expect(stored.output.slice(0, 2)).toEqual([0x8000_0000, bitsOf(-1)]);
+    expect(countIn(stored.spirv, SpvOp.FNegate)).toBe(0);
+  });
+
+  it.each([
+    ["v_lshrrev_b32 v1, 4, v2\nv_and_b32 v1, 0xff, v1", 0xb7],
+    ["v_lshrrev_b32 v1, 28, v2\nv_and_b32 v1, 0xff, v1", 0xc],
+    ["v_lshrrev_b32 v1, 4, v2\nv_and_b32 v1, 0xf0f, v1", 0xa07],
+    ["v_lshlrev_b32 v1, 20, v2\nv_ashrrev_i32 v1, 24, v1", 0xffff_ffb7],
+    ["v_lshlrev_b32 v1, 24, v2\nv_ashrrev_i32 v1, 20, v1", 0x750],
+  ])("takes the right bits for %j", (text, expected) => {
+    const { output } = runBoth(`global_load_dword v2, v0, s[0:1]\n${text}\n${STORE_V1}`, {
+      workgroupSize: 1,
+      input: [0xc123_ab75],
+    });
+    expect(output).toEqual([expected]);
+  });
+});
+
+describe("LDS routines", () => {
+  const reads = (offsets: number[]) =>
+    offsets.map((offset) => `ds_read_b32 v3, v2 offset:${offset}\nv_add_nc_u32 v1, v1, v3`).join("\n");
+  const program = (offsets: number[]) =>
+    `v_lshlrev_b32 v2, 2, v0\nds_write_b32 v2, v0\ns_barrier\nv_mov_b32 v1, 0\n${reads(offsets)}\n${STORE_V1}`;
+
+  it("are shared by accesses that differ only in their offset", () => {
+    const functions = (offsets: number[]) =>
+      countIn(compileChecked(program(offsets), { ldsBytes: 1024 }).spirv, SpvOp.Function);
+    expect(functions([4, 8, 12, 16, 20, 24])).toBe(functions([4, 8]));
+  });
+
+  it("keep the range check where only the offset leads past the end", () => {
+    const { output } = runBoth(program([0, 4, 124]), { ldsBytes: 128 });
+    expect(output).toEqual(lanes(32, (lane) => lane + (lane < 31 ? lane + 1 : 0) + (lane === 0 ? 31 : 0)));
+  });
+});
