@@ -97,6 +97,8 @@ export interface Point {
 
 export interface GraphNode extends Point {
   readonly block: number;
+  /** It only stands for a block that is far away. */
+  readonly isStub: boolean;
   readonly width: number;
   readonly height: number;
   readonly role: string;

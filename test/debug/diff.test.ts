@@ -142,3 +142,33 @@ test("names a vertex", () => {
   const { parting } = find(drawJob({ vs }), xorAsOr());
   expect(parting).toMatchObject({ thread: { stage: "vertex", vertex: 2, instance: 0 }, register: "v1" });
 });
+
+test("a fault that makes only Vulkan trap is traced to its cause", () => {
+  const text = "v_bfrev_b32 v1, s2\nv_add_nc_u32 v1, v1, v0\nglobal_store_byte v1, v0, s[0:1]";
+  const finding = find(computeJob(text), miscompiling(SpvOp.BitReverse, SpvOp.Not));
+  expect(finding).toMatchObject({ at: "v_bfrev_b32_e32 v1, s2", trap: expect.stringContaining("stray address") });
+});
+
+test("a job too large for one log is searched where its first wrong byte was written", () => {
+  const idle = "s_movk_i32 s4, 2000\nidle: s_sub_u32 s4, s4, 1\ns_cbranch_scc0 idle";
+  const text = `${idle}\ns_and_b32 s5, s2, 16\nv_xor_b32 v1, s5, v0${store("v1")}`;
+  const memory = [{ name: "output", address: 0x10000, size: 4096 }];
+  const backend = xorAsOr();
+  const { parting } = find(computeJob(text, { workgroups: 18, memory }), backend);
+  expect(parting).toMatchObject({ thread: { workgroup: [16, 0, 0], lane: 16 }, register: "v1" });
+  expect(backend.lanes).toHaveLength(2);
+});
+
+test("an export in a loop reaches the host, though the loop ends before the next", () => {
+  const ps = `
+    v_mov_b32 v4, 1.0
+    s_and_b32 s4, s0, 0x10000
+  again:
+    s_cmp_eq_u32 s4, 0
+    s_cbranch_scc1 done
+    exp mrt0 v4, v4, v4, v4
+    s_lshr_b32 s4, s4, 16
+    s_branch again
+  done:`;
+  expect(find(drawJob({ ps }), miscompiling()).verdict).toBe("same");
+});

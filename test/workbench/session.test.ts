@@ -66,3 +66,13 @@ test("a job's faults get their places", () => {
     column: 16,
   });
 });
+
+test("the plan leads to every use of each descriptor", () => {
+  const load = (descriptor) =>
+    `buffer_load_dword v1, v0, ${descriptor}, 0 offen\nbuffer_store_dword v1, v0, s[8:11], 0 offen\n`;
+  const { resources } = sessionOf({ "a.s": `${load("s[0:3]")}${load("s[0:3]")}s_endpgm` }).inspect().module;
+  expect(resources.map(({ origin, uses }) => [origin, ...uses.map(({ pc }) => pc)])).toEqual([
+    ["user[0]", 0, 16],
+    ["user[8]", 8, 24],
+  ]);
+});

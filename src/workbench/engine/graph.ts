@@ -9,6 +9,8 @@ import type { GraphEdge, GraphNode, GraphPart } from "../protocol.js";
 
 /** Laying out takes more than linear time, and nobody reads more at once. */
 const BLOCKS_PER_PART = 120;
+/** More long edges than this into one block would crowd out the rest, so each ends in a stub that names the block. */
+const MAX_ENTRIES = 6;
 const SHOWN_INSTRUCTIONS = 4;
 const MAX_CHARACTERS = 34;
 /** In pixels, for the page's font. */
@@ -57,46 +59,57 @@ function linesOf({ pcs }: BlockSummary, textAt: (pc: number) => string): string[
   return [...head, `… ${pcs.length - SHOWN_INSTRUCTIONS} more`, lineAt(pcs[pcs.length - 1])];
 }
 
+/** The block with the last instruction at or before the pc, since the one at the pc may have been optimised away. */
+function blockNear(blocks: readonly BlockSummary[], pc: number): number {
+  const nearest = blocks.map(({ pcs }) => pcs.reduce((best, own) => (own <= pc ? Math.max(best, own) : best), -1));
+  return nearest.reduce((best, own, block) => (own > nearest[best] ? block : best), 0);
+}
+
 export function layOut(
   blocks: readonly BlockSummary[],
   wanted: number | undefined,
   pc: number,
   textAt: (pc: number) => string,
 ): GraphPart {
-  const parts = Math.ceil(blocks.length / BLOCKS_PER_PART);
-  const holder = Math.max(
-    0,
-    blocks.findIndex(({ pcs }) => pcs.includes(pc)),
-  );
-  const part = Math.min(parts - 1, wanted ?? Math.floor(holder / BLOCKS_PER_PART));
+  const partOf = (block: number): number => Math.floor(block / BLOCKS_PER_PART);
+  const parts = partOf(blocks.length - 1) + 1;
+  const part = Math.min(parts - 1, wanted ?? partOf(blockNear(blocks, pc)));
   const first = part * BLOCKS_PER_PART;
   const drawing = new Drawing({ multigraph: true }).setGraph({ nodesep: 28, ranksep: 30, marginx: 16, marginy: 16 });
 
-  const nodes = new Map<number, Omit<GraphNode, "x" | "y">>();
-  const addNode = (block: number, role: string, lines: string[], pcs: readonly number[]): void => {
+  const nodes = new Map<string, Omit<GraphNode, "x" | "y">>();
+  const addNode = (id: string, block: number, role: string, lines: string[], pcs: readonly number[]): string => {
     const columns = Math.max(`b${block}  ${role}`.length, ...lines.map(({ length }) => length));
     const size = {
       width: columns * CHARACTER_WIDTH + 2 * PADDING,
       height: (lines.length + 1) * LINE_HEIGHT + PADDING + 2,
     };
-    nodes.set(block, { block, role, lines, pcs, ...size });
-    drawing.setNode(`b${block}`, size);
+    nodes.set(id, { block, role, lines, pcs, isStub: id !== `b${block}`, ...size });
+    drawing.setNode(id, size);
+    return id;
   };
   const shown = blocks.slice(first, first + BLOCKS_PER_PART);
-  for (const [n, block] of shown.entries()) addNode(first + n, block.role, linesOf(block, textAt), block.pcs);
+  const entries = new Int32Array(blocks.length);
+  for (const [n, block] of shown.entries()) {
+    addNode(`b${first + n}`, first + n, block.role, linesOf(block, textAt), block.pcs);
+    for (const target of block.successors) entries[target]++;
+  }
 
   const links: { from: string; to: string; kind: GraphEdge["kind"] }[] = [];
   for (const [n, { successors, merge }] of shown.entries()) {
     const block = first + n;
+    const from = `b${block}`;
     for (const [slot, target] of successors.entries()) {
-      if (!nodes.has(target)) addNode(target, `in part ${Math.floor(target / BLOCKS_PER_PART) + 1}`, [], []);
-      const kind = target <= block ? "back" : successors.length === 1 ? "jump" : slot === 0 ? "true" : "false";
+      const kind = successors.length === 1 ? "jump" : slot === 0 ? "true" : "false";
+      const isFar = entries[target] > MAX_ENTRIES && Math.abs(target - block) > MAX_ENTRIES;
+      if (isFar || partOf(target) !== part) {
+        const where = partOf(target) !== part ? `in part ${partOf(target) + 1}` : target > block ? "below" : "above";
+        links.push({ from, to: addNode(`${from}.${slot}`, target, where, [], []), kind });
+      } else if (target > block) links.push({ from, to: `b${target}`, kind });
       // A back edge is laid out as if it led down, so that a loop's head stays on top.
-      const [from, to] = kind === "back" ? [target, block] : [block, target];
-      links.push({ from: `b${from}`, to: `b${to}`, kind });
+      else links.push({ from: `b${target}`, to: from, kind: "back" });
     }
-    if (nodes.has(merge) && !successors.includes(merge))
-      links.push({ from: `b${block}`, to: `b${merge}`, kind: "merge" });
+    if (nodes.has(`b${merge}`) && !successors.includes(merge)) links.push({ from, to: `b${merge}`, kind: "merge" });
   }
   for (const { from, to, kind } of links)
     drawing.setEdge(from, to, { weight: kind === "merge" || kind === "back" ? 1 : 4 }, kind);
@@ -105,8 +118,8 @@ export function layOut(
   const { width = 0, height = 0 } = drawing.graph();
   return {
     ...{ blocks: blocks.length, parts, part, width, height },
-    nodes: Array.from(nodes.values(), (node) => {
-      const { x, y } = drawing.node(`b${node.block}`);
+    nodes: Array.from(nodes, ([id, node]) => {
+      const { x, y } = drawing.node(id);
       return { ...node, x: x - node.width / 2, y: y - node.height / 2 };
     }),
     edges: links.map(({ from, to, kind }) => {

@@ -6,9 +6,10 @@ import { BASE_HIGH, RECORDS, STRIDE } from "../../guest/bufferDescriptor.js";
 import { fieldIn } from "../../guest/descriptorField.js";
 import { ImageType, parseImageDescriptor } from "../../guest/imageDescriptor.js";
 import type { Shader } from "../../guest/shader.js";
-import { type Fn, isMemoryAccess, isPure } from "../../ir/fn.js";
+import { bufferFormOf, descriptorOf } from "../../ir/bufferForms.js";
+import { type Fn, isMemoryAccess } from "../../ir/fn.js";
 import { liveValues } from "../../ir/liveness.js";
-import { Op, type Value } from "../../ir/operations.js";
+import type { Value } from "../../ir/operations.js";
 import { InputError } from "../../isa/errors.js";
 import { DIMENSIONS } from "../../isa/image.js";
 import { describeAt } from "../../isa/print.js";
@@ -32,16 +33,11 @@ const OPERATORS: Readonly<Partial<Record<string, string>>> = {
 export function findBufferUses(fn: Fn, shader: Shader): Set<number>[] {
   const places = trackResources(fn, shader)?.places;
   const live = liveValues(fn);
-  const bufferOf = new Int32Array(fn.size).fill(-1);
   const uses: Set<number>[] = [];
-  for (let value = 0 as Value; value < fn.size && places; value++) {
-    const op = fn.op(value);
-    if (op === Op.BufferWord) bufferOf[value] = places.get(value) ?? -1;
-    for (let index = 0; op !== Op.BufferWord && isPure(op) && index < fn.operandCount(value); index++) {
-      bufferOf[value] = Math.max(bufferOf[value], bufferOf[fn.operand(value, index)]);
-    }
-    const buffer = live[value] && isMemoryAccess(op) ? bufferOf[fn.operand(value, 1)] : -1;
-    if (buffer >= 0) uses[buffer] = (uses[buffer] ?? new Set()).add(fn.pc(value));
+  for (let value = 0 as Value; value < fn.size; value++) {
+    if (!live[value] || !isMemoryAccess(fn.op(value)) || !bufferFormOf(fn.access(value))) continue;
+    const buffer = places?.get(descriptorOf(fn, value));
+    if (buffer !== undefined) uses[buffer] = (uses[buffer] ?? new Set()).add(fn.pc(value));
   }
   return uses;
 }
@@ -55,7 +51,6 @@ function expression(plan: Plan, step: number, depth: number): string {
   if (name === "index" || name === "codeAddress") return name;
   if (depth > MAX_DEPTH) return "…";
   if (name === "load") return `*(${inner(second)}${third === 0 ? "" : ` + ${hex(third)}`})`;
-  if (name === "bufferWord") return inner(first);
   if (name === "pack" && inner(second) === "0") return inner(first);
   if (name === "pack")
     return `${inner(second)}:${inner(first)}`.replace(/^user\[(\d+)\]:user\[(\d+)\]$/, "user[$2:$1]");

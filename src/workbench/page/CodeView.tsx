@@ -21,7 +21,7 @@ function titlesOf(passes: readonly PassRun[]): string[] {
 
 /** The simplified IR reads best, and it is the last that is for a whole wave. */
 function defaultRun(passes: readonly PassRun[]): number {
-  const mapping = passes.findIndex(({ name }) => name === "trackResources");
+  const mapping = passes.findIndex(({ name }) => /^(chooseLanes|mapTo|lower)/.test(name));
   return Math.max(
     0,
     passes.slice(0, mapping < 0 ? undefined : mapping).findLastIndex(({ changed }) => changed),

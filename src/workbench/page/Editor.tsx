@@ -88,6 +88,7 @@ export function Editor({ label, language, text, pcs = NO_PCS, showsPcs, faults, 
     view.current = editor;
     return () => {
       clearTimeout(pause);
+      pause = undefined;
       editor.destroy();
     };
   }, []);

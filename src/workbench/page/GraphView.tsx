@@ -46,7 +46,7 @@ function Block({
   readonly isStop: boolean;
   readonly pane: string;
 }): JSX.Element {
-  const { x, y, width, height, block, role, lines, pcs } = node;
+  const { x, y, width, height, block, role, lines, pcs, isStub } = node;
   const place = { pc: pcs[0] ?? NO_PC, from: pane };
   const select = (): void => {
     openFile.value = hovered.value = undefined;
@@ -55,7 +55,7 @@ function Block({
   return (
     // biome-ignore lint/a11y/useSemanticElements: SVG has no button
     <g
-      class={isLit ? "block lit" : "block"}
+      class={`block ${isLit ? "lit" : ""} ${isStub ? "stub" : ""}`}
       transform={`translate(${x} ${y})`}
       role="button"
       tabindex={isStop ? 0 : -1}
@@ -129,8 +129,8 @@ function Drawing({
           <path key={n} class={`edge edge-${kind}`} d={pathOf(points)} marker-end={`url(#${pane}-${kind})`} />
         ))}
         <g>
-          {nodes.map((node) => (
-            <Block key={node.block} node={node} pane={pane} isLit={node.pcs.includes(pc)} isStop={node === stop} />
+          {nodes.map((node, n) => (
+            <Block key={n} node={node} pane={pane} isLit={node.pcs.includes(pc)} isStop={node === stop} />
           ))}
         </g>
       </svg>
