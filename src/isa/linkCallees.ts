@@ -27,7 +27,10 @@ const JUMP_PATTERN = 0xbe80_2000 | 0;
 /** No instruction, so that code which lacks an end doesn't run on into a callee. */
 const SEPARATOR = -1;
 const FIRST_READ_WORDS = 64;
+const MAX_INSTRUCTION_WORDS = 5;
 const MAX_CALLEE_WORDS = 1 << 16;
+/** A callee may jump on through user data, and so in a circle. */
+const MAX_CALLEES = 64;
 
 class LinkError extends Error {}
 
@@ -77,8 +80,8 @@ function readCallee(launch: LaunchState, address: number, arch: Architecture): I
     const words = readWords(launch, address, most);
     if (words.length === 0 || address % 4 !== 0) throw new LinkError("isn't at a multiple of 4 in the launch's memory");
     const length = Math.max(1, extentOf(words, arch) >> 2);
-    // The last word read may be the first of a longer instruction.
-    if (length < most - FIRST_READ_WORDS / 8 || words.length < most) return words.slice(0, length);
+    // An instruction that the read cut off would look like the end.
+    if (length + MAX_INSTRUCTION_WORDS <= most || words.length < most) return words.slice(0, length);
   }
   throw new LinkError(`is longer than ${4 * MAX_CALLEE_WORDS} bytes`);
 }
@@ -113,6 +116,8 @@ function linkNext(code: Code, ownBytes: number, arch: Architecture, launch: Laun
     const start = address - launch.codeAddress;
     if (start >= 0 && start < ownBytes) return withCallee(code, { ...open, start, bytes: 0 });
     try {
+      if ((code.linked?.length ?? 0) >= MAX_CALLEES)
+        throw new LinkError(`comes after ${MAX_CALLEES} others, which is the limit`);
       return withCopy(code, open, readCallee(launch, address, arch));
     } catch (error) {
       if (!(error instanceof LinkError)) throw error;

@@ -72,6 +72,7 @@ test("what can't be linked is an error at the call", () => {
     /0x0000: s_swappc_b64 .* at 0x4000, isn't at a multiple of 4 in the launch's memory/,
   );
   expect(() => call(CALL, `s_getpc_b64 s[20:21]\n${RETURN}`)).toThrow(/s_getpc_b64.*isn't self-contained/);
+  expect(() => call("s_setpc_b64 s[0:1]", "s_setpc_b64 s[0:1]")).toThrow(/after 64 others/);
   expect(() => call(CALL, "s_nop 0")).toThrow(/ran off the end/);
 });
 
