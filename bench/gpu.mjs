@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Argument, Command, InvalidArgumentError } from "commander";
-import { openDevice } from "../dist/vulkan/device.js";
+import { openDevice } from "../dist/lib/internals.js";
 import { OpenCl } from "./gpu/opencl.mjs";
 import { jobOf, measureRecompiled } from "./gpu/recompiled.mjs";
 import { checkOutputs, WORKLOADS, workloadNamed } from "./gpu/workloads.mjs";

@@ -1,8 +1,9 @@
 // Builds the workbench into static files in dist/workbench, with the licences of the libraries that they hold.
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { writeLicences } from "./licences.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const source = join(root, "src/workbench");
@@ -37,17 +38,4 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 copyFileSync(join(source, "page/index.html"), join(out, "index.html"));
-
-const packages = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
-);
-const notices = [...packages].sort().map((folder) => {
-  const { name, version } = JSON.parse(read(folder, "package.json"));
-  const file = readdirSync(join(root, folder)).find((entry) => /^licen[cs]e/i.test(entry));
-  if (file === undefined) throw new Error(`${name} has no licence file`);
-  return `${name} ${version}\n\n${read(folder, file)}`;
-});
-writeFileSync(
-  join(out, "licences.txt"),
-  [`wavelift\n\n${read("LICENSE")}`, ...notices].join(`\n${"-".repeat(80)}\n\n`),
-);
+writeLicences(out, Object.keys(metafile.inputs));

@@ -33,7 +33,7 @@ function wavelift(args, inputs, env = {}) {
   const paths = inputs.map((input) => resolve(options.corpus, input));
   const { stdout, stderr, status } = spawnSync(
     process.execPath,
-    [join(options.dist, "cli/main.js"), ...args, "--json", ...paths],
+    [join(options.dist, "cli/start.cjs"), ...args, "--json", ...paths],
     { env: { ...process.env, ...env }, encoding: "utf8", maxBuffer: 1 << 30 },
   );
   if (!/^\d+ \w+, \d+ failed$/m.test(stderr)) throw new Error(`wavelift ended with status ${status}:\n${stderr}`);

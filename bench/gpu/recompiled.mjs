@@ -1,7 +1,6 @@
 // Recompiles a kernel's code object and runs it on Vulkan.
 import { readFileSync } from "node:fs";
-import { compile } from "../../dist/compile.js";
-import { parseJob, prepareJob } from "../../dist/formats/job.js";
+import { compile, parseJob, prepareJob } from "../../dist/lib/internals.js";
 
 /** The workload as a job, in which each buffer is named after its place among the arguments. */
 export function jobOf(name, codeObject, { workgroups, workgroupSize, args }) {

@@ -18,8 +18,11 @@ const BUILD_FOLDER = /^v\d+-[\da-f]{32}$/;
 const KEPT_BUILDS = 3;
 const ABANDONED_AFTER_MS = 3_600_000;
 
+/** The bundler defines it. */
+declare const IS_BUNDLED: true | undefined;
+
 /** Holds all the code that this process runs. */
-const CODE_FOLDER = fileURLToPath(new URL("..", import.meta.url));
+const CODE_FOLDER = fileURLToPath(new URL(typeof IS_BUNDLED === "undefined" ? ".." : ".", import.meta.url));
 
 export function defaultCacheFolder(): string {
   const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;

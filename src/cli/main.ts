@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 /** The command line. Each command's code is loaded only when it runs, which keeps start-up short. */
 
 import { createRequire } from "node:module";
@@ -207,13 +206,11 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit(error.code === "EPIPE" ? process.exitCode : ExitStatus.InputFailed);
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? ExitStatus.Success : ExitStatus.WrongUsage;
   } else {
     console.error(`wavelift: ${describeError(error, program.opts().debug)}`);
     process.exitCode = error instanceof UsageError ? ExitStatus.WrongUsage : ExitStatus.InputFailed;
   }
-}
+});

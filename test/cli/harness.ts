@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const MAIN = join(ROOT, "dist/cli/main.js");
+export const MAIN = join(ROOT, "dist/cli/start.cjs");
 export const NO_VULKAN = { VK_DRIVER_FILES: "none.json", VK_ICD_FILENAMES: "none.json" };
 
 /** Objects are written as JSON. */

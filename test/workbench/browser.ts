@@ -13,7 +13,7 @@ let browser: Browser | undefined;
 afterAll(() => browser?.close());
 
 export async function serve(...args: string[]): Promise<string> {
-  const server = spawn(process.execPath, [join(ROOT, "dist/cli/main.js"), "view", ...args]);
+  const server = spawn(process.execPath, [join(ROOT, "dist/cli/start.cjs"), "view", ...args]);
   onTestFinished(() => void server.kill());
   return String(await once(server.stdout, "data")).trim();
 }

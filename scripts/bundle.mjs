@@ -1,0 +1,66 @@
+// Bundles what tsc has built: the command line into dist/bundle, and the library into dist/lib. `npm run build` runs it.
+// Hundreds of modules take long to load, and the engine can't fold a constant that is imported from one.
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
+import { build } from "rolldown";
+import start from "../dist/cli/start.cjs";
+import { writeLicences } from "./licences.mjs";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+
+/** All that a compile runs lies in one file. */
+const COMPILER = { name: "compiler", test: /dist[\\/]compile\.js$/ };
+/** The command line needs this before it knows that it will compile. */
+const ERRORS = { name: "errors", test: /dist[\\/]isa[\\/]errors\.js$/, priority: 1 };
+
+async function bundle(folder, format, options) {
+  const dir = join(root, "dist", folder);
+  rmSync(dir, { recursive: true, force: true });
+  const { output } = await build({
+    cwd: root,
+    ...options,
+    optimization: { inlineConst: { mode: "all", pass: 3 } },
+    output: {
+      dir,
+      format,
+      chunkFileNames: "[name].js",
+      dynamicImportInCjs: false,
+      externalLiveBindings: false,
+      minifyInternalExports: false,
+      comments: false,
+      // A pass is known by its function's name.
+      keepNames: true,
+      codeSplitting: { groups: [ERRORS, COMPILER] },
+    },
+  });
+  return { dir, chunks: output };
+}
+
+await bundle("lib", "esm", {
+  input: { index: "dist/index.js", vulkan: "dist/vulkan/index.js", internals: "bench/support/internals.mjs" },
+  platform: "neutral",
+  external: (name) => !/^([./]|dist|bench|\w:)/.test(name),
+});
+
+const { dir, chunks } = await bundle("bundle", "cjs", {
+  input: { main: "dist/cli/main.js", worker: "dist/cli/worker.js" },
+  platform: "node",
+  external: ["koffi", "pngjs"],
+  resolve: { mainFields: ["module", "main"] },
+  transform: { define: { IS_BUNDLED: "true" } },
+});
+writeFileSync(join(dir, "package.json"), '{ "type": "commonjs" }\n');
+writeLicences(
+  dir,
+  chunks.flatMap(({ moduleIds }) => moduleIds),
+);
+
+for (const { fileName } of chunks) {
+  // Otherwise only the top level would be compiled. The bytecode is stamped with the flags, so they must be restored.
+  setFlagsFromString("--no-lazy");
+  const script = start.scriptOf(join(dir, fileName));
+  setFlagsFromString("--lazy");
+  writeFileSync(join(dir, `${fileName}.bytecode`), script.createCachedData());
+}
