@@ -12,9 +12,9 @@ import type { Compilation } from "./compilation.js";
 import type { CompileOptions } from "./options.js";
 import { simplify, simplifyScalars } from "./simplify.js";
 
-const PLAN_ASSUMPTION = "a launch doesn't write the memory from which it loads descriptors";
-const IMAGE_ASSUMPTION =
-  "what a launch writes reaches it again only the same way: through addresses, or by image loads";
+const PLAN_ASSUMPTION =
+  "a launch writes the memory of its descriptors only if it has s_dcache_inv or loads them with glc";
+const IMAGE_ASSUMPTION = "a launch doesn't sample what it writes, or reach an image's memory through a pointer too";
 
 /** Without a launch, buffers are read at run time. */
 const NO_VARIANT: Variant = { imageSlots: 0, sites: [], buffers: [] };

@@ -24,6 +24,7 @@ function approximationOf(opcode: Opcode): string | undefined {
   if (name in TRANSCENDENTALS) return "follows the true function, since the hardware's approximation isn't published";
   if (name === "ds_ordered_count") return UNORDERED;
   if (hasTrait(opcode, Trait.Ray)) return MODELLED_RAYS;
+  if (/_(by|pck)[24]$|4h_pck$/.test(name)) return "the order of its texels is assumed, since AMD gives no layout";
   if (hasTrait(opcode, Trait.Sampler)) return "filters and levels of detail follow a model of the texture unit";
   if (/^v_interp_p/.test(name)) return "the attribute's terms come from our own rasteriser, and the sum is fused";
   return APPROXIMATED_REGISTERS[name];
