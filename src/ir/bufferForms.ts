@@ -84,4 +84,6 @@ export function descriptorOf(fn: Fn, access: Value): Value {
 export const enum KnownFlags {
   Present = 1 << 24,
   Swizzled = 1 << 25,
+  /** The base and the stride are multiples of 4. */
+  Aligned = 1 << 26,
 }

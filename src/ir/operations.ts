@@ -31,6 +31,8 @@ export const enum Op {
   MulHighU,
   MulHighS,
   DivU,
+  DotBytesU,
+  DotBytesS,
   And,
   Or,
   Xor,
@@ -190,6 +192,18 @@ export function mulHighU(x: number, y: number): number {
   return ((upper + Math.floor(lower / 0x1_0000)) / 0x1_0000) | 0;
 }
 
+function dotBytesU(x: number, y: number): number {
+  let sum = 0;
+  for (let shift = 0; shift < 32; shift += 8) sum += ((x << shift) >>> 24) * ((y << shift) >>> 24);
+  return sum;
+}
+
+function dotBytesS(x: number, y: number): number {
+  let sum = 0;
+  for (let shift = 0; shift < 32; shift += 8) sum += Math.imul((x << shift) >> 24, (y << shift) >> 24);
+  return sum;
+}
+
 function bitCount(x: number): number {
   const pairs = x - ((x >>> 1) & 0x5555_5555);
   const nibbles = (pairs & 0x3333_3333) + ((pairs >>> 2) & 0x3333_3333);
@@ -239,6 +253,8 @@ commutative(Op.MinU, "minU", Word, Word, (x, y) => (below(x, y) ? x : y));
 commutative(Op.MinS, "minS", Word, Word, (x, y) => Math.min(x, y));
 commutative(Op.MaxU, "maxU", Word, Word, (x, y) => (below(x, y) ? y : x));
 commutative(Op.MaxS, "maxS", Word, Word, (x, y) => Math.max(x, y));
+commutative(Op.DotBytesU, "dotBytesU", Word, Word, dotBytesU);
+commutative(Op.DotBytesS, "dotBytesS", Word, Word, dotBytesS);
 row(Op.BitCount, "bitCount", [Word], Word, bitCount);
 row(Op.BitReverse, "bitReverse", [Word], Word, bitReverse);
 // A bit's position counted from the bottom, or -1 for zero.

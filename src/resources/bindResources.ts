@@ -13,7 +13,7 @@ import { type BindingList, IMAGE_SETS } from "./bindings.js";
 import { ImageContext } from "./images/context.js";
 import { lowerSite } from "./images/site.js";
 import { isImageAccess, type Tracked } from "./track.js";
-import type { Variant } from "./variant.js";
+import type { BufferShape, Variant } from "./variant.js";
 
 const ACCESSES: OpSet = opSet([Op.Load, Op.Store, Op.Atomic, Op.Tuple]);
 
@@ -36,6 +36,10 @@ export function bindResources(fn: Fn, binding: Binding): Fn {
   return new ImageBinder(fn, binding).run();
 }
 
+function knownFlags([swizzle, flags, aligned]: BufferShape): number {
+  return flags | KnownFlags.Present | (swizzle ? KnownFlags.Swizzled : 0) | (aligned ? KnownFlags.Aligned : 0);
+}
+
 /** Notes in each V# that is known what the variant says of it. Gives the flags' values, and one value for its copies. */
 function bindBuffers(fn: Fn, { places, variant }: Binding): Int32Array {
   const live = liveValues(fn);
@@ -50,7 +54,7 @@ function bindBuffers(fn: Fn, { places, variant }: Binding): Int32Array {
     const place = fn.op(value) === Op.Descriptor ? places.get(value) : undefined;
     if (place === undefined) continue;
     const shape = variant.buffers[place];
-    if (shape) fn.setImmediate(value, shape[1] | KnownFlags.Present | (shape[0] ? KnownFlags.Swizzled : 0));
+    if (shape) fn.setImmediate(value, knownFlags(shape));
     // Without a launch nothing is assumed about the memory that a V# comes from.
     const isCopy = place < variant.buffers.length && latest[place] && fn.isAvailableIn(latest[place], fn.block(value));
     if (isCopy) replacements[value] = latest[place];

@@ -1,6 +1,14 @@
 /** From a plan and one launch to the descriptors to bind, and to all that a compile may read of them. */
 
-import { ADD_LANE_ID, FORMAT, INDEX_STRIDE, RANGE_MODE, SWIZZLE_ENABLE, TYPE } from "../guest/bufferDescriptor.js";
+import {
+  ADD_LANE_ID,
+  FORMAT,
+  INDEX_STRIDE,
+  RANGE_MODE,
+  STRIDE,
+  SWIZZLE_ENABLE,
+  TYPE,
+} from "../guest/bufferDescriptor.js";
 import { type DescriptorField, DST_SEL, fieldIn, type Selector } from "../guest/descriptorField.js";
 import { GCN_BUFFER_FIELDS } from "../guest/gcnDescriptors.js";
 import { type ImageDescriptor, ImageType } from "../guest/imageDescriptor.js";
@@ -47,8 +55,8 @@ export interface SiteShapes {
   readonly samplers: readonly SamplerShape[];
 }
 
-/** The bits of a V#'s words 1 and 3 that the module has built in. */
-export type BufferShape = readonly [swizzle: number, flags: number];
+/** The bits of a V#'s words 1 and 3 that the module has built in, and 1 if its base and stride are multiples of 4. */
+export type BufferShape = readonly [swizzle: number, flags: number, aligned: number];
 
 /** Two launches with equal variants share a module. It holds no address and no size. */
 export interface Variant {
@@ -102,7 +110,8 @@ export function bufferShape(words: Words, { reads }: PlannedBuffer, { bufferLayo
   const swizzle = words[1] & maskOf(SWIZZLE_ENABLE);
   const addressing = words[3] & (flags.addressing | (swizzle ? flags.swizzled : 0));
   const isBound = Math.min(fieldIn(words, flags.bound), 1) << flags.bound.offset;
-  return [swizzle, addressing | (reads === "format" ? words[3] & flags.format : isBound)];
+  const aligned = Number(((words[0] | fieldIn(words, STRIDE)) & 3) === 0);
+  return [swizzle, addressing | (reads === "format" ? words[3] & flags.format : isBound), aligned];
 }
 
 function texelsOf({ format }: ImageDescriptor, use: ImageUse): ImageShape["texels"] {

@@ -127,7 +127,7 @@ export class VariantCache {
       const found = buffers[place];
       const shape = found.length > 0 ? bufferShape(found[0], plan.buffers[place], plan) : null;
       this.note(found.length);
-      this.note(shape?.[0] ?? 0);
+      this.note(shape ? shape[0] | shape[2] : 0);
       this.note(shape?.[1] ?? 0);
     }
   }

@@ -59,6 +59,8 @@ const EXTENDED: Int32Array = byOp({
   [Op.HighestBit]: Glsl.FindUMsb,
 });
 
+const PACKED_4X8 = 0;
+
 export class Arithmetic {
   constructor(
     private readonly m: Module,
@@ -100,6 +102,13 @@ export class Arithmetic {
           this.plain(value, 1),
         );
         return m.op(SpvOp.CompositeExtract, type, product, 1);
+      }
+      case Op.DotBytesU:
+      case Op.DotBytesS: {
+        m.require(Capability.DotProduct);
+        m.require(Capability.DotProductInput4x8BitPacked);
+        const opcode = op === Op.DotBytesU ? SpvOp.UDot : SpvOp.SDot;
+        return m.op(opcode, type, this.plain(value, 0), this.plain(value, 1), PACKED_4X8);
       }
       case Op.Low:
       case Op.High:

@@ -14,7 +14,7 @@ import { isBundle, unbundle } from "../ir/bundles.js";
 import { type Fn, isArithmetic, isMemoryAccess, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
-import { Op, Type, type Value } from "../ir/operations.js";
+import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { type Routine, routineWithId } from "../ir/routine.js";
 import { bodyOf } from "../ir/routineBodies.js";
 import { intTable } from "../ir/sideTables.js";
@@ -23,6 +23,7 @@ import { Arithmetic } from "./arithmetic.js";
 import { Scope, SpvOp, StorageClass } from "./constants.js";
 import { DebugLines, type SourceFile } from "./debugLines.js";
 import { DONT_UNROLL, Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
+import { absorbedOperand } from "./fusions.js";
 import { Globals } from "./globals.js";
 import { Images } from "./images.js";
 import { chooseTyping, parameterKind, plainKind, resultKind, typingOf } from "./kinds.js";
@@ -219,11 +220,13 @@ class FunctionEmitter {
       const merge = fn.structure?.selectionMerge[block] ?? NO_BLOCK;
       const label = merge === NO_BLOCK ? 0 : this.mergeLabel(merge);
       if (merge !== NO_BLOCK) m.code.add(SpvOp.SelectionMerge, label, NO_CONTROL);
+      const inversion = absorbedOperand(fn, end, Op.Branch);
+      const taken = inversion === NO_VALUE ? 0 : 1;
       m.code.add(
         SpvOp.BranchConditional,
-        values.operand(end, 0, Kind.Bool),
-        labels[graph.successor(block, 0)],
-        labels[graph.successor(block, 1)],
+        values.operand(inversion === NO_VALUE ? end : inversion, 0, Kind.Bool),
+        labels[graph.successor(block, taken)],
+        labels[graph.successor(block, 1 - taken)],
       );
       this.addIfUnreachable(merge, label);
     }

@@ -62,6 +62,7 @@ const FEATURES: readonly (readonly [Capability, string])[] = [
   [Capability.DemoteToHelperInvocation, "shaderDemoteToHelperInvocation"],
   [Capability.Float64, "shaderFloat64"],
   [Capability.Int64, "shaderInt64"],
+  [Capability.DotProduct, "shaderIntegerDotProduct"],
   [Capability.StorageBuffer16BitAccess, "storageBuffer16BitAccess"],
   [Capability.StorageBuffer8BitAccess, "storageBuffer8BitAccess"],
   [Capability.VulkanMemoryModel, "vulkanMemoryModel"],
@@ -74,6 +75,9 @@ const EXECUTION_MODELS: Readonly<Record<Stage | "geometry", ExecutionModel>> = {
   geometry: ExecutionModel.Geometry,
   pixel: ExecutionModel.Fragment,
 };
+
+/** Of one instruction, whose length must fit 16 bits. */
+const MAX_GROUP_TARGETS = 4096;
 
 /** A module under construction: its ids, its sections, and each type and constant once. */
 export class Module {
@@ -88,6 +92,7 @@ export class Module {
     Capability.PhysicalStorageBufferAddresses,
   ]);
   private readonly variables: Id[] = [];
+  private readonly uncontracted: Id[] = [];
   private readonly kinds: Int32Array = intTable(Kind.Void + 1);
   private readonly constants: Map<number, Id>[] = [];
   private readonly pointers: Map<number, Id> = new Map();
@@ -103,7 +108,7 @@ export class Module {
     readonly stage: Stage | "geometry" = "compute",
   ) {
     this.code = new Words(expectedWords);
-    this.decorations = new Words(expectedWords >> 2);
+    this.decorations = new Words(expectedWords >> 4);
     this.globals = new Words(expectedWords >> 2);
   }
 
@@ -239,12 +244,23 @@ export class Module {
 
   /** Keeps a driver from fusing or reordering the arithmetic that gives `id`. */
   forbidContraction(id: Id): void {
-    const at = this.decorations.blank(SpvOp.Decorate, 2);
-    this.decorations.data[at] = id;
-    this.decorations.data[at + 1] = Decoration.NoContraction;
+    this.uncontracted.push(id);
+  }
+
+  /** In a group, each id costs one word instead of three. */
+  private decorateUncontracted(): void {
+    const { decorations, uncontracted } = this;
+    if (uncontracted.length === 0) return;
+    const group = this.newId();
+    decorations.add(SpvOp.Decorate, group, Decoration.NoContraction);
+    decorations.add(SpvOp.DecorationGroup, group);
+    for (let first = 0; first < uncontracted.length; first += MAX_GROUP_TARGETS) {
+      decorations.list(SpvOp.GroupDecorate, [group, ...uncontracted.slice(first, first + MAX_GROUP_TARGETS)]);
+    }
   }
 
   finish(entryPoint: Id, localSize: Size3, target: Target): Uint32Array {
+    this.decorateUncontracted();
     const head = new Words();
     const strictWidths = [];
     if (target.specialValues32 && this.kinds[Kind.F32]) strictWidths.push(32);

@@ -1,13 +1,18 @@
 /** The compiler skips or merges work in these places. Each must give what the long way would. */
 
 import { describe, expect, it } from "vitest";
+import { compile } from "../../src/compile.js";
+import { highWord } from "../../src/guest/addresses.js";
 import { Copier } from "../../src/ir/copier.js";
 import { NO_VALUE, Op, type Value } from "../../src/ir/operations.js";
 import { parseFn } from "../../src/ir/parse.js";
 import { printFn } from "../../src/ir/print.js";
 import { replaceValues } from "../../src/ir/replace.js";
+import { DEFAULT_TARGET } from "../../src/ir/target.js";
 import { verify } from "../../src/ir/verify.js";
+import { memoryInputs } from "../../src/resources/inputs.js";
 import { SpvOp } from "../../src/spirv/constants.js";
+import { buildProgram, INPUT_ADDRESS, RAW_BUFFER, runProgram } from "../support/program.js";
 import { compileChecked, lanes, runBoth, STORE_V1 } from "./support.js";
 
 const bitsOf = (float: number) => new Uint32Array(Float32Array.of(float).buffer)[0];
@@ -112,6 +117,26 @@ describe("the emitter", () => {
     expect(countIn(stored.spirv, SpvOp.FNegate)).toBe(0);
   });
 
+  it("multiplies where an fma adds -0, but not where it adds 0", () => {
+    const times = (addend: string) =>
+      runBoth(`v_cvt_f32_u32 v2, v0\nv_fma_f32 v1, v2, -2.0, ${addend}\n${STORE_V1}`, { workgroupSize: 2 });
+    const [minus, plus] = [times("0x80000000"), times("0")];
+    expect([minus.output, countIn(minus.spirv, SpvOp.FMul)]).toEqual([[0x8000_0000, bitsOf(-2)], 1]);
+    expect(plus.output).toEqual([0, bitsOf(-2)]);
+  });
+
+  it.each([
+    ["v_dot4_u32_u8", 1000 + 255 * 2 + 1 * 128 + 2 * 3 + 128 * 128],
+    ["v_dot4_i32_i8", 1000 - 1 * 2 - 1 * 128 + 2 * 3 + 128 * 128],
+  ])("has one instruction for %s", (name, expected) => {
+    const { output, info } = runBoth(`global_load_dwordx2 v[2:3], v0, s[0:1]\n${name} v1, v2, v3, 1000\n${STORE_V1}`, {
+      workgroupSize: 1,
+      input: [0xff01_0280, 0x0280_0380],
+    });
+    expect(output).toEqual([expected]);
+    expect(info.features).toContain("shaderIntegerDotProduct");
+  });
+
   it.each([
     ["v_lshrrev_b32 v1, 4, v2\nv_and_b32 v1, 0xff, v1", 0xb7],
     ["v_lshrrev_b32 v1, 28, v2\nv_and_b32 v1, 0xff, v1", 0xc],
@@ -142,5 +167,33 @@ describe("LDS routines", () => {
   it("keep the range check where only the offset leads past the end", () => {
     const { output } = runBoth(program([0, 4, 124]), { ldsBytes: 128 });
     expect(output).toEqual(lanes(32, (lane) => lane + (lane < 31 ? lane + 1 : 0) + (lane === 0 ? 31 : 0)));
+  });
+});
+
+describe("on a host that needs alignment, an access through a V#", () => {
+  const target = { ...DEFAULT_TARGET, unalignedAccess: false };
+  const input = Array.from(new Uint32Array(Uint8Array.from(lanes(64, (byte) => byte)).buffer));
+
+  function load(base: number, stride: number, offset: number) {
+    const text = `buffer_load_dword v1, v0, s[16:19], 0 idxen offset:${offset}\n${STORE_V1}`;
+    const userData = [0, base, highWord(INPUT_ADDRESS) | (stride << 16), 64, RAW_BUFFER];
+    const options = { input, userData, workgroupSize: 2 };
+    const { shader, dispatch, regions } = buildProgram(text, options);
+    const { spirv } = compile(shader, { target, inputs: memoryInputs(dispatch, regions) });
+    const output = runProgram(text, { ...options, backend: "vulkan", target: { unalignedAccess: false } });
+    return { output, loads: countIn(spirv, SpvOp.ConvertUToPtr) };
+  }
+
+  const wordAt = (byte: number) => 0x0302_0100 + byte * 0x0101_0101;
+
+  it.each([
+    [1, 8, 4],
+    [4, 6, 4],
+    [4, 8, 2],
+  ])("takes a second load only if it may be unaligned: base %i, stride %i, offset %i", (base, stride, offset) => {
+    const [aligned, unaligned] = [load(4, 8, 4), load(base, stride, offset)];
+    expect(aligned.output).toEqual([wordAt(8), wordAt(16)]);
+    expect(unaligned.output).toEqual([wordAt(base + offset), wordAt(base + stride + offset)]);
+    expect(unaligned.loads).toBe(aligned.loads + 1);
   });
 });

@@ -7,7 +7,7 @@
  *
  * A routine is made for one value of MODE where that is known, so that its cases fold away.
  */
-import { type GuestFloat, guestFloat } from "../../ir/floatOperations.js";
+import { F32, type GuestFloat, guestFloat } from "../../ir/floatOperations.js";
 import type { Format } from "../../ir/floats/format.js";
 import { Mode } from "../../ir/floats/mode.js";
 import { allOperations, NO_VALUE, type Op, operation, type Type, type Value } from "../../ir/operations.js";
@@ -16,7 +16,7 @@ import { lowerAssisted } from "./assisted.js";
 import { bothKeepDenormals, type FloatContext, guestKeepsDenormals, hostOperations, type Variant } from "./context.js";
 import { lowerDirectly } from "./direct.js";
 import { lowerTranscendental } from "./transcendentals.js";
-import { hideZero, termCount } from "./zeros.js";
+import { addsNothing, hideZero, termCount } from "./zeros.js";
 
 export type { FloatContext } from "./context.js";
 
@@ -123,6 +123,9 @@ export function lowerFloat(
   const mode = bits === undefined ? undefined : bits & Mode.All;
 
   if (mode !== undefined && losesDenormals(guest.from, mode, context)) context.approximate(APPROXIMATIONS.denormals);
+  if (op === F32.fma && context.level === "fast" && addsNothing(b, z, mode)) {
+    return lowerFloat(b, F32.mul, x, y, w, NO_VALUE, context);
+  }
   const terms = termCount(guest.kind);
   const first = terms > 0 ? hideZero(b, guest.from, x, y, terms > 2 ? z : y) : x;
   const second = terms > 0 ? hideZero(b, guest.from, y, x, terms > 2 ? z : x) : y;

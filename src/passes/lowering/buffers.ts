@@ -1,5 +1,6 @@
 /** Accesses through V#s. Each becomes a call of a routine that is made for its form and for the V#'s known flags. */
 
+import { STRIDE } from "../../guest/bufferDescriptor.js";
 import { type Access, bytesOf } from "../../ir/access.js";
 import {
   type BufferForm,
@@ -27,7 +28,10 @@ const enum Trait {
   Displaced = 1 << 2,
   WidelyDisplaced = 1 << 3,
   HostIsUnaligned = 1 << 4,
-  Count = 1 << 5,
+  /** Bit 0, or bit 1, is zero in both the offset and the displacement. */
+  ClearBit0 = 1 << 5,
+  ClearBit1 = 1 << 6,
+  Count = 1 << 7,
 }
 
 /** By form and traits, then by flags. */
@@ -52,8 +56,21 @@ export function lowerBufferFlag(b: IrBuilder, mask: number, descriptor: Value): 
 function wordsOf(b: IrBuilder, descriptor: Value, flags: number): DescriptorWords {
   const [base, stride, records, rest] = [0, 1, 2, 3].map((index) => b.element(descriptor, index));
   if (flags === 0) return [base, stride, records, rest];
-  const swizzle = b.constant(flags & KnownFlags.Swizzled ? SWIZZLE_BIT : 0);
-  return [base, b.or(b.field(stride, 0, 31), swizzle), records, b.constant(flags)];
+  const lowBits = flags & KnownFlags.Aligned ? 3 : 0;
+  b.fn.setFacts(base, false, ~lowBits);
+  b.fn.setFacts(stride, false, ~((lowBits << STRIDE.offset) | SWIZZLE_BIT));
+  return [
+    base,
+    flags & KnownFlags.Swizzled ? b.or(stride, b.constant(SWIZZLE_BIT)) : stride,
+    records,
+    b.constant(flags),
+  ];
+}
+
+/** An access that is known to be aligned needs no second load, and no store by bytes. */
+function alignmentTraits(b: IrBuilder, flags: number, offset: Value, soffset: Value): number {
+  const ones = flags & KnownFlags.Aligned ? b.fn.possibleOnes(offset) | b.fn.possibleOnes(soffset) : 3;
+  return ones & 1 ? 0 : Trait.ClearBit0 | (ones & 2 ? 0 : Trait.ClearBit1);
 }
 
 /** What a routine's body works with. */
@@ -94,7 +111,10 @@ function defineAccess(form: BufferForm, traits: number, flags: number, context: 
     const take = (trait: Trait, otherwise: Value): Value => (traits & trait ? (rest.shift() as Value) : otherwise);
     const enabled = take(Trait.Masked, ALWAYS);
     const index = take(Trait.Indexed, ZERO);
-    const place = { descriptor: wordsOf(b, descriptor, flags), offset, index, soffset: take(Trait.Displaced, ZERO) };
+    const soffset = take(Trait.Displaced, ZERO);
+    const ones = (traits & Trait.ClearBit0 ? ~1 : -1) & (traits & Trait.ClearBit1 ? ~2 : -1);
+    for (const term of [offset, soffset]) if (term !== ZERO) b.fn.setFacts(term, false, ones);
+    const place = { descriptor: wordsOf(b, descriptor, flags), offset, index, soffset };
     const port = portFor(b, { descriptor, flags, pc }, context);
     return form.run(port, place, enabled, rest[0] ?? NO_VALUE, rest[1] ?? NO_VALUE);
   };
@@ -123,7 +143,7 @@ function callRoutine(
   context: FloatContext,
 ): Value {
   const given = [call.descriptor, offset, call.pc];
-  let traits = context.target.unalignedAccess ? Trait.HostIsUnaligned : 0;
+  let traits = context.target.unalignedAccess ? Trait.HostIsUnaligned : alignmentTraits(b, call.flags, offset, soffset);
   if (enabled !== ALWAYS) {
     traits |= Trait.Masked;
     given.push(enabled);

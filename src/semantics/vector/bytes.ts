@@ -1,6 +1,6 @@
 /** Vector instructions that take a word apart: sums of differences, dot products and byte permutes. */
 import type { Builder } from "../../ir/builder.js";
-import type { Value } from "../../ir/operations.js";
+import { Op, type Value } from "../../ir/operations.js";
 import { Flag } from "../../isa/instruction.js";
 import { bitAt, isZero, joinHalves, masked, plus, shiftedLeft, signExtend } from "../bits.js";
 import type { Handler } from "../machine.js";
@@ -67,6 +67,7 @@ function productAt(b: Builder, x: Value, y: Value, at: number, width: number, si
 }
 
 export function dot(width: number, signed: boolean): Meaning {
+  if (width === 8) return (b, x, y, z) => b.add(z, b.apply(signed ? Op.DotBytesS : Op.DotBytesU, x, y));
   return (b, x, y, z) => {
     let sum = z;
     for (let at = 0; at < 32; at += width) sum = b.add(sum, productAt(b, x, y, at, width, signed));
