@@ -4,7 +4,7 @@ import { type Architecture, isGcn } from "../isa/processor.js";
 import { type Effects, effectsOf, isScalarAlu, isVectorAlu, maskAt, SCC, touches } from "./effects.js";
 import { Forms } from "./forms/forms.js";
 import type { Context, Variant } from "./forms/variants.js";
-import { openHazards, worsened } from "./hazards.js";
+import { tryChange } from "./hazards.js";
 import { Liveness } from "./liveness.js";
 import type { Program } from "./program/readProgram.js";
 import type { Step } from "./program/step.js";
@@ -91,7 +91,7 @@ export class Editor {
       if (!variant) return { ...old[i], dropped: true };
       return { instruction: variant.instruction, effects: effectsOf(variant.instruction, arch), dropped: false };
     });
-    const become = (states: readonly State[]): void => {
+    const become = (states: readonly State[]) => (): void => {
       for (const [i, step] of steps.entries()) Object.assign(step, states[i]);
     };
     if (fresh.some((state, i) => readsOwnResult(state, arch) && !readsOwnResult(old[i], arch))) {
@@ -101,14 +101,8 @@ export class Editor {
     const risky = steps.filter(
       (_, i) => !edits[i].variant || registersOf(fresh[i].effects) !== registersOf(old[i].effects),
     );
-    become(fresh);
-    const after = openHazards(risky, arch);
-    if (after.size > 0) {
-      become(old);
-      const hazard = worsened(openHazards(risky, arch), after);
-      if (hazard) return `that would open a hazard: ${hazard}`;
-      become(fresh);
-    }
+    const hazard = tryChange(risky, arch, become(fresh), become(old));
+    if (hazard) return `that would open a hazard: ${hazard}`;
 
     for (const { step, variant, reason } of edits) {
       step.size = variant?.size ?? 0;

@@ -8,7 +8,7 @@ import type { Step } from "./program/step.js";
 const HORIZON = 256;
 
 /** By the hazard and its two steps: its name, and the fewest wait states between them. */
-export type OpenHazards = Map<string, { readonly name: string; readonly waited: number }>;
+type OpenHazards = Map<string, { readonly name: string; readonly waited: number }>;
 
 function waitStatesOf({ dropped, instruction }: Step): number {
   if (dropped) return 0;
@@ -60,16 +60,36 @@ function collect(step: Step, hazard: Hazard, into: OpenHazards): void {
   }
 }
 
-export function openHazards(steps: readonly Step[], arch: Architecture): OpenHazards {
+function openHazards(watched: readonly (readonly [Step, Hazard])[]): OpenHazards {
   const open: OpenHazards = new Map();
-  for (const hazard of HAZARDS[arch.processor.family]) for (const step of steps) collect(step, hazard, open);
+  for (const [step, hazard] of watched) collect(step, hazard, open);
   return open;
 }
 
-/** The name of a hazard that is new, or has fewer wait states than before. */
-export function worsened(before: OpenHazards, after: OpenHazards): string | undefined {
+/**
+ * Makes a change to these steps, unless a hazard is new after it or has fewer wait states than before. Then it gives
+ * that hazard's name, with the change undone.
+ */
+export function tryChange(
+  steps: readonly Step[],
+  arch: Architecture,
+  change: () => void,
+  undo: () => void,
+): string | undefined {
+  const pairs = steps.flatMap((step) => HAZARDS[arch.processor.family].map((hazard) => [step, hazard] as const));
+  const closed = pairs.map(([step, hazard]) => closes(step, hazard));
+  change();
+  const watched = pairs.filter(([step, hazard], i) => {
+    if (closed[i] && !closes(step, hazard)) return true;
+    return step.dropped ? hazard.waitStates !== undefined : hazard.first(step) || hazard.second(step);
+  });
+  const after = openHazards(watched);
+  if (after.size === 0) return undefined;
+  undo();
+  const before = openHazards(watched);
   for (const [key, { name, waited }] of after) {
     if (waited < (before.get(key)?.waited ?? Number.POSITIVE_INFINITY)) return name;
   }
+  change();
   return undefined;
 }
