@@ -46,15 +46,17 @@ export function CodeView(): JSX.Element {
       <section class="pane" aria-label="IR" aria-busy={passes.length > 0 && ir.isPending}>
         <header>
           <h2>IR after</h2>
-          <Choice
-            label="Pass"
-            hidesLabel
-            value={run}
-            options={options}
-            onChange={(n) => {
-              chosenPass.value = titles[n];
-            }}
-          />
+          {passes.length > 0 && (
+            <Choice
+              label="Pass"
+              hidesLabel
+              value={run}
+              options={options}
+              onChange={(n) => {
+                chosenPass.value = titles[n];
+              }}
+            />
+          )}
         </header>
         {passes.length === 0 ? (
           absent

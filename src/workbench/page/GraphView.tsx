@@ -35,6 +35,12 @@ function moveFocus(event: KeyboardEvent): void {
   step.focus();
 }
 
+/** Dragging moves the picture. */
+function pan({ buttons, movementX, movementY, currentTarget, pointerType }: PointerEvent): void {
+  if (buttons === 1 && pointerType === "mouse")
+    (currentTarget as Element).parentElement?.scrollBy(-movementX, -movementY);
+}
+
 function Block({
   node,
   isLit,
@@ -109,7 +115,7 @@ function Drawing({
       : { width: `${width * zoom}px` };
   return (
     <div class="drawing" ref={scroller} tabIndex={-1}>
-      <svg viewBox={`0 0 ${width} ${height}`} style={size} aria-label="Control-flow graph">
+      <svg viewBox={`0 0 ${width} ${height}`} style={size} onPointerMove={pan} aria-label="Control-flow graph">
         {Object.keys(EDGE_KINDS).map((kind) => (
           <marker
             key={kind}

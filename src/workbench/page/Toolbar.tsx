@@ -77,17 +77,19 @@ export function Toolbar(): JSX.Element {
         />
       )}
       <span class="gap" />
-      <span class="quiet">Download</span>
-      {Object.entries(DOWNLOADS).map(([what, text]) => (
-        <button
-          key={what}
-          type="button"
-          disabled={!(what === "shrunk" ? guest : module)}
-          onClick={() => download(what as Download)}
-        >
-          {text}
-        </button>
-      ))}
+      <div class="field">
+        <span class="quiet">Download</span>
+        {Object.entries(DOWNLOADS).map(([what, text]) => (
+          <button
+            key={what}
+            type="button"
+            disabled={!(what === "shrunk" ? guest : module)}
+            onClick={() => download(what as Download)}
+          >
+            {text}
+          </button>
+        ))}
+      </div>
       <Theme />
     </header>
   );
