@@ -5,13 +5,19 @@ import { jobOf } from "../gpu/recompiled.mjs";
 import { WORKLOADS, workloadNamed } from "../gpu/workloads.mjs";
 import { geometricMean, median } from "../support/figures.mjs";
 
-const SCALE = 1e-4;
+/** The kernels that do little for each byte get a larger share, so that all run for millions of lane-instructions. */
+const SCALES = { saxpy: 5e-3, reduce: 5e-3, scan: 1e-3, histogram: 5e-3, stencil: 1e-3 };
+const OTHER_SCALE = 5e-5;
 const ROUNDS = 3;
 const BUDGET = 1e12;
 /** Its place among the scalar registers. */
 const EXEC = 126;
 
-const onesIn = (word) => (word >>> 0).toString(2).replaceAll("0", "").length;
+function onesIn(word) {
+  let count = 0;
+  for (let rest = word; rest !== 0; rest &= rest - 1) count++;
+  return count;
+}
 
 /** An instruction counts once for each lane in EXEC. */
 function countLaneInstructions({ shader, dispatch, regions }) {
@@ -36,7 +42,11 @@ function microsOf({ shader, dispatch, regions }) {
 export function measureInterpreter({ corpus }) {
   const jobs = Object.keys(WORKLOADS).flatMap((name) =>
     [32, 64].map((wave) =>
-      jobOf(name, join(corpus, "kernels", name, `${name}.w${wave}.hsaco`), workloadNamed(name, SCALE)),
+      jobOf(
+        name,
+        join(corpus, "kernels", name, `${name}.w${wave}.hsaco`),
+        workloadNamed(name, SCALES[name] ?? OTHER_SCALE),
+      ),
     ),
   );
   const rounds = Array.from({ length: ROUNDS }, () => jobs.map(microsOf));

@@ -3,6 +3,7 @@ import { Op, operation, Type, type Value } from "../ir/operations.js";
 import { Operand } from "../isa/operand.js";
 import type { WaveSize } from "../isa/processor.js";
 import { laneLoopOf, PART } from "./laneLoops.js";
+import { computeSingles, modeOfSingles } from "./singleArithmetic.js";
 
 const STEPS_PER_SCALAR = 4;
 const STEPS_PER_FLOAT = 12;
@@ -25,6 +26,7 @@ const enum Header {
 export class WaveBuilder extends Builder {
   /** Replaced when it grows, so it must be read again after anything that makes a value. */
   words: Int32Array = new Int32Array(64 * SLOT);
+  private floats: Float32Array = new Float32Array(this.words.buffer);
   /** Roughly how many words have been computed. */
   steps = 0;
   /** The scalar registers of the wave that has its turn. */
@@ -68,6 +70,7 @@ export class WaveBuilder extends Builder {
     const larger = new Int32Array(2 * (this.next + SLOT));
     larger.set(this.words);
     this.words = larger;
+    this.floats = new Float32Array(larger.buffer);
   }
 
   /** A point to which `release` can return. */
@@ -96,9 +99,10 @@ export class WaveBuilder extends Builder {
     const { words } = this;
     const target = to + toPart * PART;
     const source = from + fromPart * PART;
-    if (!this.varies(to)) words[target] = words[source];
-    else if (this.varies(from)) words.copyWithin(target, source, source + this.lanes);
-    else words.fill(words[source], target, target + this.lanes);
+    const lanes = this.varies(to) ? this.lanes : 1;
+    const mask = this.laneMask(from);
+    // For so few words, a loop is quicker than a call of `copyWithin`.
+    for (let lane = 0; lane < lanes; lane++) words[target + lane] = words[source + (lane & mask)];
   }
 
   part(value: Value, index: number): Value {
@@ -178,10 +182,15 @@ export class WaveBuilder extends Builder {
     if (varying && op >= Op.FirstDefined) {
       low &= this.scalars[Operand.ExecLo];
       high &= this.scalars[Operand.ExecHi];
+      const mode = modeOfSingles(op, z, w);
       if (low !== -1 || (lanes === 64 && high !== -1)) words.fill(0, result, result + lanes);
+      if (mode !== undefined && !this.varies(mode)) {
+        if (low !== 0) low &= computeSingles(op, words[mode], this.floats, words, result, x, y, z, 0);
+        if (high !== 0) high &= computeSingles(op, words[mode], this.floats, words, result, x, y, z, 32);
+      }
     }
     if (op >= Op.FirstDefined) this.steps += STEPS_PER_FLOAT * (varying ? lanes : 1);
-    laneLoopOf(op)(words, result, x, y, z, w, low, high);
+    if ((low | high) !== 0) laneLoopOf(op)(words, result, x, y, z, w, low, high);
     return result;
   }
 }

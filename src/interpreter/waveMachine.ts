@@ -149,9 +149,12 @@ export class WaveMachine implements Machine {
     const lanes = varying ? b.lanes : 1;
     const result = b.allocate(varying, parts);
     const { words } = b;
+    const enabledMask = b.laneMask(enabled);
+    const addressMask = b.laneMask(address);
     for (let lane = 0; lane < lanes; lane++) {
-      const reads = b.wordOf(enabled, lane) !== 0;
-      const start = this.addressIn(space, address, lane);
+      const reads = words[enabled + (lane & enabledMask)] !== 0;
+      const at = address + (lane & addressMask);
+      const start = space === Space.Global ? guestAddress(words[at], words[at + PART]) : words[at] >>> 0;
       for (let part = 0; part < parts; part++) {
         words[result + part * PART + lane] = reads ? storage.read(lane, start + 4 * part, bytes) : 0;
       }
