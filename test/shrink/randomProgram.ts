@@ -44,7 +44,7 @@ export class Generator {
   private recent = { v: 2, s: 16, mask: "" };
 
   constructor(
-    seed: number,
+    private readonly seed: number,
     private readonly arch: Architecture,
   ) {
     this.state = Math.imul(seed + 1, 0x9e37_79b9);
@@ -76,7 +76,7 @@ export class Generator {
       { length: VGPRS },
       (_, i) => `buffer_load_dword v${2 + i}, v1, s[4:7], 0 offen offset:${256 * i}`,
     );
-    const body = this.block(0, 10 + this.below(30));
+    const body = this.seed % 2 ? this.masked(0, 12) : this.block(0, 10 + this.below(30));
     const row = (n: number, register: string) => [
       `s_movk_i32 s40, ${256 * n}`,
       `buffer_store_dword ${register}, v1, s[8:11], s40 offen`,
@@ -225,6 +225,24 @@ export class Generator {
       if (kind < 15) return [this.instruction()];
       if (kind < 17) return this.trap();
       return depth < 3 ? this.control(depth + 1) : [];
+    }).flat();
+  }
+
+  /** Every other program is mostly vector moves among four registers, under an EXEC that keeps changing. */
+  private masked(depth: number, length = 1 + this.below(4)): string[] {
+    const v = () => `v${2 + this.below(4)}`;
+    const saved = this.wide ? `s[${48 + 2 * depth}:${49 + 2 * depth}]` : `s${48 + 2 * depth}`;
+    return Array.from({ length }, () => {
+      const kind = this.below(depth < 3 ? 12 : 8);
+      if (kind < 4) return [`v_mov_b32 ${v()}, ${this.pick([v(), v(), "s16", "7"])}`];
+      if (kind < 7) return [`v_xor_b32 ${v()}, ${v()}, ${v()}`];
+      if (kind === 7) return this.below(2) ? this.trap() : [`ds_swizzle_b32 ${v()}, ${v()} offset:0x41f`];
+      const [skip, mask] = [this.label(), this.mask(true)];
+      const entry = [`v_cmp_lt_i32 ${mask}, v${6 + this.below(4)}, 9`, `s_and_saveexec_${this.b} ${saved}, ${mask}`];
+      const then = [...(kind === 8 ? [`s_cbranch_execz ${skip}`] : []), ...this.masked(depth + 1), `${skip}:`];
+      const otherwise =
+        kind === 9 ? [`s_xor_${this.b} ${this.exec}, ${this.exec}, ${saved}`, ...this.masked(depth + 1)] : [];
+      return [...entry, ...then, ...otherwise, `s_or_${this.b} ${this.exec}, ${this.exec}, ${saved}`];
     }).flat();
   }
 
