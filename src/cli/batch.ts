@@ -111,6 +111,13 @@ export async function performSteps(
 
   const isQuiet = wording.isRoutine && process.stdout.isTTY && steps.length > MAX_LISTED;
   const causes = new Causes();
+  // A write for each line would take a third of a rerun.
+  const lines: string[] = [];
+  const print = (error?: string): void => {
+    if (lines.length > 0 || error !== undefined) progress?.clear();
+    if (lines.length > 0) console.log(lines.splice(0).join("\n"));
+    if (error !== undefined) console.error(error);
+  };
   let footnote: string | undefined;
   let succeeded = 0;
   let failed = 0;
@@ -121,11 +128,10 @@ export async function performSteps(
       if (!outcome.ok) causes.add(outcome);
       footnote ??= wording.footnote?.(outcome);
       if (outcome.ok && isQuiet && !json) continue;
-      progress?.clear();
-      if (json) console.log(JSON.stringify(outcome));
-      else if (outcome.ok) console.log(wording.success(outcome));
-      else console.error(`FAIL  ${outcome.error?.replaceAll("\n", "\n      ")}`);
+      if (json || outcome.ok) lines.push(json ? JSON.stringify(outcome) : wording.success(outcome));
+      else print(`FAIL  ${outcome.error?.replaceAll("\n", "\n      ")}`);
     }
+    print();
     started[index] = undefined;
   }
   progress?.clear();
