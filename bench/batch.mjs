@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { assemble } from "../dist/lib/internals.js";
 
-const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const MAIN = fileURLToPath(new URL("../dist/cli/start.cjs", import.meta.url));
 const MARK = 0x1234_5678;
 const ARITHMETIC = `v_mul_f32 v4, ${MARK}, v4\n${"v_mad_f32 v5, v4, v5, v6\nv_max_f32 v4, v5, v7\n".repeat(10)}`;
 
