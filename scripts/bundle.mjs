@@ -2,7 +2,7 @@
 // Hundreds of modules take long to load, and the engine can't fold a constant that is imported from one.
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { build } from "rolldown";
 import start from "../dist/cli/start.cjs";
@@ -15,12 +15,32 @@ const COMPILER = { name: "compiler", test: /dist[\\/]compile\.js$/ };
 /** The command line needs this before it knows that it will compile. */
 const ERRORS = { name: "errors", test: /dist[\\/]isa[\\/]errors\.js$/, priority: 1 };
 
+/** Replaces each text table of instructions by its rows, which spares each process from parsing them. */
+const PARSED_TABLES = {
+  name: "parsed tables",
+  async load(path) {
+    if (!/dist[\\/]isa[\\/]tables[\\/](?!rows)/.test(path)) return null;
+    const tables = Object.entries(await import(pathToFileURL(path))).map(([name, makeRows]) => {
+      const rows = makeRows();
+      const shapes = [...new Set(rows.map(({ shape }) => shape))];
+      const json = JSON.stringify([shapes, rows.map((row) => ({ ...row, shape: shapes.indexOf(row.shape) }))]);
+      return `export function ${name}() {
+        const [shapes, rows] = JSON.parse(${JSON.stringify(json)});
+        for (let at = 0; at < rows.length; at++) rows[at].shape = shapes[rows[at].shape];
+        return rows;
+      }`;
+    });
+    return tables.join("\n");
+  },
+};
+
 async function bundle(folder, format, options) {
   const dir = join(root, "dist", folder);
   rmSync(dir, { recursive: true, force: true });
   const { output } = await build({
     cwd: root,
     ...options,
+    plugins: [PARSED_TABLES],
     optimization: { inlineConst: { mode: "all", pass: 3 } },
     output: {
       dir,

@@ -17,7 +17,13 @@ function scriptOf(filename: string, cachedData?: Buffer): vm.Script {
   return new vm.Script(source, { filename, cachedData });
 }
 
+/** Commander asks for a module that takes milliseconds to load, and that only a pool of workers uses. */
+function loadedOnUse(name: string): object {
+  return new Proxy({}, { get: (_, key) => require(name)[key] });
+}
+
 function load(name: string): unknown {
+  if (name === "node:child_process") return loadedOnUse(name);
   if (!name.startsWith("./")) return require(name);
   if (!loaded.has(name)) {
     const filename = path.join(BUNDLE, name);

@@ -1,7 +1,7 @@
 import { ADDRESS_LIMIT, hex, highWord, lowWord } from "../guest/addresses.js";
 import type { Shader } from "../guest/shader.js";
 import { MAX_ATTRIBUTES, type Output, type Term } from "../guest/stages.js";
-import { type Access, atomicKindOf, bytesOf, Space, spaceOf } from "../ir/access.js";
+import { type Access, AtomicKind, atomicKindOf, bytesOf, Space, spaceOf } from "../ir/access.js";
 import { atomicUpdate } from "../ir/atomicUpdate.js";
 import type { Value } from "../ir/operations.js";
 import { Operand } from "../isa/operand.js";
@@ -196,6 +196,11 @@ export class WaveMachine implements Machine {
         b.words[result + part * PART + lane] = updates ? storage.read(lane, start + 4 * part, 4) : 0;
       }
       if (!updates) continue;
+      // Counting is by far the commonest, and the builder takes long over a single lane.
+      if (parts === 1 && atomicKindOf(what) === AtomicKind.Add) {
+        storage.write(lane, start, 4, (b.words[result + lane] + b.wordOf(data, lane)) | 0);
+        continue;
+      }
       const own = (value: Value): Value =>
         parts === 1 ? b.constant(b.wordOf(value, lane)) : b.constant64(b.wordOf(value, lane), b.wordOf(value, lane, 1));
       const updated = atomicUpdate(b, atomicKindOf(what), parts === 2, own(result), own(data), own(extra));
