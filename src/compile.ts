@@ -41,6 +41,7 @@ export interface CompileResult {
 }
 
 const ARGUMENT_ASSUMPTION = "a kernel doesn't write its argument block";
+
 /** A vertex shader must first be linked to the module of its pixel shader. */
 export function compile(shader: Shader, options: CompileOptions = {}): CompileResult {
   return withSideTables(() => runPipeline(shader, options));
@@ -84,16 +85,15 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
   if (!work.isSimple) simplify(work, shader);
   const block = argumentsOf(shader);
   if (block) buildArgumentsIn(work, block);
-  const mapped =
+  const lanes =
     shader.stage === "compute"
       ? mapLanes(work, shader, floats, options)
       : mapStageLanes(work, shader, floats, options, nggVertices);
-  if (mapped === undefined) return runPipeline(shader, options, 1);
-  const { cutsBarriers, slots, ...lanes } = mapped;
+  if (lanes === undefined) return runPipeline(shader, options, 1);
   foldAllPhis(work);
-  const memory = planHostMemory(work.fn, shader, target, threadCount(lanes.localSize), slots);
+  const memory = planHostMemory(work.fn, shader, target, threadCount(lanes.localSize), lanes.slots);
   work.run(lower, shader, memory, floats);
-  if (cutsBarriers) work.run(cutAtBarriers);
+  if (lanes.cutsBarriers) work.run(cutAtBarriers);
   work.run(shortenBreaks);
   work.run(makeReducible);
   work.run(structurize);
@@ -106,13 +106,16 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
     version: MODULE_FORMAT_VERSION,
     stage: shader.stage,
     descriptorSet: DESCRIPTOR_SETS[shader.stage],
-    ...(draw && { draw }),
+    draw,
     entryPoint: ENTRY_POINT,
-    ...lanes,
+    lanes: lanes.lanes,
+    lanesReason: lanes.lanesReason,
+    localSize: lanes.localSize,
+    subgroupSize: lanes.subgroupSize,
     features: [...features, ...stageFeatures(shader, lanes.lanes), ...(geometry ? ["geometryShader"] : [])],
     addressTableVersion: ADDRESS_TABLE_VERSION,
     userDataWords: Math.max(0, ...shader.sgprs.map((source) => (source.kind === "userData" ? source.index + 1 : 0))),
-    ...(block && { arguments: block }),
+    arguments: block,
     workgroupBufferBytes: memory.workgroupBufferBytes,
     resources,
     gds,
@@ -121,7 +124,7 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
     assumptions: [...lanes.assumptions, ...(block ? [ARGUMENT_ASSUMPTION] : []), ...assumptionsOf(resources)],
     approximations: [...approximations].sort(),
   };
-  return { spirv: words, info, instructions, ...(geometry && { geometry }) };
+  return { spirv: words, info, instructions, geometry };
 }
 
 /** What the stage needs that no capability shows. Any module may write its report. */

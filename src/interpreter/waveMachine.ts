@@ -5,6 +5,7 @@ import { type Access, AtomicKind, atomicKindOf, bytesOf, Space, spaceOf } from "
 import { atomicUpdate } from "../ir/atomicUpdate.js";
 import type { Value } from "../ir/operations.js";
 import { Operand } from "../isa/operand.js";
+import { isGcn, type WaveSize } from "../isa/processor.js";
 import type { ImageRequest } from "../semantics/images/request.js";
 import type { Machine } from "../semantics/machine.js";
 import { dwordsIn } from "../semantics/memory/transfer.js";
@@ -24,6 +25,9 @@ function guestAddress(low: number, high: number): number {
 
 /** Carries out an instruction at once, on whichever wave has its turn. */
 export class WaveMachine implements Machine {
+  readonly isGcn: boolean;
+  readonly waveSize: WaveSize;
+  readonly hasSharedVgprs: boolean;
   readonly b: WaveBuilder;
   /** The primitive that a pixel wave shades: for each channel, its three terms. */
   readonly attributes: Int32Array = new Int32Array(MAX_ATTRIBUTES * 4 * 3);
@@ -36,6 +40,9 @@ export class WaveMachine implements Machine {
     private readonly memory: GuestStorage,
     private readonly lds: LocalStorage,
   ) {
+    this.isGcn = isGcn(shader);
+    this.waveSize = shader.wave;
+    this.hasSharedVgprs = shader.sharedVgprs > 0;
     this.b = new WaveBuilder(shader.wave);
     this.outputs = new WaveOutputs(this.b);
   }

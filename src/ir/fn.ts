@@ -56,11 +56,11 @@ export class Fn {
   wave = 1;
   size = 0;
   variables: Type[] = [];
-  structure: Structure | undefined;
+  structure: Structure | undefined = undefined;
   /** `liveValues` keeps its answer here, as several passes in a row ask about the same function. */
-  live: Uint8Array | undefined;
+  live: Uint8Array | undefined = undefined;
   /** The same for the passes' own analyses. They outlast edits that only replace values by equal ones. */
-  analyses: unknown;
+  analyses: unknown = undefined;
   private fields: Int32Array = new Int32Array(FIRST_CAPACITY * Field.Stride);
   private operands: Int32Array = new Int32Array(FIRST_CAPACITY * OPERANDS);
   private readonly present: Uint8Array = new Uint8Array(Op.FirstDefined + 1);

@@ -127,7 +127,7 @@ export class Graph {
   private readonly dominators: Int32Array;
   private readonly treeStart: Int32Array;
   private readonly treeSize: Int32Array;
-  private postDominators: Int32Array | undefined;
+  private postDominators: Int32Array | undefined = undefined;
 
   constructor(readonly pairs: Int32Array) {
     const size = pairs.length / 2;

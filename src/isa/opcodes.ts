@@ -40,7 +40,7 @@ export class InstructionSet {
   readonly placements: Placement[] = [];
   private readonly byId: (Placement | undefined)[] = new Array(OPCODES.length).fill(undefined);
   private readonly byNumber: (Opcode | undefined)[] = new Array((Encoding.Exp + 1) << NUMBER_BITS).fill(undefined);
-  private byName: Map<string, Placement> | undefined;
+  private byName: Map<string, Placement> | undefined = undefined;
 
   constructor(readonly processor: Processor) {
     this.gcn = processor.family === "gfx7";

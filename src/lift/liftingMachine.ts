@@ -10,6 +10,7 @@ import type { IrBuilder } from "../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { intTable } from "../ir/sideTables.js";
 import { Operand } from "../isa/operand.js";
+import { isGcn, type WaveSize } from "../isa/processor.js";
 import type { ImageRequest } from "../semantics/images/request.js";
 import { type Machine, State } from "../semantics/machine.js";
 import type { ScalarMeaning } from "../semantics/scalar/arithmetic.js";
@@ -21,6 +22,9 @@ import { VectorRegisters } from "./vectorRegisters.js";
 
 /** The wave as SSA values: each register holds a value's number, and each action emits IR. */
 export class LiftingMachine implements Machine {
+  readonly isGcn: boolean;
+  readonly waveSize: WaveSize;
+  readonly hasSharedVgprs: boolean;
   readonly registers: Int32Array;
   /** Absent in a compute shader. */
   readonly stage: StageState | undefined;
@@ -46,6 +50,9 @@ export class LiftingMachine implements Machine {
     readonly shader: Shader,
     nggVertices: number,
   ) {
+    this.isGcn = isGcn(shader);
+    this.waveSize = shader.wave;
+    this.hasSharedVgprs = shader.sharedVgprs > 0;
     this.registers = intTable(shader.stage === "compute" ? Register.FirstOutput : REGISTER_COUNT);
     this.vectors = new VectorRegisters(b, this.registers);
     this.stage = shader.stage === "compute" ? undefined : new StageState(this, shader, nggVertices);
@@ -167,11 +174,11 @@ export class LiftingMachine implements Machine {
   }
 
   ballot(condition: Value, half: 0 | 1): Value {
-    return 32 * half < this.shader.wave ? this.b.ballot(condition, half) : this.b.constant(0);
+    return 32 * half < this.waveSize ? this.b.ballot(condition, half) : this.b.constant(0);
   }
 
   laneBit(low: Value, high: Value): Value {
-    return this.b.laneBit(low, this.shader.wave === 64 ? high : low);
+    return this.b.laneBit(low, this.waveSize === 64 ? high : low);
   }
 
   readLane(value: Value, lane: Value): Value {

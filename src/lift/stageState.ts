@@ -133,12 +133,12 @@ function channelsOf(first: Output, mask: number = 0b1111, count: number = 4): Ou
 
 /** What the rasteriser and the pixel shader read, whether it was exported or not. */
 function vertexOutputs({ corners, clipDistances, cullDistances, varyings }: VertexShader): Set<Output> {
-  return new Set([
-    ...channelsOf(Output.Position),
-    ...(corners === 1 ? [Output.PointSize] : []),
-    ...channelsOf(Output.Distance, clipDistances | cullDistances, MAX_DISTANCES),
-    ...varyings.flatMap(({ parameter, channels }) =>
-      parameter === WEIGHTS ? [] : channelsOf(Output.Parameter + 4 * parameter, channels),
-    ),
-  ]);
+  const outputs = new Set(channelsOf(Output.Position));
+  if (corners === 1) outputs.add(Output.PointSize);
+  for (const output of channelsOf(Output.Distance, clipDistances | cullDistances, MAX_DISTANCES)) outputs.add(output);
+  for (const { parameter, channels } of varyings) {
+    if (parameter === WEIGHTS) continue;
+    for (const output of channelsOf(Output.Parameter + 4 * parameter, channels)) outputs.add(output);
+  }
+  return outputs;
 }

@@ -52,8 +52,8 @@ const LOWERED_OPS: OpSet = opSet([
 
 class Lowerer extends Copier {
   protected override rewritten: OpSet = LOWERED_OPS;
-  private afterImages: Value | undefined;
-  private log: LogAccess | undefined;
+  private afterImages: Value | undefined = undefined;
+  private log: LogAccess | undefined = undefined;
   private readonly windows: Uint8Array | undefined;
   /** The block of the last barrier, until an access follows it. */
   private lastBarrier: Block = NO_BLOCK;

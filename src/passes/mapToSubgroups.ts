@@ -75,7 +75,7 @@ class SubgroupMapper extends Copier {
   /** The source values below this were copied with their slot loop. */
   private copiedUpTo: Value = NO_VALUE;
   /** Inside a slot loop: its counter, and what each vector is on the current trip. */
-  private trip: { readonly slot: Value; readonly values: Map<Value, Value> } | undefined;
+  private trip: { readonly slot: Value; readonly values: Map<Value, Value> } | undefined = undefined;
   private readonly group: LaneGroup;
   /** In a draw, shows which booleans are false in all slots but the first. */
   private readonly predicates: Predicates | undefined;

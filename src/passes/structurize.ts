@@ -75,7 +75,7 @@ class Layout {
   private readonly children: Block[][] = [];
   /** For a loop, the blocks outside that something inside dominates directly, last first. */
   private readonly afterLoop: Block[][] = [];
-  private loop: OpenLoop | undefined;
+  private loop: OpenLoop | undefined = undefined;
 
   constructor(private readonly graph: Graph) {
     const loops = new Loops(graph);

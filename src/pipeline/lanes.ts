@@ -28,6 +28,8 @@ export interface Lanes
   readonly cutsBarriers: boolean;
 }
 
+const ONE_INVOCATION: Size3 = [1, 1, 1];
+
 const THREAD_ASSUMPTION = "lanes of a wave pass data through guest memory only with a barrier, a fence, glc or atomics";
 const THREAD_REASON = "no lane's result depends on who shares its wave";
 const EXPORT_ASSUMPTION = "a pixel that survives exports to every target that the shader exports to";
@@ -109,11 +111,10 @@ export function mapStageLanes(
   const assumptions = shader.stage === "pixel" ? [EXPORT_ASSUMPTION] : [];
   if (isNgg) assumptions.push(NGG_ASSUMPTION);
   if (work.fn.contains(Op.Store) || work.fn.contains(Op.Atomic)) assumptions.push(HELPER_ASSUMPTION);
-  const common = { localSize: [1, 1, 1], subgroupSize: null, cutsBarriers: false } as const;
   if (isThread) {
-    work.run(mapToThreads, choice, common.localSize, target, shader.stage);
+    work.run(mapToThreads, choice, ONE_INVOCATION, target, shader.stage);
     if (choice.writesMemory) assumptions.push(THREAD_ASSUMPTION);
-    return { ...common, lanes: "thread", lanesReason: THREAD_REASON, assumptions, slots: 1 };
+    return stageLanes("thread", THREAD_REASON, assumptions, 1);
   }
   assumptions.push(PACKING_ASSUMPTION);
   const layout = stageLayout(shader.stage, shader.wave);
@@ -121,7 +122,11 @@ export function mapStageLanes(
   let lanesReason =
     options.lanes === "wave" ? "it was asked for" : "the NGG shader needs the true count of its vertices";
   if (options.lanes !== "wave" && choice.kind === "wave") lanesReason = describeReason(choice, shader);
-  return { ...common, lanes: "wave", lanesReason, assumptions, slots: layout.slots };
+  return stageLanes("wave", lanesReason, assumptions, layout.slots);
+}
+
+function stageLanes(lanes: Lanes["lanes"], lanesReason: string, assumptions: string[], slots: number): Lanes {
+  return { lanes, lanesReason, localSize: ONE_INVOCATION, subgroupSize: null, assumptions, slots, cutsBarriers: false };
 }
 
 function refusePrimitiveUses(fn: Fn, shader: Shader): void {

@@ -108,14 +108,14 @@ function evaluatorNamed(name: string): Evaluator {
 
 /** Runs steps as they are asked for, each once. A host does this for each launch, so it makes nothing but the result. */
 export class PlanRun {
-  private readonly actions: Uint8Array;
-  private readonly evaluators: (Evaluator | undefined)[];
+  private readonly actions: Action[] = [];
+  private readonly evaluators: (Evaluator | undefined)[] = [];
   /** A step with fewer operands repeats its first. */
-  private readonly operands: Int32Array;
+  private readonly operands: number[] = [];
   private readonly lows: Int32Array;
   private readonly highs: Int32Array;
   /** `round` once a step has its value, and its negative if that depends on memory which isn't there. */
-  private readonly done: Float64Array;
+  private readonly done: number[];
   private round = 1;
   private index = 0;
 
@@ -124,16 +124,17 @@ export class PlanRun {
     private inputs: PlanInputs,
   ) {
     if (version !== PLAN_VERSION) throw new InputError(`the plan's version is ${version}, not ${PLAN_VERSION}`);
-    this.actions = Uint8Array.from(steps, ([name]) => ACTIONS.get(name) ?? Action.Apply);
-    this.evaluators = steps.map(([name]) => (ACTIONS.has(name) ? undefined : evaluatorNamed(name)));
-    this.operands = new Int32Array(OPERANDS * steps.length);
-    for (let at = 0; at < this.operands.length; at++) {
-      const step = steps[Math.floor(at / OPERANDS)];
-      this.operands[at] = (step[1 + (at % OPERANDS)] as number | undefined) ?? step[1] ?? 0;
+    for (const step of steps) {
+      const action = ACTIONS.get(step[0]) ?? Action.Apply;
+      this.actions.push(action);
+      this.evaluators.push(action === Action.Apply ? evaluatorNamed(step[0]) : undefined);
+      for (let n = 1; n <= OPERANDS; n++)
+        this.operands.push((step[n < step.length ? n : 1] as number | undefined) ?? 0);
     }
-    this.lows = new Int32Array(steps.length);
-    this.highs = new Int32Array(steps.length);
-    this.done = new Float64Array(steps.length);
+    const state = new Int32Array(2 * steps.length);
+    this.lows = state.subarray(0, steps.length);
+    this.highs = state.subarray(steps.length);
+    this.done = new Array(steps.length).fill(0);
   }
 
   /** Turns to another launch. */
@@ -171,7 +172,7 @@ export class PlanRun {
     const x = operands[OPERANDS * step];
     const y = operands[OPERANDS * step + 1];
     const z = operands[OPERANDS * step + 2];
-    switch (this.actions[step] as Action) {
+    switch (this.actions[step]) {
       case Action.Constant:
         return this.give(step, x);
       case Action.UserData:

@@ -5,6 +5,7 @@ import type { DescriptorWords, MemoryPort } from "../ir/bufferForms.js";
 import type { Builder } from "../ir/builder.js";
 import type { Value } from "../ir/operations.js";
 import type { Instruction } from "../isa/instruction.js";
+import type { WaveSize } from "../isa/processor.js";
 import type { ImageRequest } from "./images/request.js";
 
 /** Scalar state that has no operand number, numbered after the scalar registers. */
@@ -27,6 +28,10 @@ export const enum State {
 export interface Machine extends MemoryPort {
   readonly b: Builder;
   readonly shader: Shader;
+  // Shaders come in many shapes, which makes their fields slow to read. Nearly every instruction needs these.
+  readonly isGcn: boolean;
+  readonly waveSize: WaveSize;
+  readonly hasSharedVgprs: boolean;
 
   /** `register` is an `Operand` below 128, or a `State`. */
   readScalar(register: number): Value;

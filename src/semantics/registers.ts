@@ -6,7 +6,6 @@ import type { Value } from "../ir/operations.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { OperandType } from "../isa/opcode.js";
 import { inlineInteger, isInlineFloat, isInlineInteger, Operand } from "../isa/operand.js";
-import { isGcn } from "../isa/processor.js";
 import { isNonzero, isNonzero64, masked, shiftedLeft } from "./bits.js";
 import { type Machine, State } from "./machine.js";
 
@@ -65,7 +64,7 @@ function literalWord(literal: number, type: OperandType, index: number): number 
 function inlineFloatWord(m: Machine, float: number, type: OperandType, index: number): number {
   if (isWide(type)) return index === 0 ? INLINE_F64_LOW[float] : INLINE_F64_HIGH[float];
   // The 16-bit integer instructions see the f32, and so does all of GCN.
-  return (type === "f16" || type === "pkf16") && !isGcn(m.shader) ? INLINE_F16[float] : INLINE_F32[float];
+  return (type === "f16" || type === "pkf16") && !m.isGcn ? INLINE_F16[float] : INLINE_F32[float];
 }
 
 function readSpecial(m: Machine, operand: number, index: number): Value {
@@ -135,7 +134,9 @@ export function writeVgpr(m: Machine, operand: number, value: Value, enabled: Va
   else if (register < VGPR_LIMIT) m.writeVector(register, value, enabled);
 }
 
-export function isSharedVgpr({ shader }: Machine, register: number): boolean {
+export function isSharedVgpr(m: Machine, register: number): boolean {
+  if (!m.hasSharedVgprs) return false;
+  const { shader } = m;
   return register >= shader.vgprs && register < shader.vgprs + shader.sharedVgprs && shader.wave === 64;
 }
 
@@ -150,17 +151,17 @@ function writeSharedVgpr(m: Machine, register: number, value: Value, enabled: Va
 
 /** This lane's bit of a mask operand. */
 export function readMask(m: Machine, instruction: Instruction, operand: number): Value {
-  if (m.shader.wave === 32) return m.laneBit(readWord(m, instruction, operand), m.b.constant(0));
+  if (m.waveSize === 32) return m.laneBit(readWord(m, instruction, operand), m.b.constant(0));
   return m.laneBit(readWord(m, instruction, operand, "b64", 0), readWord(m, instruction, operand, "b64", 1));
 }
 
 export function writeMask(m: Machine, operand: number, condition: Value): void {
   writeSgpr(m, operand, 0, m.ballot(condition, 0));
-  if (m.shader.wave === 64) writeSgpr(m, operand, 1, m.ballot(condition, 1));
+  if (m.waveSize === 64) writeSgpr(m, operand, 1, m.ballot(condition, 1));
 }
 
 /** Whether a mask register has a bit set for any lane of the wave. */
 export function anyLaneIn(m: Machine, register: number): Value {
   const low = m.readScalar(register);
-  return m.shader.wave === 32 ? isNonzero(m.b, low) : isNonzero64(m.b, m.b.pack(low, m.readScalar(register + 1)));
+  return m.waveSize === 32 ? isNonzero(m.b, low) : isNonzero64(m.b, m.b.pack(low, m.readScalar(register + 1)));
 }

@@ -3,13 +3,12 @@ import type { Value } from "../ir/operations.js";
 import { Flag, type Instruction } from "../isa/instruction.js";
 import { Encoding } from "../isa/opcode.js";
 import { Operand } from "../isa/operand.js";
-import { isGcn } from "../isa/processor.js";
 import { isNonzero } from "./bits.js";
 import { type Handler, type Machine, State } from "./machine.js";
 import { readSgpr, writeSgpr } from "./registers.js";
 
 export function maySkip(m: Machine, { opcode }: Instruction): boolean {
-  return opcode.encoding > Encoding.Smem && isGcn(m.shader) && m.b.constantOf(m.readScalar(State.SkipsVectors)) !== 0;
+  return opcode.encoding > Encoding.Smem && m.isGcn && m.b.constantOf(m.readScalar(State.SkipsVectors)) !== 0;
 }
 
 export function skipsVectors(m: Machine): Value {

@@ -66,8 +66,8 @@ class Shared {
   readonly globals: Globals;
   readonly memory: Memory;
   readonly reports: Reports;
-  stage: StageInterface | undefined;
-  lines: DebugLines | undefined;
+  stage: StageInterface | undefined = undefined;
+  lines: DebugLines | undefined = undefined;
   private readonly routines: Id[] = [];
 
   constructor(
@@ -110,10 +110,10 @@ class FunctionEmitter {
   private readonly phiPositions: Int32Array;
   private readonly phiOperands: Int32Array;
   private variables: Id[] = [];
-  private rendezvous: Rendezvous | undefined;
-  private images: Images | undefined;
-  private wrappingLoops: ReadonlySet<Block> | undefined;
-  private slotLoop: OpenLoop | undefined;
+  private rendezvous: Rendezvous | undefined = undefined;
+  private images: Images | undefined = undefined;
+  private wrappingLoops: ReadonlySet<Block> | undefined = undefined;
+  private slotLoop: OpenLoop | undefined = undefined;
 
   /** Without a routine, this is the entry point. */
   constructor(

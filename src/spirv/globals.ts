@@ -10,8 +10,8 @@ export class Globals {
   private readonly launch: Id;
   private readonly table: Id;
   private readonly report: Id;
-  private workgroupArray: Id | undefined;
-  private privateArray: Id | undefined;
+  private workgroupArray: Id | undefined = undefined;
+  private privateArray: Id | undefined = undefined;
 
   constructor(
     private readonly m: Module,

@@ -68,7 +68,7 @@ export function isFloatInput(kind: InputKind, index: number): boolean {
 type Word = (kind: Kind.F32 | Kind.U32) => Id;
 
 export class StageInterface {
-  private killed: Id | undefined;
+  private killed: Id | undefined = undefined;
   /** A vertex's w, which is exported before its parameters. */
   private w: Id = 0;
 

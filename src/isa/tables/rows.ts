@@ -74,6 +74,11 @@ const IMMEDIATES: Record<string, Immediate | undefined> = {
 
 const shapes = new Map<string, Shape>();
 
+/** A key is the engine's one copy of its text, which compares with a literal in one step. */
+function interned(word: string): string {
+  return Object.keys({ [word]: true })[0];
+}
+
 function parseShape(text: string): Shape {
   const shape: Shape = {
     results: [],
@@ -87,7 +92,7 @@ function parseShape(text: string): Shape {
   let types = shape.results;
   for (const word of text.trim().split(/ +/)) {
     if (word === "=") types = shape.sources;
-    else if (/^(none|mask|(pk)?[bfi]\d+)$/.test(word)) types.push(word as OperandType);
+    else if (/^(none|mask|(pk)?[bfi]\d+)$/.test(word)) types.push(interned(word) as OperandType);
     else if (/^(gfx10\.[13]|dot|bvh|ps5)$/.test(word)) shape.feature = word as Feature;
     else if (word === "gcn-vop2") shape.gcnEncoding = Encoding.Vop2;
     else if (word.startsWith("gcn=")) shape.gcnName = word.slice("gcn=".length);

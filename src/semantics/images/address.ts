@@ -6,7 +6,6 @@ import type { Value } from "../../ir/operations.js";
 import { type AddressParts, DIMENSIONS } from "../../isa/image.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { Operand } from "../../isa/operand.js";
-import { isGcn } from "../../isa/processor.js";
 import { halfOf } from "../bits.js";
 import type { Machine } from "../machine.js";
 import { NEAREST, widenHalf } from "../memory/channels.js";
@@ -84,7 +83,7 @@ export function readAddress(m: Machine, i: Instruction, parts: AddressParts, num
   const offsets = parts.offset ? offsetsIn(m, reader.word(Numbers.Integers)) : undefined;
   const bias = parts.bias ? reader.group(1, a16, Numbers.Floats)[0] : undefined;
   const reference = parts.compare ? reader.word(Numbers.Floats) : undefined;
-  if (isGcn(m.shader)) {
+  if (m.isGcn) {
     return { offsets, bias, reference, ...readGcnPosition(m, i, parts, (index) => reader.ahead(index, numbers)) };
   }
   const alongX = reader.group(axes, parts.derivatives === "f16", Numbers.Floats);

@@ -5,7 +5,6 @@ import { BUFFER_FORMAT_LIMIT, isInteger, texelFormats } from "../../guest/texelF
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
-import { isGcn } from "../../isa/processor.js";
 import { bitAt, plus, shiftedLeft } from "../bits.js";
 import type { Machine } from "../machine.js";
 import { readDescriptor } from "../memory/bufferAccess.js";
@@ -19,12 +18,12 @@ const WORDS: readonly number[] = [0, 1, 2, 3, 4, 5, 6, 7];
 /** In RDNA's layout, whatever the processor. Under `r128` the last four words are zero. */
 export function readImageDescriptor(m: Machine, i: Instruction): Value[] {
   const words = WORDS.map((index) => (index >= 4 && i.has(Flag.R128) ? m.b.constant(0) : readSgpr(m, i.base, index)));
-  return isGcn(m.shader) ? imageFromGcn(m, words) : words;
+  return m.isGcn ? imageFromGcn(m, words) : words;
 }
 
 export function readSamplerDescriptor(m: Machine, i: Instruction): readonly Value[] {
   const words = readDescriptor(m, i.sampler);
-  return isGcn(m.shader) ? samplerFromGcn(m.b, words) : words;
+  return m.isGcn ? samplerFromGcn(m.b, words) : words;
 }
 
 /** The format's `NumberKind` if that is an integer one, and otherwise one that isn't. */

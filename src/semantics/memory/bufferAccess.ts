@@ -8,7 +8,6 @@ import { accessInForm, type BufferForm, type DescriptorWords, defineBufferForm }
 import type { Builder } from "../../ir/builder.js";
 import { NO_VALUE, Op, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
-import { isGcn } from "../../isa/processor.js";
 import { isZero, never, plus, shiftedRight } from "../bits.js";
 import type { Machine } from "../machine.js";
 import { readSgpr, readVgpr, readWide, readWord } from "../registers.js";
@@ -49,7 +48,7 @@ export function placeOf(m: Machine, i: Instruction): Place {
   const lane = b.select(hasFlag(m, descriptor, ADD_LANE_ID), m.laneId(), b.constant(0));
   const soffset = readWord(m, i, i.soffset);
   return {
-    gcn: isGcn(m.shader),
+    gcn: m.isGcn,
     addr64,
     descriptor,
     offset: i.has(Flag.Offen) ? plus(b, readVgpr(m, i.address + (indexed ? 1 : 0)), i.offset) : b.constant(i.offset),
@@ -133,7 +132,7 @@ function reachesScratch(b: Builder, { descriptor, gcn }: Place): Value {
 function scratchAddress(m: Machine, { descriptor, gcn, addr64, offset, soffset }: Place): Value {
   const { b } = m;
   const base = gcn ? b.select(isKernelScratch(b, descriptor), descriptor[0], b.constant(0)) : descriptor[0];
-  return b.add(shiftedRight(b, b.add(base, addr64 ? b.low(soffset) : soffset), Math.log2(m.shader.wave)), offset);
+  return b.add(shiftedRight(b, b.add(base, addr64 ? b.low(soffset) : soffset), Math.log2(m.waveSize)), offset);
 }
 
 /** Gives what the request reads. Whatever is out of range reads as zero and isn't written. */

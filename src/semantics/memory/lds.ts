@@ -5,7 +5,6 @@ import type { Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
-import { isGcn } from "../../isa/processor.js";
 import { masked, plus, shiftedLeft } from "../bits.js";
 import { type Handler, type Machine, State } from "../machine.js";
 import type { Table } from "../meaning.js";
@@ -62,12 +61,12 @@ const pairAlignedAddress: Addresser = (m, i) => masked(m.b, offsetAddress(m, i),
 
 /** GCN rounds an address down to the access's size, and to 16 for three dwords. */
 function alignedAddress(m: Machine, address: Value, bytes: number): Value {
-  return isGcn(m.shader) && bytes > 1 ? masked(m.b, address, bytes === 12 ? -16 : -bytes) : address;
+  return m.isGcn && bytes > 1 ? masked(m.b, address, bytes === 12 ? -16 : -bytes) : address;
 }
 
 /** The lanes of EXEC that may make an access. On GCN, M0 says how many bytes of LDS they can reach. */
 function lanesWithin(m: Machine, address: Value, bytes: number): Value {
-  if (!isGcn(m.shader)) return m.exec();
+  if (!m.isGcn) return m.exec();
   const { b } = m;
   const limit = b.field(m.readScalar(Operand.M0), 0, 17);
   if ((b.constantOf(limit) ?? 0) >= m.shader.ldsBytes) return m.exec();
@@ -149,7 +148,7 @@ function counter(kind: AtomicKind): Handler {
   return (m, i) => {
     const { b } = m;
     const lower = b.bitCount(m.readScalar(Operand.ExecLo));
-    const count = m.shader.wave === 32 ? lower : b.add(lower, b.bitCount(m.readScalar(Operand.ExecHi)));
+    const count = m.waveSize === 32 ? lower : b.add(lower, b.bitCount(m.readScalar(Operand.ExecHi)));
     const enabled = firstActiveLane(m);
     const place = i.has(Flag.Gds)
       ? placeFromGdsBase(m, b.constant(i.offset), 4, enabled)

@@ -10,7 +10,6 @@ import { NO_VALUE, Op, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
-import { isGcn } from "../../isa/processor.js";
 import { isZero, masked, plus, shiftedRight } from "../bits.js";
 import type { Handler, Machine } from "../machine.js";
 import type { Support } from "../refusal.js";
@@ -78,7 +77,7 @@ function placeInBuffer(b: Builder, descriptor: DescriptorWords, gcn: boolean, of
 }
 
 const throughDescriptor: Locator = (m, i) =>
-  placeInBuffer(m.b, readDescriptor(m, i.base), isGcn(m.shader), offsetInBuffer(m, i));
+  placeInBuffer(m.b, readDescriptor(m, i.base), m.isGcn, offsetInBuffer(m, i));
 
 /** A buffer's range is checked for each dword. */
 const bufferLoadForms = formCache((what: Access, gcn: boolean): BufferForm => {
@@ -132,7 +131,7 @@ function loadFromBuffer(total: number): Handler {
   const bytes = Math.min(total, WIDEST_LOAD);
   return (m, i) => {
     const { b } = m;
-    const gcn = isGcn(m.shader);
+    const gcn = m.isGcn;
     const what = access(Space.Global, bytes, i.has(Flag.Glc));
     const form = bufferLoadForm(what, gcn);
     const descriptor = readDescriptor(m, i.base);

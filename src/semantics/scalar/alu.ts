@@ -77,7 +77,7 @@ function wholeQuadMode(opcode: Opcode): Handler {
   const onBits = bitwise(opcode, LOGIC.wqm, true);
   const wide = isWide(opcode.dst);
   return (m, i) => {
-    if (m.quadAny === undefined || wide !== (m.shader.wave === 64)) return onBits(m, i);
+    if (m.quadAny === undefined || wide !== (m.waveSize === 64)) return onBits(m, i);
     const word = (index: number): Value => readWord(m, i, i.src0, opcode.dst, index);
     const inQuad = m.quadAny(m.laneBit(word(0), word(wide ? 1 : 0)));
     const low = m.ballot(inQuad, 0);

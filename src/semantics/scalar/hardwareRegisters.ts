@@ -4,7 +4,6 @@ import { PRIVATE_APERTURE, SHARED_APERTURE } from "../../guest/apertures.js";
 import type { Value } from "../../ir/operations.js";
 import type { Instruction } from "../../isa/instruction.js";
 import { Operand } from "../../isa/operand.js";
-import { isGcn } from "../../isa/processor.js";
 import { insertField, plus } from "../bits.js";
 import { type Handler, type Machine, State } from "../machine.js";
 import type { Table } from "../meaning.js";
@@ -57,7 +56,7 @@ const CONTROL_FIELDS: readonly { readonly state: State; readonly offset: number;
 
 function readMode(m: Machine): Value {
   let mode = m.readScalar(State.Mode);
-  if (!isGcn(m.shader)) return mode;
+  if (!m.isGcn) return mode;
   for (const { state, offset, width } of CONTROL_FIELDS)
     mode = insertField(m.b, mode, m.readScalar(state), offset, width);
   return mode;
@@ -80,7 +79,7 @@ function readRegister(m: Machine, register: HardwareRegister): Value {
       m.approximate("the STATUS register holds only SCC, EXECZ, VCCZ and VALID");
       return readStatus(m);
     default:
-      if (register === HardwareRegister.MemoryBases && !isGcn(m.shader)) {
+      if (register === HardwareRegister.MemoryBases && !m.isGcn) {
         return m.b.constant(SHARED_APERTURE | (PRIVATE_APERTURE >>> 16));
       }
       if (register === HardwareRegister.ShaderCycles && m.shader.processor.family === "gfx10.3") {
@@ -93,7 +92,7 @@ function readRegister(m: Machine, register: HardwareRegister): Value {
 
 function setMode(m: Machine, value: Value, offset: number, width: number): void {
   const { b } = m;
-  if (isGcn(m.shader) && offset + width > CONTROL_FIELDS[0].offset) {
+  if (m.isGcn && offset + width > CONTROL_FIELDS[0].offset) {
     const whole = insertField(b, readMode(m), value, offset, width);
     for (const field of CONTROL_FIELDS) m.writeScalar(field.state, b.field(whole, field.offset, field.width));
   }

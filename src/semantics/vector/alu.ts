@@ -3,7 +3,6 @@ import { NO_VALUE, type Value } from "../../ir/operations.js";
 import { Flag, type Instruction } from "../../isa/instruction.js";
 import { Encoding, hasTrait, type Opcode, type OperandType, Trait } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
-import { isGcn } from "../../isa/processor.js";
 import { halfOf, joinHalves } from "../bits.js";
 import { integerComparison } from "../comparisons.js";
 import { applyOutputModifiers, FLOAT_MEANINGS, outputMode } from "../floats/index.js";
@@ -31,7 +30,7 @@ function modeFor(m: Machine, readsMode: boolean): Value {
 
 /** GCN's `clamp` acts on floats alone. */
 function meaningOf(m: Machine, row: Row, i: Instruction): MeaningWithVcc {
-  if (isGcn(m.shader)) return row.onGcn ?? row.result;
+  if (m.isGcn) return row.onGcn ?? row.result;
   return row.clamped && i.has(Flag.Clamp) ? row.clamped : row.result;
 }
 
@@ -101,11 +100,12 @@ function compare(opcode: Opcode): Handler | undefined {
 
 function fromTables(opcode: Opcode, tables: VectorMeanings, readsMode: boolean): Handler | undefined {
   const { name } = opcode;
-  const shared = { clamped: tables.clamped?.[name], onGcn: tables.onGcn?.[name], readsMode };
-  if (tables.plain[name]) return plain(opcode, { ...shared, result: tables.plain[name] });
-  if (tables.withMask?.[name]) return plain(opcode, { ...shared, ...tables.withMask[name] });
-  if (tables.withVcc?.[name]) return plain(opcode, { ...shared, result: tables.withVcc[name], readsVcc: true });
-  if (tables.packed?.[name]) return packed(opcode, { ...shared, result: tables.packed[name] });
+  const withMask = tables.withMask?.[name];
+  const withVcc = tables.withVcc?.[name];
+  const result = tables.plain[name] ?? withMask?.result ?? withVcc ?? tables.packed?.[name];
+  const clamped = tables.clamped?.[name];
+  const row = { result, clamped, onGcn: tables.onGcn?.[name], mask: withMask?.mask, readsMode, readsVcc: !!withVcc };
+  if (result) return result === tables.packed?.[name] ? packed(opcode, row) : plain(opcode, row);
   return tables.mixed?.[name] && mixed(opcode, tables.mixed[name]);
 }
 

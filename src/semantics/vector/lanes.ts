@@ -3,7 +3,6 @@
 import type { Value } from "../../ir/operations.js";
 import type { Instruction } from "../../isa/instruction.js";
 import { Operand } from "../../isa/operand.js";
-import { isGcn } from "../../isa/processor.js";
 import { bitAt, isNonzero, lowOnes, masked, plus, shiftedLeft, shiftedRight } from "../bits.js";
 import type { Handler, Machine } from "../machine.js";
 import type { Table } from "../meaning.js";
@@ -26,7 +25,7 @@ const enum Swizzle {
 }
 
 function namedLane(m: Machine, i: Instruction): Value {
-  return masked(m.b, readWord(m, i, i.src1), m.shader.wave - 1);
+  return masked(m.b, readWord(m, i, i.src1), m.waveSize - 1);
 }
 
 function writeLane(m: Machine, i: Instruction): void {
@@ -39,7 +38,7 @@ function writeLane(m: Machine, i: Instruction): void {
 }
 
 function inLowerHalf(m: Machine): Value {
-  return m.shader.wave === HALF_WAVE ? m.b.truth(true) : m.b.ltU(m.laneId(), m.b.constant(HALF_WAVE));
+  return m.waveSize === HALF_WAVE ? m.b.truth(true) : m.b.ltU(m.laneId(), m.b.constant(HALF_WAVE));
 }
 
 /** Counts the bits of one half of a mask that belong to lanes below this one. */
@@ -93,7 +92,7 @@ function swizzledPosition(m: Machine, pattern: number): Value {
 
 function swizzle(m: Machine, i: Instruction): void {
   // GCN has neither the rotation nor the FFT pattern.
-  const inQuads = i.offset >= Swizzle.Quad && (i.offset < Swizzle.Rotate || isGcn(m.shader));
+  const inQuads = i.offset >= Swizzle.Quad && (i.offset < Swizzle.Rotate || m.isGcn);
   const lane = inQuads ? selectedLane(m, i.offset, 2) : laneInGroup(m, swizzledPosition(m, i.offset), HALF_WAVE);
   writeVgpr(m, i.dst, gather(m, i.address, lane, inQuads ? 4 : HALF_WAVE), m.exec());
 }
@@ -105,7 +104,7 @@ function addressedPosition(m: Machine, i: Instruction): Value {
 
 function ballotOfOwnHalf(m: Machine, condition: Value): Value {
   const lower = m.ballot(condition, 0);
-  return m.shader.wave === HALF_WAVE ? lower : m.b.select(inLowerHalf(m), lower, m.ballot(condition, 1));
+  return m.waveSize === HALF_WAVE ? lower : m.b.select(inLowerHalf(m), lower, m.ballot(condition, 1));
 }
 
 /** Each lane narrows down, a bit of the address at a time, which lanes send to it. The highest of them wins. */

@@ -4,7 +4,6 @@ import type { Builder } from "../../ir/builder.js";
 import { NO_VALUE, type Value } from "../../ir/operations.js";
 import { Form, type Instruction, SdwaSelect, SdwaUnused } from "../../isa/instruction.js";
 import { Encoding, hasTrait, type OperandType, Trait } from "../../isa/opcode.js";
-import { isGcn } from "../../isa/processor.js";
 import { halfOf, insertField, joinHalves, masked, shiftedLeft } from "../bits.js";
 import type { Machine } from "../machine.js";
 import { isWide, readMask, readVgpr, readWord, writeVgpr } from "../registers.js";
@@ -125,7 +124,7 @@ export function writeResult(m: Machine, i: Instruction, operand: number, value: 
     writeVgpr(m, operand + 1, b.high(value), enabled);
   } else if (i.form === Form.Sdwa) {
     writeVgpr(m, operand, placeSdwa(m, i, operand, isHalf ? masked(b, value, 0xffff) : value), enabled);
-  } else if (isHalf && isGcn(m.shader)) {
+  } else if (isHalf && m.isGcn) {
     writeVgpr(m, operand, masked(b, value, 0xffff), enabled);
   } else if (isHalf) {
     writeHalf(m, operand, value, has(i.opSel, DESTINATION), enabled);
