@@ -97,7 +97,7 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
   work.run(shortenBreaks);
   work.run(makeReducible);
   work.run(structurize);
-  const linked = shader.stage === "compute" ? undefined : { ...shader, varyings: draw?.varyings ?? [] };
+  const linked = shader.stage === "compute" ? undefined : { shader, varyings: draw?.varyings ?? [] };
   const { words, features } = emit(work.fn, lanes.localSize, memory, floats, linked, options.sourceOf?.(shader));
   const geometry = shader.stage === "vertex" && draw?.geometry ? emitGeometryStage(shader, target) : undefined;
   observe?.("emit");

@@ -1,4 +1,5 @@
 import type { Opcode } from "./opcode.js";
+import { OPCODES } from "./opcodes.js";
 import { Operand } from "./operand.js";
 
 /** How a vector ALU opcode is encoded. Every other opcode is `Native`. */
@@ -70,7 +71,7 @@ export const enum Flag {
  * - `ds_swizzle_b32` has its source in `address`. `v_interp_mov_f32` has its parameter in `immediate`.
  */
 export class Instruction {
-  opcode!: Opcode;
+  opcode: Opcode = OPCODES[0];
   form: Form = Form.Native;
   /** The byte offset in the code. */
   pc = 0;

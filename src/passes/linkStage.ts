@@ -9,12 +9,14 @@ import { findVaryings } from "./traceInterpolation.js";
 /** Says how a vertex or pixel module meets the rest of its pipeline. */
 export function linkStage(fn: Fn, shader: VertexShader | PixelShader): DrawInfo {
   const varyings = shader.stage === "vertex" ? shader.varyings : findVaryings(fn);
-  const info = { corners: shader.corners, varyings, geometry: varyings.some(needsGeometry) };
-  if (shader.stage === "vertex") return info;
+  const { corners } = shader;
+  const geometry = varyings.some(needsGeometry);
+  if (shader.stage === "vertex") return { corners, varyings, geometry };
   const exported = new Set<Output>();
   for (let value = 0 as Value; value < fn.size; value++)
     if (fn.op(value) === Op.Export) exported.add(fn.immediate(value));
-  return { ...info, targets: shader.targets.map((type, n) => (exported.has(Output.Color + 4 * n) ? type : null)) };
+  const targets = shader.targets.map((type, n) => (exported.has(Output.Color + 4 * n) ? type : null));
+  return { corners, varyings, geometry, targets };
 }
 
 /**

@@ -2,6 +2,9 @@
 
 import type { ArgumentBlock } from "../guest/argumentBlock.js";
 import type { Shader } from "../guest/shader.js";
+import type { Fn } from "../ir/fn.js";
+import { liveValues } from "../ir/liveness.js";
+import { Op, type Value } from "../ir/operations.js";
 import { convertMaskPhis } from "../passes/convertMaskPhis.js";
 import { eliminateMaskedSelects } from "../passes/eliminateMaskedSelects.js";
 import { eliminateReadLanes } from "../passes/eliminateReadLanes.js";
@@ -25,10 +28,22 @@ export const OPTIONAL_PASSES: readonly string[] = [
 /** Real shaders settle in a handful. Stopping early only leaves the code less simple. */
 const MAX_ROUNDS = 48;
 
+/** Most vertex shaders do. Their mask is then dropped as lanes are mapped, with no analysis. */
+function ignoresOtherLanes(fn: Fn): boolean {
+  if (fn.contains(Op.Branch) || fn.contains(Op.Any) || fn.contains(Op.Shuffle) || fn.contains(Op.ReadLane))
+    return false;
+  const live = liveValues(fn);
+  for (let value = 0 as Value; value < fn.size; value++) {
+    if (live[value] && (fn.op(value) === Op.Ballot || fn.op(value) === Op.ReadFirstLane)) return false;
+  }
+  return true;
+}
+
 /** Each pass also folds constants and drops dead code. The cheap ones go first, and all feed each other. */
 export function simplify(work: Compilation, shader: Shader): void {
   for (let round = 0; round < MAX_ROUNDS; round++) {
     simplifyScalars(work, shader);
+    if (shader.stage === "vertex" && ignoresOtherLanes(work.fn)) break;
     if (!work.run(eliminateMaskedSelects) && !work.run(propagateUniformity)) break;
   }
   work.isSimple = true;

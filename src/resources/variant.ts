@@ -210,7 +210,9 @@ export function chooseVariant(
     return { site, images, samplers };
   });
 
-  const aliases = new Aliases(taken, bufferWords.flat());
+  // Several times quicker than `flat`.
+  const allBuffers = ([] as Words[]).concat(...bufferWords);
+  const aliases = new Aliases(taken, allBuffers);
   const sites = taken.map(({ site, images, samplers }) => {
     const hasCube = [...images.values()].some(({ type }) => type === ImageType.Cube);
     return {
@@ -222,7 +224,7 @@ export function chooseVariant(
   return {
     images: imageSlots.words,
     samplers: samplerSlots.words,
-    buffers: bufferWords.flat(),
+    buffers: allBuffers,
     variant: { imageSlots: imageSlots.words.length, sites, buffers },
   };
 }

@@ -50,9 +50,9 @@ export function emit(
   linked?: LinkedShader,
   source?: SourceFile,
 ): Emitted {
-  const shared = new Shared(new Module(6 * fn.size + 1024, linked?.stage), memory, target, level);
+  const shared = new Shared(new Module(6 * fn.size + 1024, linked?.shader.stage), memory, target, level);
   const { m, functions } = shared;
-  shared.stage = linked && new StageInterface(m, functions, linked, target);
+  shared.stage = linked && new StageInterface(m, functions, linked.shader, linked.varyings, target);
   shared.lines = source && new DebugLines(m, source);
   const entryPoint = functions.queue(Kind.Void, [], () => new FunctionEmitter(shared, fn).run());
   functions.writeAll();

@@ -12,7 +12,10 @@ import type { Id } from "./words.js";
 const FLOAT_ONE = 0x3f80_0000;
 
 /** A shader, with the varyings that it reads or writes. */
-export type LinkedShader = VertexShader | (PixelShader & { readonly varyings: readonly Varying[] });
+export interface LinkedShader {
+  readonly shader: VertexShader | PixelShader;
+  readonly varyings: readonly Varying[];
+}
 
 export function countBits(mask: number, below: number = MAX_DISTANCES): number {
   let count = 0;
@@ -68,6 +71,8 @@ export function isFloatInput(kind: InputKind, index: number): boolean {
 type Word = (kind: Kind.F32 | Kind.U32) => Id;
 
 export class StageInterface {
+  private readonly builtInInputs: Map<BuiltIn, Id> = new Map();
+  private readonly builtInOutputs: Map<BuiltIn, Id> = new Map();
   private killed: Id | undefined = undefined;
   /** A vertex's w, which is exported before its parameters. */
   private w: Id = 0;
@@ -75,7 +80,8 @@ export class StageInterface {
   constructor(
     private readonly m: Module,
     private readonly functions: Functions,
-    private readonly shader: LinkedShader,
+    private readonly shader: VertexShader | PixelShader,
+    private readonly varyings: readonly Varying[],
     private readonly target: Target,
   ) {
     if (shader.stage !== "pixel") return;
@@ -110,7 +116,7 @@ export class StageInterface {
       case InputKind.Varying: {
         const isRead = (varying: Varying): boolean =>
           varying.parameter === channelOf(index) >> 2 && readingNumber(varying) === readingOf(index);
-        const varying = this.shader.varyings.find(isRead) as Varying;
+        const varying = this.varyings.find(isRead) as Varying;
         const word = this.load(this.varying(StorageClass.Input, varying), channelTypeOf(varying), index & 3);
         return isScaledByW(varying, this.target) ? this.product(word, this.input(InputKind.PixelPosition, 3)) : word;
       }
@@ -166,7 +172,7 @@ export class StageInterface {
       }
     } else {
       const channel = output - Output.Parameter;
-      for (const varying of shader.varyings) {
+      for (const varying of this.varyings) {
         if (varying.parameter !== channel >> 2) continue;
         const sent = isScaledByW(varying, this.target) ? (): Id => this.product(word(Kind.F32), this.w) : word;
         this.store(this.varying(StorageClass.Output, varying), channelTypeOf(varying), sent, channel & 3);
@@ -202,12 +208,15 @@ export class StageInterface {
 
   private builtIn(storage: StorageClass, builtIn: BuiltIn, type: Id): Id {
     const { m } = this;
-    return m.once(`built-in ${builtIn} in ${storage}`, () => {
-      const variable = m.variable(storage, type);
+    const known = storage === StorageClass.Input ? this.builtInInputs : this.builtInOutputs;
+    let variable = known.get(builtIn);
+    if (variable === undefined) {
+      variable = m.variable(storage, type);
       m.decorate(variable, Decoration.BuiltIn, builtIn);
       if (builtIn === BuiltIn.SampleMask && storage === StorageClass.Input) m.decorate(variable, Decoration.Flat);
-      return variable;
-    });
+      known.set(builtIn, variable);
+    }
+    return variable;
   }
 
   private located(storage: StorageClass, type: ChannelType, location: number): Id {
