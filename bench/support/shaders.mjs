@@ -5,7 +5,7 @@ import { compile, inputsOf, loadLinked, readerBeside, readJob } from "../../dist
 
 export const DEFAULT_CORPUS = fileURLToPath(new URL("../../../shared/corpus", import.meta.url));
 
-const WARM_UP_MILLIS = 3000;
+const WARM_UP_MILLIS = 10_000;
 const ROUNDS = 7;
 
 /** Every shader of the folder's jobs, a draw's two included, with its launch and its module. One that fails is an error. */

@@ -166,19 +166,30 @@ class SubgroupMapper extends Copier {
     const { slots } = this.layout;
     const count = this.isScalar(value) ? 1 : slots;
     if (count > 1 && isArithmetic(this.from.op(value))) {
-      for (let slot = 0; slot < slots; slot++) this.setCopy(value, slot, this.applyIn(slot, value));
+      this.applyInEachSlot(value);
       return;
     }
     for (this.slot = 0; this.slot < count; this.slot++) this.setCopy(value, this.slot, this.forSlot(value));
     this.slot = 0;
   }
 
-  private applyIn(slot: number, value: Value): Value {
-    const { from } = this;
-    const x = this.inLane(from.operand(value, 0), slot);
-    const y = this.inLane(from.operand(value, 1), slot);
-    const z = this.inLane(from.operand(value, 2), slot);
-    return this.b.apply(from.op(value), x, y, z, this.inLane(from.operand(value, 3), slot));
+  /** In a draw, most slots hold no thread, and equal the one before. */
+  private applyInEachSlot(value: Value): void {
+    const { b, from } = this;
+    const op = from.op(value);
+    let [lastX, lastY, lastZ, lastW, copy] = [NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE];
+    for (let slot = 0; slot < this.layout.slots; slot++) {
+      const x = this.inLane(from.operand(value, 0), slot);
+      const y = this.inLane(from.operand(value, 1), slot);
+      const z = this.inLane(from.operand(value, 2), slot);
+      const w = this.inLane(from.operand(value, 3), slot);
+      if (x !== lastX || y !== lastY || z !== lastZ || w !== lastW) copy = b.apply(op, x, y, z, w);
+      this.setCopy(value, slot, copy);
+      lastX = x;
+      lastY = y;
+      lastZ = z;
+      lastW = w;
+    }
   }
 
   private roll(start: Value, { end, results }: SlotLoop): void {
