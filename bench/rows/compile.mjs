@@ -12,7 +12,14 @@ function baselineMicros(corpus) {
   const [, ...rows] = readFileSync(join(corpus, "opcodes/gfx1030.tsv"), "utf8").trim().split("\n");
   const text = `${rows.map((row) => row.split("\t")[3]).join("\n")}\n`.repeat(REPEATS);
   return inScratchFolder((folder) => {
-    const args = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1030", "-mattr=+wavefrontsize64", "-filetype=obj", "-o", join(folder, "examples.o")];
+    const args = [
+      "-triple=amdgcn-amd-amdhsa",
+      "-mcpu=gfx1030",
+      "-mattr=+wavefrontsize64",
+      "-filetype=obj",
+      "-o",
+      join(folder, "examples.o"),
+    ];
     const runs = Array.from({ length: BASELINE_RUNS }, () => timeProcess("llvm-mc-22", args, text).millis);
     return (1000 * median(runs)) / (REPEATS * rows.length);
   });
