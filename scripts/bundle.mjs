@@ -77,7 +77,9 @@ writeLicences(
   chunks.flatMap(({ moduleIds }) => moduleIds),
 );
 
-for (const { fileName } of chunks) {
+const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+for (const { fileName, code } of chunks) {
+  writeFileSync(join(dir, fileName), code.replace(/[\u0080-\uffff]/g, escaped));
   // Otherwise only the top level would be compiled. The bytecode is stamped with the flags, so they must be restored.
   setFlagsFromString("--no-lazy");
   const script = start.scriptOf(join(dir, fileName));

@@ -9,7 +9,6 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { replaceFile, systemMessage } from "./files.js";
 
 const FORMAT_VERSION = 1;
@@ -21,21 +20,26 @@ const ABANDONED_AFTER_MS = 3_600_000;
 /** The bundler defines it. */
 declare const IS_BUNDLED: true | undefined;
 
-/** Holds all the code that this process runs. */
-const CODE_FOLDER = fileURLToPath(new URL(typeof IS_BUNDLED === "undefined" ? ".." : ".", import.meta.url));
-
 export function defaultCacheFolder(): string {
   const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
   return join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), ".cache"), "wavelift", "modules");
 }
 
+/** The code that makes and stores an entry. The bundle has all of the compiler in one file. */
+function filesOfBuild(): URL[] {
+  const own = new URL(import.meta.url);
+  if (typeof IS_BUNDLED !== "undefined") return [own, new URL("compiler.js", own)];
+  const names = readdirSync(new URL("..", own), { recursive: true, encoding: "utf8" });
+  return names
+    .filter((name) => name.endsWith(".js"))
+    .sort()
+    .map((name) => new URL(`../${name}`, own));
+}
+
 /** The engine counts too, since constants are folded with its arithmetic. */
 function hashOfBuild(): string {
   const hash = createHash("sha256").update(process.versions.v8);
-  const files = readdirSync(CODE_FOLDER, { recursive: true, encoding: "utf8" }).filter((file) =>
-    /\.[cm]?js$/.test(file),
-  );
-  for (const file of files.sort()) hash.update(`\0${file}\0`).update(readFileSync(join(CODE_FOLDER, file)));
+  for (const file of filesOfBuild()) hash.update(readFileSync(file)).update("\0");
   return hash.digest("hex").slice(0, 32);
 }
 

@@ -11,9 +11,9 @@ import vm = require("node:vm");
 const BUNDLE = path.join(__dirname, "../bundle");
 const loaded = new Map<string, object>();
 
-/** The file as a function of what CommonJS gives a module. */
+/** The file, which the build keeps to ASCII, as a function of what CommonJS gives a module. */
 function scriptOf(filename: string, cachedData?: Buffer): vm.Script {
-  const source = `(function (exports, require, __filename) {${fs.readFileSync(filename, "utf8")}\n})`;
+  const source = `(function (exports, require, __filename) {${fs.readFileSync(filename, "latin1")}\n})`;
   return new vm.Script(source, { filename, cachedData });
 }
 
