@@ -1,6 +1,6 @@
 // Draws each shader's compile time against its size, both on logarithmic axes.
 
-const [WIDTH, HEIGHT] = [720, 360];
+const [WIDTH, HEIGHT] = [750, 360];
 const PLOT = { left: 64, right: 590, top: 20, bottom: 310 };
 const SIZES = [10, 100, 1000, 10_000];
 const MICROS = [1, 2, 5, 10, 20, 50];
