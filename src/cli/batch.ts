@@ -5,6 +5,7 @@ import { Causes } from "./causes.js";
 import type { Input } from "./files.js";
 import { findInputs } from "./findInputs.js";
 import { describeError, failure, type Outcome } from "./outcome.js";
+import { printLine } from "./output.js";
 import type { Pool } from "./pool.js";
 import { Progress } from "./progress.js";
 import { type BatchOptions, perform, type Task, type TaskResult, taskFailure } from "./tasks.js";
@@ -109,13 +110,13 @@ export async function performSteps(
   };
   const started = Array.from({ length: Math.ceil(steps.length / size) }, (_, index) => pool && start(index));
 
-  const isQuiet = wording.isRoutine && process.stdout.isTTY && steps.length > MAX_LISTED;
+  const isQuiet = wording.isRoutine && steps.length > MAX_LISTED && process.stdout.isTTY;
   const causes = new Causes();
   // A write for each line would take a third of a rerun.
   const lines: string[] = [];
-  const print = (error?: string): void => {
+  const flush = (error?: string): void => {
     if (lines.length > 0 || error !== undefined) progress?.clear();
-    if (lines.length > 0) console.log(lines.splice(0).join("\n"));
+    if (lines.length > 0) printLine(lines.splice(0).join("\n"));
     if (error !== undefined) console.error(error);
   };
   let footnote: string | undefined;
@@ -129,15 +130,15 @@ export async function performSteps(
       footnote ??= wording.footnote?.(outcome);
       if (outcome.ok && isQuiet && !json) continue;
       if (json || outcome.ok) lines.push(json ? JSON.stringify(outcome) : wording.success(outcome));
-      else print(`FAIL  ${outcome.error?.replaceAll("\n", "\n      ")}`);
+      else flush(`FAIL  ${outcome.error?.replaceAll("\n", "\n      ")}`);
     }
-    print();
+    flush();
     started[index] = undefined;
   }
   progress?.clear();
   if (succeeded + failed === 0) throw new InputError("no job is left after --only-arch and --only-tag");
   if (footnote && !json) console.error(`note: ${footnote}`);
   if (wording.isBulk && failed > 0 && succeeded + failed > 1) console.error(`${causes}`);
-  (json ? console.error : console.log)(`${succeeded} ${wording.done}, ${failed} failed`);
+  (json ? console.error : printLine)(`${succeeded} ${wording.done}, ${failed} failed`);
   return failed === 0;
 }

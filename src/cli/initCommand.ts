@@ -9,6 +9,7 @@ import { PARTNERS, type Source, starterJob } from "../library/starterJob.js";
 import { writeFile } from "./files.js";
 import { inputAt, stemOf } from "./findInputs.js";
 import { describeAssumption, type InputFlags, readContents } from "./inputFile.js";
+import { printLine } from "./output.js";
 import { report } from "./textCommands.js";
 
 interface InitOptions extends InputFlags {
@@ -64,7 +65,7 @@ export function initCommand(paths: readonly string[], options: InitOptions): Pro
 
     const assumed = given.flatMap(({ shaders }) => shaders[0].load().assumed).filter(({ key }) => key !== "varyings");
     const notes = assumed.map((one) => `\n      assumed ${describeAssumption(one)}`);
-    if (!options.json) console.log(`wrote ${[...files.keys()].join(" and ")}${notes.join("")}`);
+    if (!options.json) printLine(`wrote ${[...files.keys()].join(" and ")}${notes.join("")}`);
     return { output: out, assumed };
   });
 }

@@ -6,6 +6,7 @@ import { Command, CommanderError, Option } from "commander";
 import { withDisableOption, withThreadOptions } from "./debug/options.js";
 import { lowerCase, withInputOptions } from "./inputOptions.js";
 import { describeError, UsageError } from "./outcome.js";
+import { print } from "./output.js";
 import { commaList, oneOf, wholeNumber } from "./parsers.js";
 
 const enum ExitStatus {
@@ -22,6 +23,7 @@ const program = new Command("wavelift")
   .option("--debug", "show the stack trace of an internal error")
   .showHelpAfterError("(add --help for the usage)")
   .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ writeOut: print })
   .exitOverride();
 
 /** A command's function says whether all its inputs went well. */
@@ -199,12 +201,6 @@ program
   .argument("[file]", "an input to open in it")
   .option("--port <n>", "the port on 127.0.0.1; 0 for any that is free", wholeNumber(0, 65_535), 0)
   .action(action(async () => (await import("./viewCommand.js")).viewCommand));
-
-// A reader such as `head` may go away before the output ends.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") console.error(`wavelift: can't write the output: ${error.message}`);
-  process.exit(error.code === "EPIPE" ? process.exitCode : ExitStatus.InputFailed);
-});
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

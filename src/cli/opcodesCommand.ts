@@ -2,6 +2,7 @@
 
 import { processorNamed } from "../isa/processor.js";
 import { FIDELITIES, supportTable } from "../semantics/support.js";
+import { printLine } from "./output.js";
 
 interface OpcodesOptions {
   readonly arch: string;
@@ -12,7 +13,7 @@ export function opcodesCommand({ arch, json }: OpcodesOptions): void {
   const opcodes = supportTable(processorNamed(arch));
   const counts = FIDELITIES.map((status) => [status, opcodes.filter((row) => row.status === status).length] as const);
   if (json) {
-    console.log(JSON.stringify({ arch, totals: Object.fromEntries(counts), opcodes }));
+    printLine(JSON.stringify({ arch, totals: Object.fromEntries(counts), opcodes }));
     return;
   }
   const nameWidth = Math.max(...opcodes.map(({ name }) => name.length));
@@ -20,5 +21,5 @@ export function opcodesCommand({ arch, json }: OpcodesOptions): void {
     ({ name, status, detail }) => `${name.padEnd(nameWidth)}  ${status}${detail ? `: ${detail}` : ""}`,
   );
   const totals = counts.map(([status, count]) => `${count} ${status}`).join(", ");
-  console.log(`${lines.join("\n")}\n\n${arch}: ${opcodes.length} instructions, ${totals}`);
+  printLine(`${lines.join("\n")}\n\n${arch}: ${opcodes.length} instructions, ${totals}`);
 }

@@ -6,6 +6,7 @@ import { formatPc, InputError } from "../isa/errors.js";
 import { shrinkAssembly, shrinkBinary } from "../library/shrink.js";
 import type { ShrinkOptions, ShrinkRemark, ShrinkResult } from "../library/types.js";
 import { readFile, writeFile } from "./files.js";
+import { print, printLine } from "./output.js";
 import { report } from "./textCommands.js";
 
 interface Options extends ShrinkOptions {
@@ -47,8 +48,8 @@ export function shrinkCommand(path: string, options: Options): Promise<boolean> 
     writeFile(options.out, output);
     if (!options.json) {
       for (const warning of warnings) console.error(`${path}: ${warning}`);
-      process.stdout.write(explanation.map((remark) => describe(path, remark)).join(""));
-      console.log(`${path}: ${bytesBefore} bytes of code, now ${bytesAfter}`);
+      print(explanation.map((remark) => describe(path, remark)).join(""));
+      printLine(`${path}: ${bytesBefore} bytes of code, now ${bytesAfter}`);
     }
     return { output: options.out, bytesBefore, bytesAfter, warnings, ...(options.explain && { explanation }) };
   });

@@ -9,6 +9,7 @@ import { readerBeside, readFile, writeFile } from "./files.js";
 import { inputAt } from "./findInputs.js";
 import { describeAssumption, overridesOf } from "./inputFile.js";
 import { describeError } from "./outcome.js";
+import { print, printLine } from "./output.js";
 
 interface TextOptions {
   readonly arch?: string;
@@ -21,11 +22,11 @@ interface TextOptions {
 export async function report(input: string, options: TextOptions, action: () => Promise<object>): Promise<boolean> {
   try {
     const details = await action();
-    if (options.json) console.log(JSON.stringify({ input, ok: true, ...details }));
+    if (options.json) printLine(JSON.stringify({ input, ok: true, ...details }));
     return true;
   } catch (thrown) {
     const error = withPlace(input, describeError(thrown, options.debug));
-    if (options.json) console.log(JSON.stringify({ input, ok: false, error }));
+    if (options.json) printLine(JSON.stringify({ input, ok: false, error }));
     else console.error(error);
     return false;
   }
@@ -52,7 +53,7 @@ export function disasmCommand(path: string, options: TextOptions): Promise<boole
     const overrides = await overridesOf(inputAt(path), options);
     const { text, assumed } = listInput(path, readFile(path), { ...overrides, readFile: readerBeside(path) });
     const notes = assumed.map((one) => `; assumed ${describeAssumption(one)}\n`);
-    if (!options.json) process.stdout.write(notes.join("") + text);
+    if (!options.json) print(notes.join("") + text);
     return { text, ...(assumed.length > 0 && { assumed }) };
   });
 }

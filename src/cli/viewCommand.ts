@@ -14,6 +14,7 @@ import { InputError } from "../isa/errors.js";
 import { readFile, systemMessage } from "./files.js";
 import { inputAt } from "./findInputs.js";
 import { describeError } from "./outcome.js";
+import { printLine } from "./output.js";
 
 const LOOPBACK = "127.0.0.1";
 const PAGE = fileURLToPath(new URL("../workbench", import.meta.url));
@@ -107,7 +108,7 @@ export async function viewCommand(input: string | undefined, { port }: { readonl
     server.listen(port, LOOPBACK, listening);
   });
   const address = server.address() as AddressInfo;
-  console.log(`http://${LOOPBACK}:${address.port}/${secret}/${input === undefined ? "" : "?input"}`);
+  printLine(`http://${LOOPBACK}:${address.port}/${secret}/${input === undefined ? "" : "?input"}`);
   console.error("Open that address in a browser. Ctrl+C stops the server.");
   return true;
 }

@@ -1,5 +1,6 @@
+import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { folderWith } from "./harness.js";
+import { folderWith, MAIN } from "./harness.js";
 
 test("opcodes lists a processor's own instructions, with totals that add up", () => {
   const { wavelift } = folderWith({});
@@ -23,4 +24,13 @@ test("opcodes prints a table, and refuses an unknown processor", () => {
     status: 1,
     stderr: expect.stringContaining("unknown processor"),
   });
+});
+
+test("long output reaches a slow reader whole, and ends quietly if the reader leaves", () => {
+  const piped = (reader) =>
+    spawnSync("bash", ["-o", "pipefail", "-c", `"$0" "$1" opcodes --json | ${reader}`, process.execPath, MAIN], {
+      encoding: "utf8",
+    });
+  expect(JSON.parse(piped("(sleep 1; cat)").stdout).opcodes.length).toBeGreaterThan(1000);
+  expect(piped("true")).toMatchObject({ status: 0, stderr: "" });
 });

@@ -117,6 +117,14 @@ describe("the emitter", () => {
     expect(countIn(stored.spirv, SpvOp.FNegate)).toBe(0);
   });
 
+  it("keeps a driver from fusing a product and a sum", () => {
+    const { output, spirv } = runBoth(
+      `global_load_dwordx2 v[2:3], v0, s[0:1]\nv_mul_f32 v1, v2, v2\nv_sub_f32 v1, v1, v3\n${STORE_V1}`,
+      { workgroupSize: 1, input: [bitsOf(1 + 2 ** -12), bitsOf(1 + 2 ** -11)] },
+    );
+    expect([output, countIn(spirv, SpvOp.GroupDecorate)]).toEqual([[0], 1]);
+  });
+
   it("multiplies where an fma adds -0, but not where it adds 0", () => {
     const times = (addend: string) =>
       runBoth(`v_cvt_f32_u32 v2, v0\nv_fma_f32 v1, v2, -2.0, ${addend}\n${STORE_V1}`, { workgroupSize: 2 });

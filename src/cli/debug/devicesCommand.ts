@@ -2,6 +2,7 @@ import type { Target } from "../../ir/target.js";
 import { InputError } from "../../isa/errors.js";
 import type { ListedDevice } from "../../vulkan/survey.js";
 import type { Outcome } from "../outcome.js";
+import { printLine } from "../output.js";
 import { Pool } from "../pool.js";
 import type { DebugAction } from "./debugTask.js";
 import type { DiffOptions } from "./options.js";
@@ -41,7 +42,7 @@ export async function devicesCommand(options: DiffOptions): Promise<boolean> {
           ? { input: "", ok: false, error: `it lacks ${device.lacks}` }
           : await ask("probeDevice", String(device.number));
       isAnyUsable ||= probe.ok;
-      console.log(
+      printLine(
         options.json ? JSON.stringify({ ...device, ...probe, input: undefined }) : describeDevice(device, probe),
       );
     }

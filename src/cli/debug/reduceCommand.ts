@@ -9,6 +9,7 @@ import { count, withPlace } from "../../formats/messages.js";
 import { InputError } from "../../isa/errors.js";
 import { attempt, readerBeside, readFile, writeFile } from "../files.js";
 import { describeError, failure, type Outcome } from "../outcome.js";
+import { printLine } from "../output.js";
 import { Pool } from "../pool.js";
 import type { DebugAction } from "./debugTask.js";
 import type { DiffOptions } from "./options.js";
@@ -78,7 +79,7 @@ async function reduceJob(path: string, scratch: JobFolder, pool: Pool, options: 
   if (symptom === undefined) {
     throw new InputError("it compiles, and Vulkan agrees with the interpreter; say with --command what else to keep");
   }
-  if (!json) console.log(`${path}: ${symptom}`);
+  if (!json) printLine(`${path}: ${symptom}`);
 
   const action = symptom.startsWith(COMPILE_FAILURE) ? "compileSymptom" : "symptom";
   const result = new JobFolder(out);
@@ -96,7 +97,7 @@ async function reduceJob(path: string, scratch: JobFolder, pool: Pool, options: 
   });
   if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
   const reduced = join(out, JOB_NAME);
-  if (!json) console.log(`from ${sizeOf(first ?? last)} to ${sizeOf(last)} -> ${reduced}`);
+  if (!json) printLine(`from ${sizeOf(first ?? last)} to ${sizeOf(last)} -> ${reduced}`);
   const { instructions, memoryBytes } = last;
   return {
     input: path,
@@ -122,7 +123,7 @@ export async function reduceCommand(path: string, options: ReduceOptions): Promi
   );
   pool.close();
   cleanUp();
-  if (options.json) console.log(JSON.stringify(outcome));
+  if (options.json) printLine(JSON.stringify(outcome));
   else if (!outcome.ok) console.error(outcome.error);
   return outcome.ok;
 }

@@ -6,6 +6,7 @@ import { within } from "../../formats/messages.js";
 import type { Size3 } from "../../guest/shader.js";
 import { InputError } from "../../isa/errors.js";
 import { loadSelectedJob } from "../jobFile.js";
+import { printLine } from "../output.js";
 import type { RunOptions } from "../tasks.js";
 
 interface TraceOptions extends RunOptions {
@@ -34,7 +35,7 @@ export function traceCommand(path: string, options: TraceOptions): boolean {
   within(path, () => {
     const job = loadSelectedJob(path, options) as Job;
     const thread = threadOf(job, options);
-    const print = (line: TraceLine): void => console.log(json ? JSON.stringify(line) : formatLine(line, thread));
+    const print = (line: TraceLine): void => printLine(json ? JSON.stringify(line) : formatLine(line, thread));
     if (!trace(job, thread, print, { steps, budget }))
       console.error(`wavelift: stopped after ${steps} steps; --steps allows more`);
   });

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { CodeError } from "../../isa/errors.js";
 import { CompileCache } from "../compileCache.js";
 import { describeError } from "../outcome.js";
+import { stopOnOutputError } from "../output.js";
 import { encodeFrame, type Frame, type Refusal, readFrames, Status } from "./frames.js";
 import { type Reply, Server } from "./server.js";
 
@@ -23,6 +24,7 @@ function replyTo(request: Frame | Refusal, server: Server, { debug }: ServeOptio
 
 /** Ends with its input. Returns false if that broke the protocol. */
 export async function serveCommand(options: ServeOptions): Promise<boolean> {
+  process.stdout.on("error", stopOnOutputError);
   const server = new Server(options.cache ? new CompileCache(options.cacheDir) : undefined);
   for await (const request of readFrames(process.stdin)) {
     const { status, json, data } = replyTo(request, server, options);
