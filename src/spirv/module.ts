@@ -76,9 +76,6 @@ const EXECUTION_MODELS: Readonly<Record<Stage | "geometry", ExecutionModel>> = {
   pixel: ExecutionModel.Fragment,
 };
 
-/** Of one instruction, whose length must fit 16 bits. */
-const MAX_GROUP_TARGETS = 4096;
-
 /** A module under construction: its ids, its sections, and each type and constant once. */
 export class Module {
   readonly code: Words;
@@ -92,7 +89,6 @@ export class Module {
     Capability.PhysicalStorageBufferAddresses,
   ]);
   private readonly variables: Id[] = [];
-  private readonly uncontracted: Id[] = [];
   private readonly kinds: Int32Array = intTable(Kind.Void + 1);
   private readonly constants: Map<number, Id>[] = [];
   private readonly pointers: Map<number, Id> = new Map();
@@ -108,7 +104,7 @@ export class Module {
     readonly stage: Stage | "geometry" = "compute",
   ) {
     this.code = new Words(expectedWords);
-    this.decorations = new Words(expectedWords >> 4);
+    this.decorations = new Words(expectedWords >> 2);
     this.globals = new Words(expectedWords >> 2);
   }
 
@@ -244,23 +240,13 @@ export class Module {
 
   /** Keeps a driver from fusing or reordering the arithmetic that gives `id`. */
   forbidContraction(id: Id): void {
-    this.uncontracted.push(id);
-  }
-
-  /** In a group, each id costs one word instead of three. */
-  private decorateUncontracted(): void {
-    const { decorations, uncontracted } = this;
-    if (uncontracted.length === 0) return;
-    const group = this.newId();
-    decorations.add(SpvOp.Decorate, group, Decoration.NoContraction);
-    decorations.add(SpvOp.DecorationGroup, group);
-    for (let first = 0; first < uncontracted.length; first += MAX_GROUP_TARGETS) {
-      decorations.list(SpvOp.GroupDecorate, [group, ...uncontracted.slice(first, first + MAX_GROUP_TARGETS)]);
-    }
+    // A decoration group would be shorter, but crashes the validation layer of Vulkan 1.3.239.
+    const at = this.decorations.blank(SpvOp.Decorate, 2);
+    this.decorations.data[at] = id;
+    this.decorations.data[at + 1] = Decoration.NoContraction;
   }
 
   finish(entryPoint: Id, localSize: Size3, target: Target): Uint32Array {
-    this.decorateUncontracted();
     const head = new Words();
     const strictWidths = [];
     if (target.specialValues32 && this.kinds[Kind.F32]) strictWidths.push(32);

@@ -118,11 +118,11 @@ describe("the emitter", () => {
   });
 
   it("keeps a driver from fusing a product and a sum", () => {
-    const { output, spirv } = runBoth(
+    const { output } = runBoth(
       `global_load_dwordx2 v[2:3], v0, s[0:1]\nv_mul_f32 v1, v2, v2\nv_sub_f32 v1, v1, v3\n${STORE_V1}`,
       { workgroupSize: 1, input: [bitsOf(1 + 2 ** -12), bitsOf(1 + 2 ** -11)] },
     );
-    expect([output, countIn(spirv, SpvOp.GroupDecorate)]).toEqual([[0], 1]);
+    expect(output).toEqual([0]);
   });
 
   it("multiplies where an fma adds -0, but not where it adds 0", () => {
