@@ -9,12 +9,13 @@ import { InputKind } from "../ir/inputs.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import type { HostMemory } from "../ir/target.js";
 import { type OpSet, opSet } from "../ir/valueMap.js";
+import { findFixedDescriptors } from "./analyses/fixedDescriptors.js";
 import { findFirstAfterImages } from "./analyses/imageOrder.js";
 import { NO_WINDOW, tracePointers } from "./analyses/pointers.js";
 import { type FloatContext, GUEST_FLOATS, isGuestFloat } from "./floats/lowerFloat.js";
 import { lowerFloatValue } from "./lowerFloats.js";
 import { accessBuffer, lowerBufferFlag, lowerDescriptor } from "./lowering/buffers.js";
-import { isAligned } from "./lowering/deviceMemory.js";
+import { isAligned, wordsOf } from "./lowering/deviceMemory.js";
 import { moveLds } from "./lowering/ldsRoutines.js";
 import {
   arrayWords,
@@ -62,7 +63,7 @@ class Lowerer extends Copier {
     from: Fn,
     private readonly shader: Shader,
     private readonly memory: HostMemory,
-    private readonly floats: FloatContext,
+    private floats: FloatContext,
   ) {
     super(from);
     const block = argumentsOf(shader);
@@ -70,7 +71,28 @@ class Lowerer extends Copier {
   }
 
   protected override enter(): void {
-    if (this.block === ENTRY && this.memory.workgroupWords > 0) (this.lds() as WorkgroupLds).writeZeros();
+    if (this.block !== ENTRY) return;
+    if (this.memory.workgroupWords > 0) (this.lds() as WorkgroupLds).writeZeros();
+    this.loadFixedDescriptors();
+    const { level, target, approximate } = this.floats;
+    const hiddenZero = this.b.and(this.b.input(InputKind.ZeroPage, 0), this.b.constant(1));
+    this.floats = { level, target, approximate, hiddenZero };
+  }
+
+  private loadFixedDescriptors(): void {
+    const { b, from, live, values } = this;
+    const loads = new Map<string, Value>();
+    for (const value of findFixedDescriptors(from, live)) {
+      b.pc = from.pc(value);
+      const key = from.op(value) === Op.Load ? `${from.access(value)} ${values.operand(value, 1)}` : undefined;
+      const copy = (key && loads.get(key)) || this.rewrite(value);
+      if (key) loads.set(key, copy);
+      // A tuple may not cross blocks, so its other words are taken here too.
+      if (key && from.type(value) === Type.Tuple) wordsOf(b, copy, bytesOf(from.access(value)));
+      values.set(value, copy);
+      // The walk passes over what isn't live, and finds the copy for its users.
+      live[value] = 0;
+    }
   }
 
   protected override rewrite(value: Value): Value {

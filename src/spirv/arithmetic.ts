@@ -154,7 +154,7 @@ export class Arithmetic {
           SpvOp.GroupNonUniformQuadBroadcast,
           type,
           m.constant(Scope.Subgroup),
-          this.plain(value, 0),
+          values.operand(value, 0, kind),
           position,
         );
       }
@@ -164,7 +164,7 @@ export class Arithmetic {
           SpvOp.GroupNonUniformShuffle,
           type,
           m.constant(Scope.Subgroup),
-          this.plain(value, 0),
+          values.operand(value, 0, kind),
           this.plain(value, 1),
         );
       default:

@@ -77,7 +77,7 @@ class Shared {
     readonly level: FloatLevel,
   ) {
     this.functions = new Functions(m);
-    this.globals = new Globals(m, memory);
+    this.globals = new Globals(m, this.functions, memory);
     const coherence = target.fencesWait && m.stage === "compute" ? Scope.Subgroup : Scope.Device;
     this.memory = new Memory(m, this.globals, this.functions, (id) => this.routine(id), coherence);
     this.reports = new Reports(m, this.globals, this.functions, this.memory);

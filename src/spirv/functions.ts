@@ -14,6 +14,7 @@ export interface OpenLoop {
 export class Functions {
   /** The block that instructions now go into. */
   label: Id = 0;
+  private readonly inBlock: Map<number, { readonly label: Id; readonly id: Id }> = new Map();
   private readonly queued: (() => void)[] = [];
 
   constructor(private readonly m: Module) {}
@@ -49,6 +50,15 @@ export class Functions {
   open(label: Id = this.m.newId()): void {
     this.m.code.add(SpvOp.Label, label);
     this.label = label;
+  }
+
+  /** Gives what `make` gave for the key, if that was in the open block. A key is an id, or two packed by `ID_LIMIT`. */
+  onceInBlock(key: number, make: () => Id): Id {
+    const known = this.inBlock.get(key);
+    if (known?.label === this.label) return known.id;
+    const id = make();
+    this.inBlock.set(key, { label: this.label, id });
+    return id;
   }
 
   when(condition: Id, body: () => void): void {

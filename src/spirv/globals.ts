@@ -2,6 +2,7 @@ import { InputKind } from "../ir/inputs.js";
 import type { HostMemory } from "../ir/target.js";
 import { Binding, LaunchWord, ReportWord } from "./bindings.js";
 import { BuiltIn, Capability, Decoration, SpvOp, StorageClass } from "./constants.js";
+import type { Functions } from "./functions.js";
 import { Kind, type Module } from "./module.js";
 import type { Id } from "./words.js";
 
@@ -15,6 +16,7 @@ export class Globals {
 
   constructor(
     private readonly m: Module,
+    private readonly functions: Functions,
     private readonly memory: HostMemory,
   ) {
     const row = m.type(Kind.U32x4);
@@ -70,15 +72,12 @@ export class Globals {
 
   launchWord(word: LaunchWord): Id {
     const { m } = this;
-    const pointer = this.element(
-      StorageClass.Uniform,
-      Kind.U32,
-      this.launch,
-      m.constant(0),
-      m.constant(word >> 2),
-      m.constant(word & 3),
-    );
-    return m.op(SpvOp.Load, m.type(Kind.U32), pointer);
+    const index = m.constant(word >> 2);
+    const row = this.functions.onceInBlock(index, () => {
+      const pointer = this.element(StorageClass.Uniform, Kind.U32x4, this.launch, m.constant(0), index);
+      return m.op(SpvOp.Load, m.type(Kind.U32x4), pointer);
+    });
+    return m.op(SpvOp.CompositeExtract, m.type(Kind.U32), row, word & 3);
   }
 
   /** A row is read as two halves, since a CPU's driver spends its compile time on each component of a load. */

@@ -29,7 +29,7 @@ import type { Functions } from "./functions.js";
 import { ATOMICS, type Memory } from "./memory.js";
 import { Kind, type Module } from "./module.js";
 import type { Values } from "./values.js";
-import type { Id } from "./words.js";
+import { ID_LIMIT, type Id } from "./words.js";
 
 type Action = BoundImageAccess;
 type Scalar = "float" | "uint" | "sint";
@@ -145,7 +145,7 @@ export class Images {
 
   private sample(what: Action): () => Id {
     const { m } = this;
-    const { action, set, image, operands } = what;
+    const { action, image, operands } = what;
     const compares = what.reference.length > 0;
     const gathers = action === ImageAction.Gather;
     const at = [this.vector("float", what.coordinates)];
@@ -160,18 +160,7 @@ export class Images {
     const isScalar = compares && !gathers;
 
     return () => {
-      const samplerType = m.sharedType(SpvOp.TypeSampler);
-      const sampler = m.op(
-        SpvOp.Load,
-        samplerType,
-        this.variable(set, what.sampler, StorageClass.UniformConstant, samplerType),
-      );
-      const both = m.op(
-        SpvOp.SampledImage,
-        m.sharedType(SpvOp.TypeSampledImage, this.imageType(image)),
-        this.image(what),
-        sampler,
-      );
+      const both = this.sampledImage(what);
       const id = m.newId();
       m.code.list(opcode, [this.type(scalar, isScalar ? 1 : 4), id, both, ...at, ...extras]);
       return this.unsigned(
@@ -311,6 +300,16 @@ export class Images {
 
   private imageVariable({ set, image }: Action): Id {
     return this.variable(set, image.binding, StorageClass.UniformConstant, this.imageType(image));
+  }
+
+  private sampledImage(action: Action): Id {
+    const { m } = this;
+    const samplerType = m.sharedType(SpvOp.TypeSampler);
+    const sampler = this.variable(action.set, action.sampler, StorageClass.UniformConstant, samplerType);
+    return this.functions.onceInBlock(sampler * ID_LIMIT + this.imageVariable(action), () => {
+      const type = m.sharedType(SpvOp.TypeSampledImage, this.imageType(action.image));
+      return m.op(SpvOp.SampledImage, type, this.image(action), m.op(SpvOp.Load, samplerType, sampler));
+    });
   }
 
   private image(action: Action): Id {

@@ -106,6 +106,9 @@ function kindOf(fn: Fn, value: Value, use: number, kinds: Uint8Array, routine: R
     case Op.Call:
     case Op.Invoke:
       return resultKind(routineWithId(immediate));
+    case Op.SubgroupShuffle:
+    case Op.QuadBroadcast:
+      return kinds[fn.operand(value, 0)] === Kind.F32 ? Kind.F32 : plainKind(type);
     case Op.Select:
     case Op.Phi: {
       if (type !== Type.Word && type !== Type.Wide) return plainKind(type);

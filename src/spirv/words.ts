@@ -4,6 +4,9 @@ import type { SpvOp } from "./constants.js";
 /** A SPIR-V result id. */
 export type Id = number;
 
+/** No id of a module that drivers must accept reaches this. */
+export const ID_LIMIT: number = 1 << 22;
+
 const ABSENT = -1;
 
 /** A growing run of SPIR-V instructions. Words are kept signed, so that they stay small integers. */

@@ -12,7 +12,7 @@ import { DEFAULT_TARGET } from "../../src/ir/target.js";
 import { verify } from "../../src/ir/verify.js";
 import { memoryInputs } from "../../src/resources/inputs.js";
 import { SpvOp } from "../../src/spirv/constants.js";
-import { buildProgram, INPUT_ADDRESS, RAW_BUFFER, runProgram } from "../support/program.js";
+import { buildProgram, INPUT_ADDRESS, OUTPUT_ADDRESS, RAW_BUFFER, runProgram } from "../support/program.js";
 import { compileChecked, lanes, runBoth, STORE_V1 } from "./support.js";
 
 const bitsOf = (float: number) => new Uint32Array(Float32Array.of(float).buffer)[0];
@@ -204,4 +204,32 @@ describe("on a host that needs alignment, an access through a V#", () => {
     expect(unaligned.output).toEqual([wordAt(base + offset), wordAt(base + stride + offset)]);
     expect(unaligned.loads).toBe(aligned.loads + 1);
   });
+});
+
+describe("a V# that both arms of a branch load", () => {
+  const arm = (value: number, pointer = "s[0:1]") =>
+    `s_load_dwordx4 s[20:23], ${pointer}, 0\nv_mov_b32 v1, ${value}\nbuffer_store_dword v1, off, s[20:23], s24`;
+  const branching = (first: string, second: string) =>
+    `s_lshl_b32 s24, s12, 2\ns_cmp_eq_u32 s12, 1\ns_cbranch_scc1 other\n${first}\ns_branch end\nother: ${second}\nend:`;
+  const options = { input: [0, highWord(OUTPUT_ADDRESS), 8, RAW_BUFFER], workgroupSize: 1, output: 2 };
+
+  it("is loaded once", () => {
+    const text = branching(arm(5), arm(6));
+    const { shader, dispatch, regions } = buildProgram(text, options);
+    const { spirv } = compile(shader, { inputs: memoryInputs(dispatch, regions) });
+    const stores = 2;
+    const translations = 2;
+    expect(countIn(spirv, SpvOp.FunctionCall)).toBe(1 + stores + translations);
+    expect(runProgram(text, { ...options, workgroups: 2, backend: "vulkan" })).toEqual([5, 6]);
+  });
+
+  it("stays in its arm if the launch can't read it", () => {
+    const text = branching(arm(5), arm(6, "s[16:17]"));
+    expect(runProgram(text, { ...options, userData: [0, 0x40, 0], backend: "vulkan" })).toEqual([5, 0]);
+  });
+});
+
+it.each([0, 1, 2, 3])("quad_perm gives a whole quad its lane %i", (n) => {
+  const { output } = runBoth(`v_mov_b32 v1, v0 quad_perm:[${n},${n},${n},${n}]\n${STORE_V1}`);
+  expect(output).toEqual(lanes(32, (lane) => (lane & ~3) + n));
 });

@@ -10,6 +10,8 @@ export interface FloatContext {
   readonly target: Target;
   /** Names something that the module only approximates. */
   approximate(what: string): void;
+  /** A zero that a driver can't see through, if the function has one at hand. */
+  readonly hiddenZero?: Value;
 }
 
 /** All that the body of a routine may depend on. */

@@ -126,10 +126,11 @@ export function lowerFloat(
   if (op === F32.fma && context.level === "fast" && addsNothing(b, z, mode)) {
     return lowerFloat(b, F32.mul, x, y, w, NO_VALUE, context);
   }
+  const { hiddenZero } = context;
   const terms = termCount(guest.kind);
-  const first = terms > 0 ? hideZero(b, guest.from, x, y, terms > 2 ? z : y) : x;
-  const second = terms > 0 ? hideZero(b, guest.from, y, x, terms > 2 ? z : x) : y;
-  const third = terms > 2 ? hideZero(b, guest.from, z, x, y) : z;
+  const first = terms > 0 ? hideZero(b, guest.from, x, y, terms > 2 ? z : y, hiddenZero) : x;
+  const second = terms > 0 ? hideZero(b, guest.from, y, x, terms > 2 ? z : x, hiddenZero) : y;
+  const third = terms > 2 ? hideZero(b, guest.from, z, x, y, hiddenZero) : z;
 
   const direct = lowerDirectly(b, guest, first, second, third, mode, context);
   if (direct !== undefined) return direct;

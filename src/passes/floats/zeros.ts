@@ -17,10 +17,11 @@ export function addsNothing(b: Builder, term: Value, mode: number | undefined): 
   return b.constantOf(term) === SINGLE.signBit && mode !== undefined && roundsToNearest(SINGLE, mode);
 }
 
-/** Makes `x`, if it is a constant that may count as zero, seem to depend on whichever of the others isn't constant. */
-export function hideZero(b: Builder, f: Format, x: Value, other: Value, another: Value): Value {
+/** Makes `x`, if it is a constant that may count as zero, seem to depend on `hidden`, or else on one of the others. */
+export function hideZero(b: Builder, f: Format, x: Value, other: Value, another: Value, hidden?: Value): Value {
   const top = b.constantOf(f.top(b, x));
   if (top === undefined || (top & f.infinity) !== 0) return x;
+  if (hidden !== undefined) return f.or(b, x, hidden);
   const variable = f.top(b, b.constantOf(f.top(b, other)) === undefined ? other : another);
   // Of two neighbouring numbers one is even, so their product is.
   const zero = b.and(b.mul(variable, b.add(variable, b.constant(1))), b.constant(1));

@@ -26,6 +26,9 @@ export function laneInGroup(m: Machine, position: Value, span: number): Value {
 export function selectedLane(m: Machine, selectors: number, bits: number): Value {
   const { b } = m;
   const span = 1 << bits;
+  const all = (1 << (span * bits)) - 1;
+  // Derivatives have all lanes name the same one.
+  if (((selectors ^ (selectors >> bits)) & (all >> bits)) === 0) return laneInGroup(m, b.constant(selectors), span);
   const shift = b.mul(masked(b, m.laneId(), span - 1), b.constant(bits));
   return laneInGroup(m, b.shr(b.constant(selectors), shift), span);
 }
