@@ -41,7 +41,7 @@ export function measureCompile({ corpus }) {
     },
     {
       measure: "SPIR-V words per instruction",
-      figure: `${overall("words").toFixed(1)} overall, ${each("words").toFixed(1)} in the median of ${shaders.length} shaders`,
+      figure: `${overall("words").toFixed(2)} overall, ${each("words").toFixed(1)} in the median of ${shaders.length} shaders`,
       goal: "12",
       isMet: overall("words") <= 12,
     },
