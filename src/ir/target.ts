@@ -33,6 +33,8 @@ export interface Target {
   readonly losesLinearVaryings: boolean;
   /** A memory barrier of device scope waits like a workgroup's. Its memory is coherent, so the module uses subgroup scope. */
   readonly fencesWait: boolean;
+  /** A load from a uniform address may happen even in a branch that no invocation takes. */
+  readonly loadsInSkippedBranches: boolean;
   /** A helper pixel reads zeros from buffers, so the covered pixels of its quad load for it. */
   readonly helpersLoadZeros: boolean;
 }
@@ -57,6 +59,7 @@ export const DEFAULT_TARGET: Target = {
   shiftsToPack: false,
   losesLinearVaryings: false,
   fencesWait: false,
+  loadsInSkippedBranches: false,
   helpersLoadZeros: false,
 };
 

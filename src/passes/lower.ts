@@ -127,7 +127,7 @@ class Lowerer extends Copier {
       const block = argumentsOf(this.shader) as ArgumentBlock;
       const direct = unalignedAccess || isAligned(b, address, bytesOf(what));
       const access = new WindowAccess(b, block, window, what, enabled, address, op === Op.Atomic);
-      return access.perform(op, given.data, given.extra, direct);
+      return access.perform(op, given.data, given.extra, direct, floats.target);
     }
     const form = bufferFormOf(what);
     if (form) return accessBuffer(b, form, given, floats);

@@ -85,6 +85,7 @@ function findTarget({ features, limits, subgroups, specialValues, type }: Adapte
     helpersLoadZeros: !found(Finding.WholeLoops),
     losesLinearVaryings: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
     // Seen in lavapipe 26. A crash can't be probed for.
+    loadsInSkippedBranches: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
     shiftsToPack: type === Vk.PHYSICAL_DEVICE_TYPE_CPU && subgroups.least >= 16,
   };
 }

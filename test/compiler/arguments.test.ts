@@ -130,3 +130,16 @@ test("what lies past the copied arguments is still checked", () => {
   const text = "s_load_dword s24, s[0:1], 32\nv_mov_b32 v1, s24\nglobal_store_dword v0, v1, s[2:3]";
   expect(() => onDevice(text)).toThrow("stray address");
 });
+
+test("a host that loads in skipped branches gets no guarded load from a window", () => {
+  const guardedLoads = (loadsInSkippedBranches) => {
+    let printed = "";
+    const observe = (step, fn) => {
+      if (step === "lower") printed = printFn(fn);
+    };
+    const text = `${indexed(2)}\nglobal_load_dword v1, v[2:3], off\nglobal_store_dword v0, v1, s[2:3]`;
+    compile(kernel(text).shader, { observe, target: { ...testDevice().target, loadsInSkippedBranches } });
+    return printed.match(/load\.\d+ %/g)?.length ?? 0;
+  };
+  expect([guardedLoads(false), guardedLoads(true)]).toEqual([1, 0]);
+});

@@ -12,7 +12,18 @@ import { InputKind } from "../../ir/inputs.js";
 import type { IrBuilder } from "../../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { defineRoutine, type Routine } from "../../ir/routine.js";
-import { atomicOnDevice, byAccess, dataType, loadDevice, storeDevice, translate } from "./deviceMemory.js";
+import type { Target } from "../../ir/target.js";
+import {
+  atomicOnDevice,
+  byAccess,
+  dataType,
+  hostAddress,
+  joinWords,
+  loadDevice,
+  storeDevice,
+  translate,
+  wordsOf,
+} from "./deviceMemory.js";
 import { offsetFrom } from "./wideSums.js";
 
 /** Each of these is indexed by whether the host can make the access in one piece, wherever it lies. */
@@ -111,18 +122,27 @@ export class WindowAccess {
   }
 
   /** `direct` says whether the host can make the access in one piece, wherever it lies. */
-  perform(op: Op, data: Value, extra: Value, direct: boolean): Value {
-    if (op === Op.Load) return this.load(direct);
+  perform(op: Op, data: Value, extra: Value, direct: boolean, target: Target): Value {
+    if (op === Op.Load) return this.load(direct, target);
     if (op === Op.Atomic) return this.atomic(data, extra);
     this.store(data, direct);
     return NO_VALUE;
   }
 
-  private load(direct: boolean): Value {
+  private load(direct: boolean, { loadsInSkippedBranches }: Target): Value {
     const { b, what } = this;
     const otherwise = b.invoke(this.outside, LOADS_THROUGH_TABLE[Number(direct)](what), this.address, b.constant(b.pc));
     if (b.constantOf(this.inside) === 0) return otherwise;
-    return b.make(Op.Load, dataType(what), this.onDevice, this.inside, this.pointer, otherwise);
+    if (!loadsInSkippedBranches)
+      return b.make(Op.Load, dataType(what), this.onDevice, this.inside, this.pointer, otherwise);
+    // Within a branch the driver would drop the select, and still load.
+    const pointer = b.select(this.inside, this.pointer, hostAddress(b, InputKind.ZeroPage));
+    const loaded = wordsOf(b, b.load(this.onDevice, b.truth(true), pointer), bytesOf(what));
+    const others = wordsOf(b, otherwise, bytesOf(what));
+    return joinWords(
+      b,
+      loaded.map((word, index) => b.select(this.inside, word, others[index])),
+    );
   }
 
   private store(data: Value, direct: boolean): void {
