@@ -1,5 +1,6 @@
-import type { Access } from "./access.js";
+import { type Access, type Space, spaceOf } from "./access.js";
 import { type Block, ENTRY, Graph, NO_BLOCK } from "./graph.js";
+import { type InputKind, inputKindOf } from "./inputs.js";
 import { NO_VALUE, Op, Type, type Value } from "./operations.js";
 
 /** A merge block that no path reaches. */
@@ -135,6 +136,20 @@ export class Fn {
 
   isConstant(value: Value): boolean {
     return this.op(value) <= Op.Truth;
+  }
+
+  isInput(value: Value, kind: InputKind): boolean {
+    return this.op(value) === Op.Input && inputKindOf(this.immediate(value)) === kind;
+  }
+
+  /** Whether the value is a load, a store or an atomic in that space. */
+  accesses(value: Value, space: Space): boolean {
+    return isMemoryAccess(this.op(value)) && spaceOf(this.access(value)) === space;
+  }
+
+  isChoiceOfConstants(value: Value): boolean {
+    if (this.op(value) !== Op.Select) return false;
+    return this.isConstant(this.operand(value, 1)) && this.isConstant(this.operand(value, 2));
   }
 
   /** Whether the value only holds operands of the phi before it. */

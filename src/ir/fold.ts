@@ -41,7 +41,7 @@ function constantRight(b: IrBuilder, value: Value, op: Op): number | undefined {
 function foldEqualsConstant(b: IrBuilder, x: Value, constant: number): Value {
   const { fn } = b;
   if ((constant & ~fn.possibleOnes(x)) !== 0) return b.truth(false);
-  if (fn.op(x) === Op.Select && fn.isConstant(fn.operand(x, 1)) && fn.isConstant(fn.operand(x, 2))) {
+  if (fn.isChoiceOfConstants(x)) {
     const ifTrue = b.truth(fn.immediate(fn.operand(x, 1)) === constant);
     return b.select(fn.operand(x, 0), ifTrue, b.truth(fn.immediate(fn.operand(x, 2)) === constant));
   }

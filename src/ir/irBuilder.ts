@@ -289,12 +289,8 @@ export class IrBuilder extends Builder implements HostBuilder {
   }
 }
 
-function isInput(fn: Fn, value: Value, kind: InputKind): boolean {
-  return fn.op(value) === Op.Input && fn.immediate(value) === kind;
-}
-
 /** Whether the boolean holds in just the threads, or just the covered pixels. */
 function isLaunchedLanes(fn: Fn, value: Value): boolean {
-  if (fn.op(value) !== Op.Both) return isInput(fn, value, InputKind.HasThread);
-  return isInput(fn, fn.operand(value, 0), InputKind.HasThread) && isInput(fn, fn.operand(value, 1), InputKind.Covered);
+  if (fn.op(value) !== Op.Both) return fn.isInput(value, InputKind.HasThread);
+  return fn.isInput(fn.operand(value, 0), InputKind.HasThread) && fn.isInput(fn.operand(value, 1), InputKind.Covered);
 }

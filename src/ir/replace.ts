@@ -1,9 +1,9 @@
 /** Editing a function where it stands, which costs a fraction of a copy but can make no new value. */
 
-import { Space, spaceOf } from "./access.js";
+import { Space } from "./access.js";
 import { Copier } from "./copier.js";
 import { rederive } from "./facts.js";
-import { ALWAYS, type Fn, isMemoryAccess, NEVER } from "./fn.js";
+import { ALWAYS, type Fn, NEVER } from "./fn.js";
 import { ENTRY } from "./graph.js";
 import { liveValues } from "./liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "./operations.js";
@@ -103,7 +103,7 @@ function isUrgent(fn: Fn, value: Value): boolean {
   const op = fn.op(value);
   if (op === Op.Branch) return fn.isConstant(fn.operand(value, 0));
   if (op === Op.Ballot) return fn.isUniform(fn.operand(value, 0));
-  return op === Op.LaneBit || op === Op.ReadLane || (isMemoryAccess(op) && spaceOf(fn.access(value)) === Space.Scratch);
+  return op === Op.LaneBit || op === Op.ReadLane || fn.accesses(value, Space.Scratch);
 }
 
 /** The few folds that make no value, and that the analyses of lanes count on. */

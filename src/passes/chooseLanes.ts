@@ -1,6 +1,6 @@
 import type { ComputeShader, Shader, Stage } from "../guest/shader.js";
 import { isUnseen, Space, spaceOf } from "../ir/access.js";
-import { type Fn, isMemoryAccess } from "../ir/fn.js";
+import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
 import { liveValues } from "../ir/liveness.js";
 import { Loops } from "../ir/loops.js";
@@ -50,7 +50,7 @@ function findCrossLaneValue(fn: Fn, live: Uint8Array, stage: Stage): WaveReason 
     ) {
       return because(fn, value, "a lane reads another lane's register");
     }
-    if (stage !== "compute" && isMemoryAccess(op) && spaceOf(fn.access(value)) === Space.Lds) {
+    if (stage !== "compute" && fn.accesses(value, Space.Lds)) {
       return because(fn, value, "lanes may share memory");
     }
     if (op === Op.Branch || op === Op.Invert) continue;

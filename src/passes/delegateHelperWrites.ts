@@ -1,6 +1,6 @@
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
-import { InputKind, inputKindOf } from "../ir/inputs.js";
+import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { MEMORY_OPS, type OpSet } from "../ir/valueMap.js";
@@ -42,24 +42,20 @@ function conjunctsOf(fn: Fn, condition: Value): Set<Value> {
   return new Set([...found].filter((part) => fn.op(part) !== Op.Both));
 }
 
-function isInput(fn: Fn, value: Value, kind: InputKind): boolean {
-  return fn.op(value) === Op.Input && inputKindOf(fn.immediate(value)) === kind;
-}
-
 function namesOneLane(fn: Fn, condition: Value): boolean {
   const op = fn.op(condition);
   if (op !== Op.Eq && op !== Op.LaneBit) return false;
   const [x, y] = [fn.operand(condition, 0), fn.operand(condition, 1)];
   if (op === Op.LaneBit)
     return fn.isConstant(x) && fn.immediate(x) === 1 && (fn.wave === 32 || fn.possibleOnes(y) === 0);
-  return (isInput(fn, x, InputKind.LaneId) && fn.isUniform(y)) || (isInput(fn, y, InputKind.LaneId) && fn.isUniform(x));
+  return (fn.isInput(x, InputKind.LaneId) && fn.isUniform(y)) || (fn.isInput(y, InputKind.LaneId) && fn.isUniform(x));
 }
 
 function isWriteForWave(fn: Fn, value: Value): boolean {
   if (!isVisibleWrite(fn, value, false)) return false;
   const conjuncts = [...conjunctsOf(fn, fn.operand(value, 0))];
   return (
-    conjuncts.some((part) => isInput(fn, part, InputKind.Covered)) && conjuncts.some((part) => namesOneLane(fn, part))
+    conjuncts.some((part) => fn.isInput(part, InputKind.Covered)) && conjuncts.some((part) => namesOneLane(fn, part))
   );
 }
 
@@ -70,7 +66,7 @@ class Delegator extends Copier {
     const { b, from } = this;
     if (!isWriteForWave(from, value)) return this.copy(value);
     const chosen = [...conjunctsOf(from, from.operand(value, 0))]
-      .filter((part) => !isInput(from, part, InputKind.Covered))
+      .filter((part) => !from.isInput(part, InputKind.Covered))
       .reduce((all, part) => b.both(all, this.map(part)), b.truth(true));
     const covered = isCoveredPixel(b);
     const lane = b.input(InputKind.LaneId);

@@ -8,6 +8,7 @@ import { byteTable } from "../ir/sideTables.js";
 import { MEMORY_OPS, type OpSet } from "../ir/valueMap.js";
 import { QUAD, readsQuad } from "./analyses/quads.js";
 import { isCoveredPixel, mapWords } from "./delegateHelperWrites.js";
+import { joinWords, wordsOf } from "./lowering/deviceMemory.js";
 
 const POSITIONS: readonly number[] = [0, 1, 2, 3];
 const ACROSS_LANES: readonly Op[] = [Op.Ballot, Op.ReadLane, Op.ReadFirstLane, Op.Shuffle];
@@ -68,13 +69,13 @@ class HelperLoader extends Copier {
     const { b, from } = this;
     if (!this.loads.has(value)) return this.copy(value);
     const words = from.isUniform(value) ? this.scalarWords(value) : this.vectorWords(value);
-    return words.length === 1 ? words[0] : b.tuple(words[0], words[1], words[2], words[3]);
+    return joinWords(b, words);
   }
 
   /** A shuffle of a scalar would fold away, so this takes the host's own operation. */
   private scalarWords(load: Value): Value[] {
     const { b } = this;
-    return this.wordsOf(load, this.copy(load)).map((word) =>
+    return wordsOf(b, this.copy(load), bytesOf(this.from.access(load))).map((word) =>
       this.merged((position) => b.make(Op.QuadBroadcast, Type.Word, position, word)),
     );
   }
@@ -91,17 +92,12 @@ class HelperLoader extends Copier {
         enabled,
         mapWords(b, address, (word) => this.inPixel(word, asker)),
       );
-      result = this.wordsOf(load, loaded).map((word, index) => {
+      result = wordsOf(b, loaded, bytesOf(from.access(load))).map((word, index) => {
         const found = this.merged((position) => this.inPixel(word, position));
         return asker === 0 ? found : b.select(b.eq(own, b.constant(asker)), found, result[index]);
       });
     }
     return result;
-  }
-
-  private wordsOf(load: Value, loaded: Value): Value[] {
-    const count = bytesOf(this.from.access(load)) >> 2;
-    return count <= 1 ? [loaded] : POSITIONS.slice(0, count).map((index) => this.b.element(loaded, index));
   }
 
   private merged(wordIn: (position: number) => Value): Value {

@@ -84,15 +84,20 @@ class Lowerer extends Copier {
     const loads = new Map<string, Value>();
     for (const value of findFixedDescriptors(from, live)) {
       b.pc = from.pc(value);
-      const key = from.op(value) === Op.Load ? `${from.access(value)} ${values.operand(value, 1)}` : undefined;
-      const copy = (key && loads.get(key)) || this.rewrite(value);
-      if (key) loads.set(key, copy);
-      // A tuple may not cross blocks, so its other words are taken here too.
-      if (key && from.type(value) === Type.Tuple) wordsOf(b, copy, bytesOf(from.access(value)));
-      values.set(value, copy);
+      values.set(value, from.op(value) === Op.Load ? this.loadOnce(value, loads) : this.rewrite(value));
       // The walk passes over what isn't live, and finds the copy for its users.
       live[value] = 0;
     }
+  }
+
+  private loadOnce(load: Value, made: Map<string, Value>): Value {
+    const what = this.from.access(load);
+    const key = `${what} ${this.values.operand(load, 1)}`;
+    const copy = made.get(key) ?? this.rewrite(load);
+    made.set(key, copy);
+    // A tuple may not cross blocks, so its other words are taken here too.
+    wordsOf(this.b, copy, bytesOf(what));
+    return copy;
   }
 
   protected override rewrite(value: Value): Value {

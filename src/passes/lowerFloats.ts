@@ -2,7 +2,7 @@ import { Copier } from "../ir/copier.js";
 import { F32 } from "../ir/floatOperations.js";
 import type { Fn } from "../ir/fn.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
-import { NO_VALUE, Op, type Value } from "../ir/operations.js";
+import { NO_VALUE, type Op, type Value } from "../ir/operations.js";
 import { type OpSet, opSet } from "../ir/valueMap.js";
 import { type FloatContext, GUEST_FLOATS, isGuestFloat, lowerFloat } from "./floats/lowerFloat.js";
 
@@ -16,10 +16,6 @@ export function lowerFloats(fn: Fn, context: FloatContext): Fn | undefined {
   return undefined;
 }
 
-function isChoiceOfConstants(fn: Fn, value: Value): boolean {
-  return fn.op(value) === Op.Select && fn.isConstant(fn.operand(value, 1)) && fn.isConstant(fn.operand(value, 2));
-}
-
 export function lowerFloatValue(
   b: IrBuilder,
   op: Op,
@@ -29,7 +25,7 @@ export function lowerFloatValue(
   w: Value,
   context: FloatContext,
 ): Value {
-  if (op !== F32.ldexp || context.level !== "fast" || !isChoiceOfConstants(b.fn, y))
+  if (op !== F32.ldexp || context.level !== "fast" || !b.fn.isChoiceOfConstants(y))
     return lowerFloat(b, op, x, y, z, w, context);
   // LLVM scales small numbers this way around a root or a logarithm. Each arm is then one multiplication, or none.
   const [ifTrue, ifFalse] = [b.fn.operand(y, 1), b.fn.operand(y, 2)].map((amount) =>

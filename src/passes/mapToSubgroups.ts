@@ -3,7 +3,7 @@ import type { Size3, Stage } from "../guest/shader.js";
 import { FenceScope, Space, spaceOf } from "../ir/access.js";
 import { TRUE } from "../ir/bdd.js";
 import { Copier } from "../ir/copier.js";
-import { type Fn, isArithmetic, isMemoryAccess, NEVER } from "../ir/fn.js";
+import { type Fn, isArithmetic, NEVER } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
 import { InputKind, inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
 import { copyOfLiveValues } from "../ir/liveness.js";
@@ -159,7 +159,7 @@ class SubgroupMapper extends Copier {
 
   private isScalar(value: Value): boolean {
     const { from } = this;
-    return from.isUniform(value) && !(isMemoryAccess(from.op(value)) && spaceOf(from.access(value)) === Space.Scratch);
+    return from.isUniform(value) && !from.accesses(value, Space.Scratch);
   }
 
   private unroll(value: Value): void {

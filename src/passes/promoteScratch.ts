@@ -1,6 +1,6 @@
-import { access, bytesOf, Space, spaceOf } from "../ir/access.js";
+import { access, bytesOf, Space } from "../ir/access.js";
 import { Copier } from "../ir/copier.js";
-import { type Fn, isMemoryAccess } from "../ir/fn.js";
+import type { Fn } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
 import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
@@ -26,10 +26,6 @@ export function promoteScratch(fn: Fn, scratchBytes: number): Fn | undefined {
   return survey.findsWork() ? new Promoter(fn, live, survey).run() : undefined;
 }
 
-function isScratchAccess(fn: Fn, value: Value): boolean {
-  return isMemoryAccess(fn.op(value)) && spaceOf(fn.access(value)) === Space.Scratch;
-}
-
 /** The words that an access covers, if it is in range at a constant address and no piece lies across two. */
 function wordsAt(address: number | undefined, bytes: number, size: number): number[] | undefined {
   if (address === undefined || address < 0 || address + bytes > size || address % Math.min(bytes, 4) !== 0)
@@ -52,7 +48,7 @@ class Survey {
     readonly size: number,
   ) {
     for (let value = 0 as Value; value < fn.size; value++) {
-      if (!live[value] || !isScratchAccess(fn, value)) continue;
+      if (!live[value] || !fn.accesses(value, Space.Scratch)) continue;
       const words = this.wordsOf(value);
       this.loadsAnywhere ||= words === undefined && fn.op(value) === Op.Load;
       for (const word of words ?? []) (fn.op(value) === Op.Load ? this.loaded : this.stored).add(word);
@@ -74,7 +70,7 @@ class Survey {
       const fresh = new Set<number>();
       let inherits = this.inheritsKnowledge(block);
       for (let value = fn.first(block); value < fn.terminator(block); value++) {
-        if (!live[value] || !isScratchAccess(fn, value)) continue;
+        if (!live[value] || !fn.accesses(value, Space.Scratch)) continue;
         const words = this.wordsOf(value);
         if (fn.op(value) === Op.Load) {
           if (words?.every((word) => fresh.has(word) || (inherits && this.stored.has(word)))) return true;
@@ -145,7 +141,7 @@ class Promoter extends Copier {
 
   protected override rewrite(value: Value): Value {
     const { b, from } = this;
-    if (!isScratchAccess(from, value)) return this.copy(value);
+    if (!from.accesses(value, Space.Scratch)) return this.copy(value);
     const bytes = bytesOf(from.access(value));
     const enabled = this.operand(value, 0);
     const address = this.operand(value, 1);

@@ -1,9 +1,9 @@
 import { channelOf, READINGS, readingOf, type Varying, varyingWord, WEIGHTS } from "../guest/varyings.js";
 import { F32 } from "../ir/floatOperations.js";
 import { type Fn, ZERO } from "../ir/fn.js";
-import { InputKind, inputImmediate, inputIndexOf, inputKindOf } from "../ir/inputs.js";
+import { InputKind, inputImmediate, inputIndexOf } from "../ir/inputs.js";
 import { liveValues } from "../ir/liveness.js";
-import { Op, type Value } from "../ir/operations.js";
+import type { Value } from "../ir/operations.js";
 import { replaceValues } from "../ir/replace.js";
 import { intTable } from "../ir/sideTables.js";
 
@@ -11,7 +11,7 @@ const NONE = -1;
 
 /** The word of a varying that the value is, or `NONE`. */
 function wordOf(fn: Fn, value: Value): number {
-  const isVarying = fn.op(value) === Op.Input && inputKindOf(fn.immediate(value)) === InputKind.Varying;
+  const isVarying = fn.isInput(value, InputKind.Varying);
   return isVarying ? inputIndexOf(fn.immediate(value)) : NONE;
 }
 

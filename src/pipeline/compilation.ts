@@ -4,7 +4,7 @@ import type { Fn } from "../ir/fn.js";
 
 import type { CompileOptions } from "./options.js";
 
-/** Gives a changed copy of the function, or undefined if there is nothing to change. */
+/** Gives the changed function or its copy, or undefined if there is nothing to change. */
 type Pass<Arguments extends unknown[]> = (fn: Fn, ...rest: Arguments) => Fn | undefined;
 
 /** A function on its way through the passes. */

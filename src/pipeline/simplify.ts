@@ -39,7 +39,7 @@ function ignoresOtherLanes(fn: Fn): boolean {
   return true;
 }
 
-/** Each pass also folds constants and drops dead code. The cheap ones go first, and all feed each other. */
+/** The cheap passes go first, and all feed each other. */
 export function simplify(work: Compilation, shader: Shader): void {
   for (let round = 0; round < MAX_ROUNDS; round++) {
     simplifyScalars(work, shader);

@@ -1,4 +1,5 @@
 import type { Shader } from "../guest/shader.js";
+import { Space } from "../ir/access.js";
 import { KnownFlags } from "../ir/bufferForms.js";
 import { isBundle } from "../ir/bundles.js";
 import { Copier } from "../ir/copier.js";
@@ -12,7 +13,7 @@ import { imageRequestOf } from "../lift/imageAccess.js";
 import { type BindingList, IMAGE_SETS } from "./bindings.js";
 import { ImageContext } from "./images/context.js";
 import { lowerSite } from "./images/site.js";
-import { isImageAccess, type Tracked } from "./track.js";
+import type { Tracked } from "./track.js";
 import type { BufferShape, Variant } from "./variant.js";
 
 const ACCESSES: OpSet = opSet([Op.Load, Op.Store, Op.Atomic, Op.Tuple]);
@@ -80,7 +81,7 @@ class ImageBinder extends Copier {
   protected override rewrite(value: Value): Value {
     const { from } = this;
     if (isBundle(from, value)) return NO_VALUE;
-    if (!isImageAccess(from, value)) return this.copy(value);
+    if (!from.accesses(value, Space.Image)) return this.copy(value);
     const { plan, places, variant } = this.binding;
     const place = places.get(value) as number;
     const request = imageRequestOf(from, value, (operand) => this.map(operand));

@@ -1,4 +1,4 @@
-import { bytesOf, Space, spaceOf } from "../ir/access.js";
+import { bytesOf, Space } from "../ir/access.js";
 import { bufferFormOf, descriptorOf } from "../ir/bufferForms.js";
 import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { liveValues } from "../ir/liveness.js";
@@ -126,10 +126,6 @@ class Tracker {
   }
 }
 
-export function isImageAccess(fn: Fn, value: Value): boolean {
-  return isMemoryAccess(fn.op(value)) && spaceOf(fn.access(value)) === Space.Image;
-}
-
 /** Makes the plan of a simplified function, unless it uses no descriptor. */
 export function trackResources(fn: Fn, architecture: Architecture): Tracked | undefined {
   // The address of any access through a descriptor is one.
@@ -139,7 +135,7 @@ export function trackResources(fn: Fn, architecture: Architecture): Tracked | un
   for (let value = 0 as Value; value < fn.size; value++) {
     if (!live[value] || !isMemoryAccess(fn.op(value))) continue;
     const form = bufferFormOf(fn.access(value));
-    if (form === undefined && !isImageAccess(fn, value)) continue;
+    if (form === undefined && !fn.accesses(value, Space.Image)) continue;
     tracker ??= new Tracker(fn);
     if (form) tracker.addBuffer(descriptorOf(fn, value), form.reads);
     else tracker.addSite(value);

@@ -9,9 +9,9 @@
  */
 
 import type { Size3 } from "../guest/shader.js";
-import { Space, spaceOf } from "../ir/access.js";
+import { Space } from "../ir/access.js";
 import { isBundle, unbundle } from "../ir/bundles.js";
-import { type Fn, isArithmetic, isMemoryAccess, UNREACHABLE } from "../ir/fn.js";
+import { type Fn, isArithmetic, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
@@ -263,7 +263,7 @@ class FunctionEmitter {
     const { fn, m, shared, values } = this;
     const immediate = fn.immediate(value);
     const what = fn.access(value);
-    if (isMemoryAccess(fn.op(value)) && spaceOf(what) === Space.Image) {
+    if (fn.accesses(value, Space.Image)) {
       this.images ??= new Images(m, shared.functions, shared.memory, (id) => shared.routine(id), fn, values);
       return this.images.emit(value);
     }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { compile, planOf } from "../../src/compile.js";
+import { Space } from "../../src/ir/access.js";
 import type { Fn } from "../../src/ir/fn.js";
 import { DEFAULT_TARGET } from "../../src/ir/target.js";
 import { analyseShader } from "../../src/library/analysis.js";
@@ -8,7 +9,7 @@ import { lift } from "../../src/lift/lift.js";
 import { foldPhis } from "../../src/passes/foldPhis.js";
 import { memoryInputs } from "../../src/resources/inputs.js";
 import type { Plan } from "../../src/resources/plan.js";
-import { isImageAccess, trackResources } from "../../src/resources/track.js";
+import { trackResources } from "../../src/resources/track.js";
 import { evaluatePlan } from "../../src/resources/variant.js";
 import type { SampleRequest } from "../../src/semantics/images/request.js";
 import { SpvOp } from "../../src/spirv/constants.js";
@@ -89,7 +90,7 @@ describe("descriptors that are copied count once", () => {
     const { fn } = lift(shader, 32);
     expectOneOfEach(trackResources(fn, shader)?.plan as Plan);
     const folded = foldPhis(fn) as Fn;
-    const accesses = range(folded.size).filter((value) => isImageAccess(folded, value));
+    const accesses = range(folded.size).filter((value) => folded.accesses(value, Space.Image));
     const descriptors = accesses.map((value) => {
       const { image, sampler } = imageRequestOf(folded, value, (word) => word) as SampleRequest;
       return `${image} ${sampler}`;

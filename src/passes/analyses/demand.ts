@@ -1,4 +1,4 @@
-import { Space, spaceOf } from "../../ir/access.js";
+import { Space } from "../../ir/access.js";
 import { type Bdd, FALSE, type Formula, TRUE } from "../../ir/bdd.js";
 import { type Fn, hasEffect, isMemoryAccess } from "../../ir/fn.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
@@ -132,7 +132,7 @@ export class Demand {
       this.need(earlier, lanes);
       return;
     }
-    if (isMemoryAccess(fn.op(value)) && spaceOf(fn.access(value)) === Space.Image) {
+    if (fn.accesses(value, Space.Image)) {
       this.propagateImage(value, lanes);
       return;
     }

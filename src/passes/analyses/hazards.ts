@@ -3,6 +3,7 @@ import { type Fn, isMemoryAccess } from "../../ir/fn.js";
 import type { Block } from "../../ir/graph.js";
 import { Op, type Value } from "../../ir/operations.js";
 import { byteTable } from "../../ir/sideTables.js";
+import { usesStorageImage } from "./imageOrder.js";
 import { refreshesScalars } from "./scalarCache.js";
 
 /** What may have happened since the last barrier. */
@@ -43,8 +44,7 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder, 
     const op = fn.op(value);
     const what = fn.access(value);
     if (spaceOf(what) === Space.Scratch || isUnseen(what)) return 0;
-    // Of the accesses to images, the atomics and the coherent ones are to storage images.
-    if (spaceOf(what) === Space.Image && op !== Op.Atomic && !isCoherent(what)) return 0;
+    if (spaceOf(what) === Space.Image && !usesStorageImage(fn, value)) return 0;
     if (spaceOf(what) === Space.Global || spaceOf(what) === Space.Image)
       return op === Op.Load ? Since.GlobalRead : Since.GlobalWrite;
     if (!inLds) return 0;

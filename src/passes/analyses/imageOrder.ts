@@ -1,11 +1,11 @@
-import { isCoherent, Space, spaceOf } from "../../ir/access.js";
-import { type Fn, isMemoryAccess } from "../../ir/fn.js";
+import { isCoherent, Space } from "../../ir/access.js";
+import type { Fn } from "../../ir/fn.js";
 import type { Block } from "../../ir/graph.js";
 import { Op, type Value } from "../../ir/operations.js";
 
 /** Of the accesses to images, the atomics and the coherent ones are to storage images. */
-function usesStorageImage(fn: Fn, value: Value): boolean {
-  if (!isMemoryAccess(fn.op(value)) || spaceOf(fn.access(value)) !== Space.Image) return false;
+export function usesStorageImage(fn: Fn, value: Value): boolean {
+  if (!fn.accesses(value, Space.Image)) return false;
   return fn.op(value) === Op.Atomic || isCoherent(fn.access(value));
 }
 

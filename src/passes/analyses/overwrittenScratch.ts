@@ -1,5 +1,5 @@
 import { Space, spaceOf } from "../../ir/access.js";
-import { type Fn, isMemoryAccess } from "../../ir/fn.js";
+import type { Fn } from "../../ir/fn.js";
 import { type Block, NO_BLOCK } from "../../ir/graph.js";
 import { Op, type Value } from "../../ir/operations.js";
 import type { Predicates } from "./predicates.js";
@@ -26,7 +26,7 @@ export function isOverwrittenScratch(fn: Fn, live: Uint8Array, predicates: Predi
         if (graph.successor(block, slot) <= block) return false;
       if (block === certain) certain = graph.postDominator(block);
       if (certain === NO_BLOCK) return false;
-    } else if (isMemoryAccess(op) && spaceOf(fn.access(value)) === Space.Scratch) {
+    } else if (fn.accesses(value, Space.Scratch)) {
       if (op !== Op.Store) return false;
       const isSame = fn.access(value) === fn.access(store) && fn.operand(value, 1) === address && block === certain;
       if (isSame && predicates.bdd.implies(predicates.threads, predicates.of(fn.operand(value, 0)))) return true;

@@ -1,5 +1,5 @@
 import type { Size3 } from "../../guest/shader.js";
-import { bytesOf, Space, spaceOf } from "../../ir/access.js";
+import { bytesOf, Space } from "../../ir/access.js";
 import { type Fn, isMemoryAccess } from "../../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../../ir/graph.js";
 import { InputKind, inputIndexOf, inputKindOf } from "../../ir/inputs.js";
@@ -22,10 +22,6 @@ export function mayFollowBarrier(op: Op): boolean {
   return op === Op.Any || op === Op.Fence || isMemoryAccess(op);
 }
 
-function isLdsAccess(fn: Fn, value: Value): boolean {
-  return isMemoryAccess(fn.op(value)) && spaceOf(fn.access(value)) === Space.Lds;
-}
-
 /** For each block, its barriers, fences and accesses to LDS, and what their addresses and masks and all branches are made of. */
 function findScript(fn: Fn, live: Uint8Array): Value[][] {
   const isNeeded = byteTable(fn.size);
@@ -36,12 +32,13 @@ function findScript(fn: Fn, live: Uint8Array): Value[][] {
   };
   for (let value = 0 as Value; value < fn.size; value++) {
     const op = fn.op(value);
-    if (live[value] && (op === Op.Branch || op === Op.Barrier || op === Op.Fence || isLdsAccess(fn, value)))
+    if (live[value] && (op === Op.Branch || op === Op.Barrier || op === Op.Fence || fn.accesses(value, Space.Lds)))
       need(value);
   }
   for (const value of work) {
-    const count = isLdsAccess(fn, value) ? 2 : fn.operandCount(value);
-    const isOpaque = fn.op(value) >= Op.FirstDefined || (isMemoryAccess(fn.op(value)) && !isLdsAccess(fn, value));
+    const count = fn.accesses(value, Space.Lds) ? 2 : fn.operandCount(value);
+    const isOpaque =
+      fn.op(value) >= Op.FirstDefined || (isMemoryAccess(fn.op(value)) && !fn.accesses(value, Space.Lds));
     for (let index = 0; index < count && !isOpaque; index++) need(fn.operand(value, index));
   }
   const script = Array.from({ length: fn.graph.size }, (): Value[] => []);
@@ -128,7 +125,7 @@ export class Rehearsal {
     for (let at = this.runPhis(values, edge); at < values.length; at++) {
       const value = values[at];
       const op = fn.op(value);
-      const isAccess = isLdsAccess(fn, value);
+      const isAccess = fn.accesses(value, Space.Lds);
       if (canMeet && (op === Op.Barrier || mayFollowBarrier(op))) audience.reach(value);
       if (op === Op.Barrier && !canMeet) return false;
       if (!isAccess) this.evaluate(value, op);

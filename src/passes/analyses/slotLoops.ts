@@ -36,7 +36,7 @@ export function findSlotLoops(
 ): Map<Value, SlotLoop> {
   const found = new Map<Value, SlotLoop>();
   const sizeOf = (value: Value): number => {
-    if (!live[value] || (fn.isUniform(value) && !isScratch(fn, value))) return 0;
+    if (!live[value] || (fn.isUniform(value) && !fn.accesses(value, Space.Scratch))) return 0;
     if (!isMemoryAccess(fn.op(value))) return inlinedSize(fn, value);
     return spaceOf(fn.access(value)) === Space.Global ? GLOBAL_ACCESS_SIZE : LOCAL_ACCESS_SIZE;
   };
@@ -84,13 +84,9 @@ export function findSlotLoops(
   return found;
 }
 
-function isScratch(fn: Fn, value: Value): boolean {
-  return isMemoryAccess(fn.op(value)) && spaceOf(fn.access(value)) === Space.Scratch;
-}
-
 function fitsInLoop(fn: Fn, value: Value): boolean {
   const op = fn.op(value);
-  if (isMemoryAccess(op)) return !fn.isUniform(value) || isScratch(fn, value);
+  if (isMemoryAccess(op)) return !fn.isUniform(value) || fn.accesses(value, Space.Scratch);
   return !hasEffect(op) && op !== Op.Input && (op < Op.Ballot || op > Op.Shuffle);
 }
 
