@@ -6,7 +6,7 @@ import { Instruction } from "../isa/instruction.js";
 import type { Architecture } from "../isa/processor.js";
 import { viewOf } from "./byteReader.js";
 import { type CodeObject, entryOf, type Kernel } from "./codeObject.js";
-import { type Section, SegmentType } from "./elf.js";
+import { entriesOf, type Section, SegmentType } from "./elf.js";
 
 const PAGE_BYTES = 4096;
 const ENTRY_BYTES = 24;
@@ -58,13 +58,11 @@ function codeSections({ elf }: CodeObject): Section[] {
 }
 
 function symbolEntries({ elf }: CodeObject, tables: readonly Section[] = elf.sections): Uint8Array[] {
-  return entriesOf(tables.filter(({ type }) => type === SectionType.Symbols || type === SectionType.DynamicSymbols));
+  return entryBytes(tables.filter(({ type }) => type === SectionType.Symbols || type === SectionType.DynamicSymbols));
 }
 
-function entriesOf(tables: readonly Section[]): Uint8Array[] {
-  return tables.flatMap(({ data, name }) =>
-    data.entries(0, Math.floor(data.bytes.length / ENTRY_BYTES), ENTRY_BYTES, name).map(({ bytes }) => bytes),
-  );
+function entryBytes(tables: readonly Section[]): Uint8Array[] {
+  return tables.flatMap((table) => entriesOf(table, ENTRY_BYTES).map(({ bytes }) => bytes));
 }
 
 function read(bytes: Uint8Array, offset: number): number {
@@ -178,7 +176,7 @@ function movePointers(patcher: Patcher, kernels: readonly Kernel[], movement: Mo
 
   for (const table of elf.sections.filter(({ type, allocated }) => type === SectionType.Relocations && allocated)) {
     const symbols = symbolEntries(object, [elf.sections[table.link]]);
-    for (const relocation of entriesOf([table])) {
+    for (const relocation of entryBytes([table])) {
       const [type, index] = [8, 12].map((field) => viewOf(relocation).getUint32(field, true));
       const base = type === RELATIVE_64 || !symbols[index] ? 0 : read(symbols[index], Field.SymbolValue);
       const addendOf = (addend: number): number =>

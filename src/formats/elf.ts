@@ -106,7 +106,7 @@ function readSection(file: ByteReader, entry: ByteReader, name: string): Section
   };
 }
 
-function entriesOf({ data, name }: Section, size: number): ByteReader[] {
+export function entriesOf({ data, name }: Section, size: number): ByteReader[] {
   return data.entries(0, Math.floor(data.bytes.length / size), size, `section ${name}`);
 }
 

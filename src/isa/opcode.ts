@@ -119,6 +119,10 @@ export interface Opcode {
   readonly immediate: Immediate;
 }
 
+export function isVectorAlu({ encoding }: Pick<Opcode, "encoding">): boolean {
+  return encoding >= Encoding.Vop2 && encoding <= Encoding.Vintrp;
+}
+
 export function hasTrait(opcode: Opcode, trait: Trait): boolean {
   return (opcode.traits & trait) !== 0;
 }

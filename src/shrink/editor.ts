@@ -1,7 +1,8 @@
 import type { Instruction } from "../isa/instruction.js";
+import { isVectorAlu } from "../isa/opcode.js";
 import { Operand } from "../isa/operand.js";
 import { type Architecture, isGcn } from "../isa/processor.js";
-import { type Effects, effectsOf, isScalarAlu, isVectorAlu, maskAt, SCC, touches } from "./effects.js";
+import { type Effects, effectsOf, isScalarAlu, maskAt, SCC, touches } from "./effects.js";
 import { Forms } from "./forms/forms.js";
 import type { Context, Variant } from "./forms/variants.js";
 import { tryChange } from "./hazards.js";

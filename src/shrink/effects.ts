@@ -1,7 +1,7 @@
 /** The registers that an instruction reads and writes. They are numbered as operands, with SCC as `Operand.Scc`. */
 
 import { Flag, Form, type Instruction, SdwaSelect, SdwaUnused } from "../isa/instruction.js";
-import { Encoding, hasTrait, type Opcode, type OperandType, registerCount, Trait } from "../isa/opcode.js";
+import { Encoding, hasTrait, isVectorAlu, type Opcode, type OperandType, registerCount, Trait } from "../isa/opcode.js";
 import { Operand } from "../isa/operand.js";
 import { type Architecture, isGcn } from "../isa/processor.js";
 import type { RegisterField } from "../isa/text/syntax.js";
@@ -69,10 +69,6 @@ export function isOrdinary({ first, count }: Access, arch: Architecture): boolea
 
 export function isScalarAlu({ encoding }: Opcode): boolean {
   return encoding <= Encoding.Sopp;
-}
-
-export function isVectorAlu({ encoding }: Opcode): boolean {
-  return encoding >= Encoding.Vop2 && encoding <= Encoding.Vintrp;
 }
 
 export function isVectorMemory({ encoding }: Opcode): boolean {

@@ -1,11 +1,11 @@
 /** Says what was done to each instruction, and why the long ones that are left stayed. */
 
 import { Form, type Instruction } from "../isa/instruction.js";
-import { Encoding, hasTrait, Trait } from "../isa/opcode.js";
+import { Encoding, hasTrait, isVectorAlu, Trait } from "../isa/opcode.js";
 import { Operand } from "../isa/operand.js";
 import { printInstruction } from "../isa/print.js";
 import type { Architecture } from "../isa/processor.js";
-import { isScalarAlu, isVectorAlu } from "./effects.js";
+import { isScalarAlu } from "./effects.js";
 import { hasLiteral } from "./forms/constants.js";
 import { hasShortForm } from "./forms/forms.js";
 import { isUnmodified } from "./forms/moves.js";

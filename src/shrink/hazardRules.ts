@@ -1,10 +1,10 @@
 /** The pairs of instructions that the hardware doesn't keep apart by itself, from AMD's manuals, LLVM and ACO. */
 
 import { Flag } from "../isa/instruction.js";
-import { Encoding, hasTrait, Trait } from "../isa/opcode.js";
+import { Encoding, hasTrait, isVectorAlu, Trait } from "../isa/opcode.js";
 import { Operand } from "../isa/operand.js";
 import type { Family } from "../isa/processor.js";
-import { type Access, isScalarAlu, isVectorAlu, isVectorMemory, touches } from "./effects.js";
+import { type Access, isScalarAlu, isVectorMemory, touches } from "./effects.js";
 import type { Step } from "./program/step.js";
 
 type Test = (step: Step) => boolean;

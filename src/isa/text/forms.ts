@@ -1,6 +1,7 @@
 /** The ways in which an opcode can be written. */
+
 import { Flag, Form, type Instruction } from "../instruction.js";
-import { Encoding, hasTrait, Immediate, Trait } from "../opcode.js";
+import { Encoding, hasTrait, Immediate, isVectorAlu, Trait } from "../opcode.js";
 import type { Placement } from "../opcodes.js";
 import { type Architecture, isGcn } from "../processor.js";
 import { exportSyntax, imageSyntax } from "./imageSyntax.js";
@@ -11,10 +12,6 @@ import { vectorForms, vectorSyntax } from "./vectorSyntax.js";
 
 /** By `Form`. */
 export const SUFFIXES = ["_e32", "_e64", "_sdwa", "_dpp", "_dpp"];
-
-function isVectorAlu({ encoding }: Placement): boolean {
-  return encoding >= Encoding.Vop2 && encoding <= Encoding.Vintrp;
-}
 
 function isFlatKind({ encoding }: Placement): boolean {
   return encoding >= Encoding.Flat && encoding <= Encoding.Scratch;

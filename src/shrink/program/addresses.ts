@@ -7,9 +7,9 @@
  */
 
 import type { Instruction } from "../../isa/instruction.js";
-import { Encoding, registerCount } from "../../isa/opcode.js";
+import { Encoding, isVectorAlu, registerCount } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
-import { includes, isScalarAlu, isVectorAlu } from "../effects.js";
+import { includes, isScalarAlu } from "../effects.js";
 import { bitsOf } from "../forms/constants.js";
 import type { Step } from "./step.js";
 
