@@ -1,7 +1,7 @@
 import { type Access, type Space, spaceOf } from "./access.js";
 import { type Block, ENTRY, Graph, NO_BLOCK } from "./graph.js";
 import { type InputKind, inputKindOf } from "./inputs.js";
-import { NO_VALUE, Op, Type, type Value } from "./operations.js";
+import { NO_VALUE, OP_LIMIT, Op, Type, type Value } from "./operations.js";
 
 /** A merge block that no path reaches. */
 export const UNREACHABLE = -2 as Block;
@@ -23,13 +23,20 @@ const enum Field {
   PossibleOnes,
   LatestUser,
   EarlierUser,
-  Stride,
 }
 
-/** The operands that each value has room for. */
-const OPERANDS = 4;
-const UNIFORM = 1 << 24;
-const UNFOLDED = 1 << 25;
+/** Each value has room for eight fields and four operands. Shifts find them, as they need no check for overflow. */
+const enum Shift {
+  Fields = 3,
+  Operands = 2,
+}
+
+const enum Flag {
+  Uniform = 1 << 24,
+  Unfolded = 1 << 25,
+}
+
+const OPERANDS = 1 << Shift.Operands;
 const FIRST_CAPACITY = 256;
 const MAX_SPARE = 3;
 const spare: Fn[] = [];
@@ -57,14 +64,16 @@ export class Fn {
   wave = 1;
   size = 0;
   variables: Type[] = [];
+  /** The few values that passes go looking for, live or not, in order. See `isLandmark`. */
+  landmarks: Value[] = [];
   structure: Structure | undefined = undefined;
   /** `liveValues` keeps its answer here, as several passes in a row ask about the same function. */
   live: Uint8Array | undefined = undefined;
   /** The same for the passes' own analyses. They outlast edits that only replace values by equal ones. */
   analyses: unknown = undefined;
-  private fields: Int32Array = new Int32Array(FIRST_CAPACITY * Field.Stride);
-  private operands: Int32Array = new Int32Array(FIRST_CAPACITY * OPERANDS);
-  private readonly present: Uint8Array = new Uint8Array(Op.FirstDefined + 1);
+  private fields: Int32Array = new Int32Array(FIRST_CAPACITY << Shift.Fields);
+  private operands: Int32Array = new Int32Array(FIRST_CAPACITY << Shift.Operands);
+  private readonly present: Uint8Array = new Uint8Array(OP_LIMIT);
   private starts: Int32Array = new Int32Array(64);
 
   static reused(): Fn {
@@ -76,6 +85,7 @@ export class Fn {
     this.wave = wave;
     this.size = 0;
     this.variables = [];
+    this.landmarks = [];
     this.structure = undefined;
     this.live = undefined;
     this.analyses = undefined;
@@ -93,15 +103,15 @@ export class Fn {
   }
 
   op(value: Value): Op {
-    return this.fields[value * Field.Stride] & 0xffff;
+    return this.fields[value << Shift.Fields] & 0xffff;
   }
 
   type(value: Value): Type {
-    return (this.fields[value * Field.Stride] >> 16) & 0xff;
+    return (this.fields[value << Shift.Fields] >> 16) & 0xff;
   }
 
   immediate(value: Value): number {
-    return this.fields[value * Field.Stride + Field.Immediate];
+    return this.fields[(value << Shift.Fields) | Field.Immediate];
   }
 
   access(value: Value): Access {
@@ -109,21 +119,21 @@ export class Fn {
   }
 
   block(value: Value): Block {
-    return this.fields[value * Field.Stride + Field.Block] as Block;
+    return this.fields[(value << Shift.Fields) | Field.Block] as Block;
   }
 
   /** The guest instruction that first made the value. */
   pc(value: Value): number {
-    return this.fields[value * Field.Stride + Field.Pc];
+    return this.fields[(value << Shift.Fields) | Field.Pc];
   }
 
   operandCount(value: Value): number {
-    return this.fields[value * Field.Stride + Field.OperandCount];
+    return this.fields[(value << Shift.Fields) | Field.OperandCount];
   }
 
   /** A number for one use, to index side tables of `useCount` entries. */
   use(value: Value, index: number): number {
-    return value * OPERANDS + index;
+    return ((value << Shift.Operands) + index) | 0;
   }
 
   get useCount(): number {
@@ -131,7 +141,7 @@ export class Fn {
   }
 
   operand(value: Value, index: number): Value {
-    return this.operands[value * OPERANDS + index] as Value;
+    return this.operands[((value << Shift.Operands) + index) | 0] as Value;
   }
 
   isConstant(value: Value): boolean {
@@ -159,12 +169,12 @@ export class Fn {
 
   /** Whether the value is known to be the same in all lanes of a wave. */
   isUniform(value: Value): boolean {
-    return (this.fields[value * Field.Stride] & UNIFORM) !== 0;
+    return (this.fields[value << Shift.Fields] & Flag.Uniform) !== 0;
   }
 
   /** The bits of a word that aren't known to be zero. */
   possibleOnes(value: Value): number {
-    return this.fields[value * Field.Stride + Field.PossibleOnes];
+    return this.fields[(value << Shift.Fields) | Field.PossibleOnes];
   }
 
   first(block: Block): Value {
@@ -193,7 +203,7 @@ export class Fn {
     return this.graph.dominates(this.block(value), block);
   }
 
-  /** Whether any value, live or not, has this operation of `operations.ts`. */
+  /** Whether any value, live or not, has this operation. */
   contains(op: Op): boolean {
     return this.present[op] === 1;
   }
@@ -215,45 +225,49 @@ export class Fn {
     pc: number,
   ): Value {
     const value = this.size++ as Value;
-    const at = value * Field.Stride;
+    const at = value << Shift.Fields;
     if (at === this.fields.length) this.grow();
     const { fields, operands } = this;
-    fields[at + Field.Kind] = op | (type << 16);
-    fields[at + Field.Immediate] = immediate;
-    fields[at + Field.Block] = block;
-    fields[at + Field.Pc] = pc;
-    fields[at + Field.OperandCount] = countPresent(x, y, z, w);
-    fields[at + Field.PossibleOnes] = -1;
-    fields[at + Field.LatestUser] = NO_VALUE;
-    operands[value * OPERANDS] = x;
-    operands[value * OPERANDS + 1] = y;
-    operands[value * OPERANDS + 2] = z;
-    operands[value * OPERANDS + 3] = w;
-    this.present[op < Op.FirstDefined ? op : Op.FirstDefined] = 1;
+    fields[at | Field.Kind] = op | (type << 16);
+    fields[at | Field.Immediate] = immediate;
+    fields[at | Field.Block] = block;
+    fields[at | Field.Pc] = pc;
+    fields[at | Field.OperandCount] = countPresent(x, y, z, w);
+    fields[at | Field.PossibleOnes] = -1;
+    fields[at | Field.LatestUser] = NO_VALUE;
+    const first = value << Shift.Operands;
+    operands[first] = x;
+    operands[first | 1] = y;
+    operands[first | 2] = z;
+    operands[first | 3] = w;
+    this.present[op] = 1;
+    if (isLandmark(op)) this.landmarks.push(value);
     return value;
   }
 
   /** Adds another function's value with new operands, and with the facts that it had. */
   appendLike(source: Fn, original: Value, x: Value, y: Value, z: Value, w: Value, block: Block): Value {
     const value = this.size++ as Value;
-    const at = value * Field.Stride;
+    const at = value << Shift.Fields;
     if (at === this.fields.length) this.grow();
     const { fields, operands } = this;
     const given = source.fields;
-    const from = original * Field.Stride;
-    const kind = given[from + Field.Kind] & ~UNFOLDED;
-    fields[at + Field.Kind] = kind;
-    fields[at + Field.Immediate] = given[from + Field.Immediate];
-    fields[at + Field.Block] = block;
-    fields[at + Field.Pc] = given[from + Field.Pc];
-    fields[at + Field.OperandCount] = given[from + Field.OperandCount];
-    fields[at + Field.PossibleOnes] = given[from + Field.PossibleOnes];
-    fields[at + Field.LatestUser] = NO_VALUE;
-    operands[value * OPERANDS] = x;
-    operands[value * OPERANDS + 1] = y;
-    operands[value * OPERANDS + 2] = z;
-    operands[value * OPERANDS + 3] = w;
-    this.present[Math.min(kind & 0xffff, Op.FirstDefined)] = 1;
+    const from = original << Shift.Fields;
+    const kind = given[from | Field.Kind] & ~Flag.Unfolded;
+    fields[at | Field.Kind] = kind;
+    fields[at | Field.Immediate] = given[from | Field.Immediate];
+    fields[at | Field.Block] = block;
+    fields[at | Field.Pc] = given[from | Field.Pc];
+    fields[at | Field.OperandCount] = given[from | Field.OperandCount];
+    fields[at | Field.PossibleOnes] = given[from | Field.PossibleOnes];
+    fields[at | Field.LatestUser] = NO_VALUE;
+    const first = value << Shift.Operands;
+    operands[first] = x;
+    operands[first | 1] = y;
+    operands[first | 2] = z;
+    operands[first | 3] = w;
+    this.present[kind & 0xffff] = 1;
+    if (isLandmark(kind & 0xffff)) this.landmarks.push(value);
     return value;
   }
 
@@ -268,7 +282,7 @@ export class Fn {
     const value = this.size as Value;
     do this.append(op, type, immediate, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, block, pc);
     while ((this.size - value) * OPERANDS < operandCount);
-    this.fields[value * Field.Stride + Field.OperandCount] = operandCount;
+    this.fields[(value << Shift.Fields) | Field.OperandCount] = operandCount;
     return value;
   }
 
@@ -280,29 +294,29 @@ export class Fn {
   is(value: Value, op: Op, immediate: number, x: Value, y: Value, z: Value, w: Value): boolean {
     if (this.op(value) !== op || this.immediate(value) !== immediate) return false;
     const { operands } = this;
-    const at = value * OPERANDS;
-    return operands[at] === x && operands[at + 1] === y && operands[at + 2] === z && operands[at + 3] === w;
+    const at = value << Shift.Operands;
+    return operands[at] === x && operands[at | 1] === y && operands[at | 2] === z && operands[at | 3] === w;
   }
 
   /** The builder lists each pure value under its newest operand, latest first. */
   latestUser(value: Value): Value {
-    return this.fields[value * Field.Stride + Field.LatestUser] as Value;
+    return this.fields[(value << Shift.Fields) | Field.LatestUser] as Value;
   }
 
   earlierUser(user: Value): Value {
-    return this.fields[user * Field.Stride + Field.EarlierUser] as Value;
+    return this.fields[(user << Shift.Fields) | Field.EarlierUser] as Value;
   }
 
   listUser(value: Value, user: Value): void {
     const { fields } = this;
-    fields[user * Field.Stride + Field.EarlierUser] = fields[value * Field.Stride + Field.LatestUser];
-    fields[value * Field.Stride + Field.LatestUser] = user;
+    fields[(user << Shift.Fields) | Field.EarlierUser] = fields[(value << Shift.Fields) | Field.LatestUser];
+    fields[(value << Shift.Fields) | Field.LatestUser] = user;
   }
 
   areUniform(x: Value, y: Value, z: Value, w: Value): boolean {
     const { fields } = this;
-    const first = fields[x * Field.Stride] & fields[y * Field.Stride];
-    return (first & fields[z * Field.Stride] & fields[w * Field.Stride] & UNIFORM) !== 0;
+    const first = fields[x << Shift.Fields] & fields[y << Shift.Fields];
+    return (first & fields[z << Shift.Fields] & fields[w << Shift.Fields] & Flag.Uniform) !== 0;
   }
 
   setOperand(value: Value, index: number, operand: Value): void {
@@ -311,8 +325,8 @@ export class Fn {
 
   /** Makes a value an input, where it stands. */
   turnIntoInput(value: Value, immediate: number): void {
-    this.fields[value * Field.Stride + Field.Kind] = Op.Input | (this.type(value) << 16) | UNFOLDED;
-    this.fields[value * Field.Stride + Field.OperandCount] = 0;
+    this.fields[(value << Shift.Fields) | Field.Kind] = Op.Input | (this.type(value) << 16) | Flag.Unfolded;
+    this.fields[(value << Shift.Fields) | Field.OperandCount] = 0;
     this.operands.fill(NO_VALUE, this.use(value, 0), this.use(value, OPERANDS));
     this.setImmediate(value, immediate);
     this.live = undefined;
@@ -321,8 +335,8 @@ export class Fn {
   /** Ends a block with a branch on the condition, or with a jump for `NO_VALUE`. `setGraph` must follow. */
   setCondition(block: Block, condition: Value): void {
     const end = this.terminator(block);
-    this.fields[end * Field.Stride + Field.Kind] = condition === NO_VALUE ? Op.Jump : Op.Branch;
-    this.fields[end * Field.Stride + Field.OperandCount] = condition === NO_VALUE ? 0 : 1;
+    this.fields[(end << Shift.Fields) | Field.Kind] = condition === NO_VALUE ? Op.Jump : Op.Branch;
+    this.fields[(end << Shift.Fields) | Field.OperandCount] = condition === NO_VALUE ? 0 : 1;
     this.setOperand(end, 0, condition);
   }
 
@@ -334,16 +348,16 @@ export class Fn {
   }
 
   setImmediate(value: Value, immediate: number): void {
-    this.fields[value * Field.Stride + Field.Immediate] = immediate;
+    this.fields[(value << Shift.Fields) | Field.Immediate] = immediate;
   }
 
   /** Whether the value was edited since the builder made it, so that a copy may fold it further. */
   isUnfolded(value: Value): boolean {
-    return (this.fields[value * Field.Stride] & UNFOLDED) !== 0;
+    return (this.fields[value << Shift.Fields] & Flag.Unfolded) !== 0;
   }
 
   markUnfolded(value: Value): void {
-    this.fields[value * Field.Stride] |= UNFOLDED;
+    this.fields[value << Shift.Fields] |= Flag.Unfolded;
   }
 
   hasFactsOf(value: Value, source: Fn, other: Value): boolean {
@@ -351,9 +365,9 @@ export class Fn {
   }
 
   setFacts(value: Value, uniform: boolean, possibleOnes: number): void {
-    const at = value * Field.Stride;
-    this.fields[at] = uniform ? this.fields[at] | UNIFORM : this.fields[at] & ~UNIFORM;
-    this.fields[at + Field.PossibleOnes] = possibleOnes;
+    const at = value << Shift.Fields;
+    this.fields[at] = uniform ? this.fields[at] | Flag.Uniform : this.fields[at] & ~Flag.Uniform;
+    this.fields[at | Field.PossibleOnes] = possibleOnes;
   }
 }
 
@@ -366,6 +380,11 @@ function grown(array: Int32Array, needed: number): Int32Array {
   const larger = new Int32Array(2 * needed);
   larger.set(array);
   return larger;
+}
+
+/** Descriptors, operations across lanes, loads, and all effects but the ends of blocks. */
+function isLandmark(op: Op): boolean {
+  return op >= Op.Descriptor && op < Op.Jump;
 }
 
 /** Whether a value must stay even if nothing uses it. */

@@ -78,7 +78,7 @@ export class IrBuilder extends Builder implements HostBuilder {
   /** As `number`, for the operations that nearly all values have. */
   private arithmetic(op: Op, row: Operation, x: Value, y: Value, z: Value, w: Value): Value {
     const { fn } = this;
-    const newest = Math.max(x, y, z) as Value;
+    const newest = newestOf(x, y, z);
     const known = fn.latestUser(newest) === NO_VALUE ? NO_VALUE : this.find(op, 0, x, y, z, w);
     if (known !== NO_VALUE) return known;
     const value = fn.append(op, row.result ?? fn.type(y), 0, x, y, z, w, this.block, this.pc);
@@ -275,7 +275,7 @@ export class IrBuilder extends Builder implements HostBuilder {
       const leaf = this.leaves.find(op, immediate);
       return fn.isAvailableIn(leaf, this.block) ? leaf : NO_VALUE;
     }
-    let user = fn.latestUser(Math.max(x, y, z) as Value);
+    let user = fn.latestUser(newestOf(x, y, z));
     for (let searched = 0; user !== NO_VALUE && searched < MAX_USERS_SEARCHED; searched++) {
       if (fn.is(user, op, immediate, x, y, z, w) && fn.isAvailableIn(user, this.block)) return user;
       user = fn.earlierUser(user);
@@ -285,8 +285,14 @@ export class IrBuilder extends Builder implements HostBuilder {
 
   private list(value: Value, x: Value, y: Value, z: Value): void {
     if (x === NO_VALUE) this.leaves.add(value);
-    else this.fn.listUser(Math.max(x, y, z) as Value, value);
+    else this.fn.listUser(newestOf(x, y, z), value);
   }
+}
+
+/** `Math.max` would branch, and unpredictably. */
+function newestOf(x: Value, y: Value, z: Value): Value {
+  const later = x ^ ((x ^ y) & ((x - y) >> 31));
+  return (later ^ ((later ^ z) & ((later - z) >> 31))) as Value;
 }
 
 /** Whether the boolean holds in just the threads, or just the covered pixels. */

@@ -1,4 +1,5 @@
 import { type Fn, hasEffect } from "./fn.js";
+import { ENTRY } from "./graph.js";
 import { Op, type Value } from "./operations.js";
 import { byteTable } from "./sideTables.js";
 
@@ -19,12 +20,12 @@ export function copyOfLiveValues(fn: Fn): Uint8Array {
 
 function markLiveValues(fn: Fn): Uint8Array {
   const live = byteTable(fn.size);
+  for (const value of fn.landmarks) if (hasEffect(fn.op(value))) live[value] = 1;
+  for (let block = ENTRY; block < fn.graph.size; block++) live[fn.terminator(block)] = 1;
   // Operands come before their users, so one sweep backwards does all but what back edges bring to life.
   for (let value = (fn.size - 1) as Value; value > 0; value--) {
-    const op = fn.op(value);
-    if (live[value] === 0 && !hasEffect(op)) continue;
-    live[value] = 1;
-    if (op === Op.Phi) markFromPhi(fn, live, value);
+    if (live[value] === 0) continue;
+    if (fn.op(value) === Op.Phi) markFromPhi(fn, live, value);
     else {
       live[fn.operand(value, 0)] = 1;
       live[fn.operand(value, 1)] = 1;

@@ -146,20 +146,30 @@ export interface Operation {
 export const OP_LIMIT = 512;
 
 const operations: Operation[] = [];
+const booleanReaders: Uint8Array = new Uint8Array(OP_LIMIT);
 let nextDefined: number = Op.FirstDefined;
 
 export function operation(op: Op): Operation {
   return operations[op];
 }
 
+export function mayReadBoolean(op: Op): boolean {
+  return booleanReaders[op] === 1;
+}
+
 export function allOperations(): readonly Operation[] {
   return operations;
+}
+
+function enter(op: Op, row: Operation): void {
+  operations[op] = row;
+  booleanReaders[op] = op !== Op.Element && row.operands?.includes(Type.Bool) !== false ? 1 : 0;
 }
 
 /** Adds a pure operation of at most four operands, of which only the first three may be wide. */
 export function defineOperation(row: Operation): Op {
   const { name, operands, result, evaluate, commutative = false, ones = -1 } = row;
-  operations[nextDefined] = { name, operands, result, evaluate, commutative, ones };
+  enter(nextDefined, { name, operands, result, evaluate, commutative, ones });
   return nextDefined++;
 }
 
@@ -170,11 +180,11 @@ const Wide: Type = Type.Wide;
 const Tuple: Type = Type.Tuple;
 
 function row(op: Op, name: string, operands?: Type[], result?: Type, evaluate?: Evaluator): void {
-  operations[op] = { name, operands, result, evaluate, commutative: false, ones: -1 };
+  enter(op, { name, operands, result, evaluate, commutative: false, ones: -1 });
 }
 
 function commutative(op: Op, name: string, operand: Type, result: Type, evaluate: Evaluator): void {
-  operations[op] = { name, operands: [operand, operand], result, evaluate, commutative: true, ones: -1 };
+  enter(op, { name, operands: [operand, operand], result, evaluate, commutative: true, ones: -1 });
 }
 
 function wide(low: number, high: number): number {

@@ -37,7 +37,7 @@ export function decode(words: Int32Array, pc: number, arch: Architecture, into: 
   const end = index + (into.size >> 2);
   if (end > words.length) return false;
   if (hasLiteral) into.literal = words[end - 1];
-  return operandsExist(into, arch, set.gcn);
+  return areSafe(into) || operandsExist(into, arch, set.gcn);
 }
 
 function decodeFields(words: Int32Array, index: number, set: InstructionSet, into: Instruction): boolean {
@@ -77,9 +77,16 @@ function decodeFields(words: Int32Array, index: number, set: InstructionSet, int
 
 const END_OF_VGPRS = Operand.FirstVgpr + 256;
 
-/** Whether even the widest operand fits here, which settles nearly all cases at a glance. */
-function isFarFromEdges(operand: number): boolean {
-  return operand <= Operand.Zero - 16 || (operand >= Operand.FirstVgpr && operand <= END_OF_VGPRS - 16);
+/** By operand plus one: 1 where even the widest operand is right on every processor. That settles nearly all cases. */
+const SAFE: Uint8Array = new Uint8Array(END_OF_VGPRS + 1)
+  .fill(1, 0, Operand.Zero - 16 + 2)
+  .fill(1, Operand.Zero + 1, Operand.MinusSixteen + 2)
+  .fill(1, Operand.FirstFloat + 1, Operand.InverseTwoPi + 1)
+  .fill(1, Operand.Vccz + 1, END_OF_VGPRS - 16 + 2);
+
+function areSafe({ dst, sdst, src0, src1, src2, address, base, soffset }: Instruction): boolean {
+  const alu = SAFE[dst + 1] & SAFE[sdst + 1] & SAFE[src0 + 1] & SAFE[src1 + 1] & SAFE[src2 + 1];
+  return (alu & SAFE[address + 1] & SAFE[base + 1]) === 1 && (soffset < Operand.Zero || SAFE[soffset + 1] === 1);
 }
 
 function fits(operand: number, count: number): boolean {
@@ -88,14 +95,14 @@ function fits(operand: number, count: number): boolean {
 }
 
 function exists(operand: number, type: OperandType, arch: Architecture, gcn: boolean): boolean {
-  return isFarFromEdges(operand) || (isOperand(operand, gcn) && fits(operand, registerCount(type, arch.wave)));
+  return isOperand(operand, gcn) && fits(operand, registerCount(type, arch.wave));
 }
 
 function operandsExist(instruction: Instruction, arch: Architecture, gcn: boolean): boolean {
   const { opcode, dst, src0, address, base, soffset } = instruction;
   if (base !== Operand.None && !fits(base, baseCount(instruction))) return false;
   if (soffset >= Operand.Zero && !isOperand(soffset, gcn)) return false;
-  if (!isFarFromEdges(address) && instruction.registers.length === 0) {
+  if (address !== Operand.None && instruction.registers.length === 0) {
     if (!fits(address, addressCount(instruction))) return false;
   }
   if (opcode.encoding === Encoding.Mimg || opcode.encoding === Encoding.Mubuf || opcode.encoding === Encoding.Mtbuf) {

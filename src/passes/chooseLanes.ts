@@ -4,7 +4,7 @@ import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
 import { liveValues } from "../ir/liveness.js";
 import { Loops } from "../ir/loops.js";
-import { NO_VALUE, Op, type Value } from "../ir/operations.js";
+import { mayReadBoolean, NO_VALUE, Op, type Value } from "../ir/operations.js";
 import { findHazards, GlobalOrder } from "./analyses/hazards.js";
 import { IdleLanes, isVisibleWrite } from "./analyses/idleLanes.js";
 import { analysesOf, demandOf } from "./analyses/laneAnalyses.js";
@@ -39,7 +39,7 @@ function because(fn: Fn, value: Value, cause: string): WaveReason {
 }
 
 function findCrossLaneValue(fn: Fn, live: Uint8Array, stage: Stage): WaveReason | undefined {
-  for (let value = 0 as Value; value < fn.size; value++) {
+  for (const value of fn.landmarks) {
     if (!live[value]) continue;
     const op = fn.op(value);
     if (op === Op.Ballot) return because(fn, value, "a lane mask is used as a number");
@@ -53,7 +53,17 @@ function findCrossLaneValue(fn: Fn, live: Uint8Array, stage: Stage): WaveReason 
     if (stage !== "compute" && fn.accesses(value, Space.Lds)) {
       return because(fn, value, "lanes may share memory");
     }
-    if (op === Op.Branch || op === Op.Invert) continue;
+  }
+  return undefined;
+}
+
+function findVoteUsedAsValue(fn: Fn, live: Uint8Array): WaveReason | undefined {
+  const first = fn.landmarks.find((value) => fn.op(value) === Op.Any && live[value]);
+  if (first === undefined) return undefined;
+  // A loop's phi comes before its operand.
+  for (let value = fn.graph.hasCycle() ? NO_VALUE : first; value < fn.size; value++) {
+    const op = fn.op(value);
+    if (!live[value] || !mayReadBoolean(op) || op === Op.Branch || op === Op.Invert) continue;
     for (let index = 0; index < fn.operandCount(value); index++) {
       let operand = fn.operand(value, index);
       if (fn.op(operand) === Op.Invert) operand = fn.operand(operand, 0);
@@ -89,7 +99,7 @@ function findRealHazards(fn: Fn, live: Uint8Array, split: Uint8Array, shader: Co
 export function chooseLanes(fn: Fn, shader: Shader): ThreadProof | WaveReason {
   const { stage } = shader;
   const live = liveValues(fn);
-  const crossLane = findCrossLaneValue(fn, live, stage);
+  const crossLane = findCrossLaneValue(fn, live, stage) ?? findVoteUsedAsValue(fn, live);
   if (crossLane) return crossLane;
 
   const { predicates } = analysesOf(fn);
@@ -97,7 +107,7 @@ export function chooseLanes(fn: Fn, shader: Shader): ThreadProof | WaveReason {
   if (stage !== "compute" && hazards.size > 0) return because(fn, [...hazards][0], "lanes may share memory");
   const split = hazards.size > 0 || fn.contains(Op.Barrier) ? findSplitBlocks(fn, live) : undefined;
   let writesMemory = false;
-  for (let value = 0 as Value; value < fn.size; value++) {
+  for (const value of fn.landmarks) {
     if (isVisibleWrite(fn, value, false)) {
       writesMemory ||= spaceOf(fn.access(value)) === Space.Global && !isUnseen(fn.access(value));
       if (!predicates.bdd.implies(predicates.of(fn.operand(value, 0)), predicates.threads)) {

@@ -13,9 +13,26 @@ import { byteTable, intTable } from "../ir/sideTables.js";
  * then cancels both, and the mask never exists as a number.
  */
 export function convertMaskPhis(fn: Fn): Fn | undefined {
-  if (!fn.contains(Op.Phi)) return undefined;
+  if (!fn.contains(Op.Phi) || !mayHaveMaskPhi(fn, liveValues(fn))) return undefined;
   const highHalves = pairMaskPhis(fn, liveValues(fn));
   return highHalves && new MaskPhiConverter(fn, copyOfLiveValues(fn), highHalves).run();
+}
+
+/** Of the phis of a mask, one has it straight from logic or flags. That is quicker to rule out than the rest. */
+function mayHaveMaskPhi(fn: Fn, live: Uint8Array): boolean {
+  for (let block = 0 as Block; block < fn.graph.size; block++) {
+    for (let phi = fn.first(block); fn.op(phi) === Op.Phi; phi++) {
+      if (!live[phi] || !fn.isUniform(phi) || fn.type(phi) !== Type.Word) continue;
+      let onlyFlags = true;
+      for (let index = 0; index < fn.operandCount(phi); index++) {
+        const op = fn.op(fn.operand(phi, index));
+        if (op === Op.Ballot || op === Op.Select || isBitwise(op)) return true;
+        onlyFlags &&= isAllOrNothing(fn, fn.operand(phi, index));
+      }
+      if (onlyFlags) return true;
+    }
+  }
+  return false;
 }
 
 function derivesFromMask(fn: Fn, value: Value, isMask: Uint8Array): boolean {

@@ -1,7 +1,7 @@
 import type { Fn } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { liveValues } from "../ir/liveness.js";
-import { Op, type Value } from "../ir/operations.js";
+import { Op } from "../ir/operations.js";
 import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { reroute } from "./structure/reroute.js";
 import { Routes, Test } from "./structure/routes.js";
@@ -10,8 +10,7 @@ import { Routes, Test } from "./structure/routes.js";
 export function barriersMayDiffer(fn: Fn): boolean {
   if (!fn.contains(Op.Barrier)) return false;
   const split = findSplitBlocks(fn, liveValues(fn));
-  for (let value = 0 as Value; value < fn.size; value++)
-    if (fn.op(value) === Op.Barrier && split[fn.block(value)]) return true;
+  for (const value of fn.landmarks) if (fn.op(value) === Op.Barrier && split[fn.block(value)]) return true;
   return false;
 }
 

@@ -12,7 +12,7 @@ import { isVisibleWrite } from "./analyses/idleLanes.js";
  */
 export function delegateHelperWrites(fn: Fn): Fn | undefined {
   if (!fn.contains(Op.Store) && !fn.contains(Op.Atomic)) return undefined;
-  for (let value = 0 as Value; value < fn.size; value++) {
+  for (const value of fn.landmarks) {
     if (isWriteForWave(fn, value)) return new Delegator(fn).run();
   }
   return undefined;

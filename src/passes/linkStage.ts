@@ -13,8 +13,7 @@ export function linkStage(fn: Fn, shader: VertexShader | PixelShader): DrawInfo 
   const geometry = varyings.some(needsGeometry);
   if (shader.stage === "vertex") return { corners, varyings, geometry };
   const exported = new Set<Output>();
-  for (let value = 0 as Value; value < fn.size; value++)
-    if (fn.op(value) === Op.Export) exported.add(fn.immediate(value));
+  for (const value of fn.landmarks) if (fn.op(value) === Op.Export) exported.add(fn.immediate(value));
   const targets = shader.targets.map((type, n) => (exported.has(Output.Color + 4 * n) ? type : null));
   return { corners, varyings, geometry, targets };
 }
@@ -39,7 +38,7 @@ export function findPrimitiveUses(fn: Fn): number[] {
 
 /** Whether w may be other than zero. It isn't where a shader's mask wraps around to nothing for a full wave. */
 export function exportsPosition(fn: Fn): boolean {
-  for (let value = 0 as Value; value < fn.size; value++) {
+  for (const value of fn.landmarks) {
     if (fn.op(value) !== Op.Export || fn.immediate(value) !== Output.Position + 3) continue;
     return fn.possibleOnes(fn.operand(value, 1)) !== 0;
   }

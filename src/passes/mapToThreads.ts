@@ -57,8 +57,9 @@ const enum Voters {
 
 function readsQuadAfterBranch(fn: Fn, live: Uint8Array): boolean {
   let split: Uint8Array | undefined;
-  for (let value = fn.terminator(ENTRY); value < fn.size; value++) {
-    if (!live[value] || !(readsQuad(fn, value) || fn.op(value) === Op.QuadBroadcast)) continue;
+  for (const value of fn.landmarks) {
+    if (!live[value] || fn.block(value) === ENTRY || !(readsQuad(fn, value) || fn.op(value) === Op.QuadBroadcast))
+      continue;
     split ??= findSplitBlocks(fn, live);
     if (split[fn.block(value)]) return true;
   }

@@ -4,7 +4,7 @@ import type { ArgumentBlock } from "../guest/argumentBlock.js";
 import type { Shader } from "../guest/shader.js";
 import type { Fn } from "../ir/fn.js";
 import { liveValues } from "../ir/liveness.js";
-import { Op, type Value } from "../ir/operations.js";
+import { Op } from "../ir/operations.js";
 import { convertMaskPhis } from "../passes/convertMaskPhis.js";
 import { eliminateMaskedSelects } from "../passes/eliminateMaskedSelects.js";
 import { eliminateReadLanes } from "../passes/eliminateReadLanes.js";
@@ -33,7 +33,7 @@ function ignoresOtherLanes(fn: Fn): boolean {
   if (fn.contains(Op.Branch) || fn.contains(Op.Any) || fn.contains(Op.Shuffle) || fn.contains(Op.ReadLane))
     return false;
   const live = liveValues(fn);
-  for (let value = 0 as Value; value < fn.size; value++) {
+  for (const value of fn.landmarks) {
     if (live[value] && (fn.op(value) === Op.Ballot || fn.op(value) === Op.ReadFirstLane)) return false;
   }
   return true;

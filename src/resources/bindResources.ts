@@ -32,8 +32,8 @@ export function bindResources(fn: Fn, binding: Binding): Fn {
   const replacements = bindBuffers(fn, binding);
   // What was known of the lanes rested on not knowing the flags.
   if (fn.contains(Op.BufferFlag)) fn.analyses = undefined;
-  if (binding.plan.sites.length === 0) return replaceValues(fn, replacements);
-  replaceInPlace(fn, replacements);
+  if (binding.plan.sites.length === 0) return replacements ? replaceValues(fn, replacements) : fn;
+  if (replacements) replaceInPlace(fn, replacements);
   return new ImageBinder(fn, binding).run();
 }
 
@@ -42,15 +42,19 @@ function knownFlags([swizzle, flags, aligned]: BufferShape): number {
 }
 
 /** Notes in each V# that is known what the variant says of it. Gives the flags' values, and one value for its copies. */
-function bindBuffers(fn: Fn, { places, variant }: Binding): Int32Array {
+function bindBuffers(fn: Fn, { places, variant }: Binding): Int32Array | undefined {
   const live = liveValues(fn);
-  const replacements = intTable(fn.size);
+  let replacements: Int32Array | undefined;
+  const replace = (value: Value, by: Value): void => {
+    replacements ??= intTable(fn.size);
+    replacements[value] = by;
+  };
   const latest: Value[] = [];
-  for (let value = 0 as Value; value < fn.size; value++) {
+  for (const value of fn.landmarks) {
     if (!live[value]) continue;
     if (fn.op(value) === Op.BufferFlag) {
       const flags = fn.immediate(fn.operand(value, 0));
-      if (flags !== 0) replacements[value] = flags & fn.immediate(value) ? ALWAYS : NEVER;
+      if (flags !== 0) replace(value, flags & fn.immediate(value) ? ALWAYS : NEVER);
     }
     const place = fn.op(value) === Op.Descriptor ? places.get(value) : undefined;
     if (place === undefined) continue;
@@ -58,7 +62,7 @@ function bindBuffers(fn: Fn, { places, variant }: Binding): Int32Array {
     if (shape) fn.setImmediate(value, knownFlags(shape));
     // Without a launch nothing is assumed about the memory that a V# comes from.
     const isCopy = place < variant.buffers.length && latest[place] && fn.isAvailableIn(latest[place], fn.block(value));
-    if (isCopy) replacements[value] = latest[place];
+    if (isCopy) replace(value, latest[place]);
     else latest[place] = value;
   }
   return replacements;

@@ -19,6 +19,7 @@ const MAX_DEPTH = 32;
 const MAX_TABLE = 256;
 /** The longest chain of operations that a plan repeats. */
 const MAX_HEIGHT = 200;
+const NOT_FIXED = 255;
 
 /** One way through the joins that a descriptor's expression passes. */
 interface Path {
@@ -46,7 +47,7 @@ export class Tracer {
   readonly steps: Steps = new Steps();
   /** For a value that is fixed before the launch: its step's number plus one, once it has one. */
   private readonly fixedSteps: Int32Array;
-  /** Not zero for a value that is fixed before the launch: the height of its expression. */
+  /** For each value that was asked about: the height of its expression, or `NOT_FIXED`. */
   private readonly heights: Uint8Array;
   private readonly memoryMayChange: boolean;
 
@@ -54,13 +55,10 @@ export class Tracer {
     this.memoryMayChange = refreshesScalars(fn);
     this.heights = byteTable(fn.size);
     this.fixedSteps = intTable(fn.size);
-    for (let value = 0 as Value; value < fn.size; value++) {
-      if (fn.isUniform(value)) this.heights[value] = this.heightOf(value);
-    }
   }
 
   trace(words: readonly Value[]): Traced {
-    if (words.every((word) => this.heights[word] > 0)) {
+    if (words.every((word) => this.isFixed(word))) {
       return {
         candidates: [{ words: words.map((word) => this.stepOf(word, FIXED_PATH, 0)), count: 1 }],
         isKnown: true,
@@ -68,33 +66,42 @@ export class Tracer {
     }
     const { sources, isComplete } = this.sourcesOf(words);
     const candidates = new Map(sources.flatMap((source) => this.expressionsOf(source)).map((d) => [keyOf(d), d]));
-    const areFixed = sources.every((source) => source.every((word) => this.heights[word] > 0));
+    const areFixed = sources.every((source) => source.every((word) => this.isFixed(word)));
     return { candidates: [...candidates.values()], isKnown: isComplete && areFixed && candidates.size === 1 };
   }
 
   /** The descriptor, if it is the same on every path. */
   traceKnown(words: readonly Value[]): Traced | undefined {
-    const isHopeless = words.some((word) => this.heights[word] === 0 && !this.isJoin(word));
+    const isHopeless = words.some((word) => !this.isFixed(word) && !this.isJoin(word));
     const traced = isHopeless ? undefined : this.trace(words);
     return traced?.isKnown ? traced : undefined;
   }
 
-  private heightOf(value: Value): number {
+  /** Whether the value is known before the launch. */
+  private isFixed(value: Value): boolean {
+    return this.heightOf(value, 0) !== NOT_FIXED;
+  }
+
+  private heightOf(value: Value, depth: number): number {
+    this.heights[value] ||= depth < MAX_HEIGHT && this.fn.isUniform(value) ? this.measure(value, depth) : NOT_FIXED;
+    return this.heights[value];
+  }
+
+  private measure(value: Value, depth: number): number {
     const { fn } = this;
     const op = fn.op(value);
     if (fn.isConstant(value)) return 1;
     if (op === Op.Input) {
       const kind = inputKindOf(fn.immediate(value));
-      return Number(kind === InputKind.UserData || kind === InputKind.CodeAddress);
+      return kind === InputKind.UserData || kind === InputKind.CodeAddress ? 1 : NOT_FIXED;
     }
-    if (!this.isRepeatable(value)) return 0;
+    if (!this.isRepeatable(value)) return NOT_FIXED;
     // What such a load finds before the launch is only a candidate.
-    if (op === Op.Load && (this.memoryMayChange || isCoherent(fn.access(value)))) return 0;
+    if (op === Op.Load && (this.memoryMayChange || isCoherent(fn.access(value)))) return NOT_FIXED;
     let height = 0;
     for (let index = 0; index < fn.operandCount(value); index++) {
-      const below = this.heights[fn.operand(value, index)];
-      if (below === 0 || below === MAX_HEIGHT) return 0;
-      height = Math.max(height, below);
+      height = Math.max(height, this.heightOf(fn.operand(value, index), depth + 1));
+      if (height >= MAX_HEIGHT) return NOT_FIXED;
     }
     return height + 1;
   }
@@ -131,7 +138,7 @@ export class Tracer {
 
   private isJoin(value: Value): boolean {
     const op = this.fn.op(value);
-    return op === Op.Phi || (op === Op.Select && this.heights[value] === 0);
+    return op === Op.Phi || (op === Op.Select && !this.isFixed(value));
   }
 
   private isLoopPhi(value: Value): boolean {
@@ -178,7 +185,7 @@ export class Tracer {
   }
 
   private stepOf(value: Value, path: Path, depth: number): number {
-    if (this.heights[value] > 0) {
+    if (this.isFixed(value)) {
       this.fixedSteps[value] ||= this.translate(value, FIXED_PATH, 0) + 1;
       return this.fixedSteps[value] - 1;
     }
@@ -194,7 +201,7 @@ export class Tracer {
     if (this.isJoin(value)) return this.throughJoin(value, path, depth);
     switch (fn.op(value)) {
       case Op.Input:
-        if (this.heights[value] === 0) return NO_STEP;
+        if (!this.isFixed(value)) return NO_STEP;
         return this.steps.add(
           inputKindOf(immediate) === InputKind.UserData ? "userData" : "codeAddress",
           inputIndexOf(immediate),
@@ -239,7 +246,7 @@ export class Tracer {
     if (!this.isRepeatable(value)) return NO_STEP;
     const op = fn.op(value);
     const operands = [0, 1, 2, 3].slice(0, fn.operandCount(value)).map((index) => fn.operand(value, index));
-    const scales = (op === Op.Shl || op === Op.Mul) && this.heights[value] === 0 && fn.isConstant(operands[1]);
+    const scales = (op === Op.Shl || op === Op.Mul) && !this.isFixed(value) && fn.isConstant(operands[1]);
     if (scales && path.index === NO_VALUE) path.index = operands[0];
     const steps = operands.map((operand) =>
       operand === path.index ? this.steps.add("index") : this.stepOf(operand, path, depth),
@@ -285,7 +292,7 @@ export class Tracer {
   /** A candidate's load may be guarded by EXEC, which a plan can't know. */
   private guardOf(load: Value, path: Path, depth: number): number {
     const enabled = this.fn.operand(load, 0);
-    const guard = this.stepOf(enabled, this.heights[enabled] > 0 ? path : { ...path, steps: new Map() }, depth);
+    const guard = this.stepOf(enabled, this.isFixed(enabled) ? path : { ...path, steps: new Map() }, depth);
     return guard === NO_STEP ? this.steps.add("constant", 1) : guard;
   }
 

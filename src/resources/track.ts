@@ -132,7 +132,7 @@ export function trackResources(fn: Fn, architecture: Architecture): Tracked | un
   if (!fn.contains(Op.Tuple)) return undefined;
   const live = liveValues(fn);
   let tracker: Tracker | undefined;
-  for (let value = 0 as Value; value < fn.size; value++) {
+  for (const value of fn.landmarks) {
     if (!live[value] || !isMemoryAccess(fn.op(value))) continue;
     const form = bufferFormOf(fn.access(value));
     if (form === undefined && !fn.accesses(value, Space.Image)) continue;

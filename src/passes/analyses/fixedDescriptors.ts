@@ -16,7 +16,7 @@ const MAX_PARTS = 48;
 export function findFixedDescriptors(fn: Fn, live: Uint8Array): Value[] {
   if (!fn.contains(Op.Descriptor) || !fn.contains(Op.Branch)) return [];
   const found = new Set<Value>();
-  for (let value = 0 as Value; value < fn.size; value++) {
+  for (const value of fn.landmarks) {
     if (!live[value] || fn.op(value) !== Op.Descriptor || fn.immediate(value) === 0) continue;
     for (const part of partsOf(fn, value)) found.add(part);
   }

@@ -34,8 +34,9 @@ export const enum GlobalOrder {
  * wave runs in lockstep. The result assumes that the host orders each access that it lists after all before it.
  */
 export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder, inLds: boolean = true): Set<Value> {
-  const { graph } = fn;
+  const { graph, landmarks } = fn;
   const hazards = new Set<Value>();
+  if (!fn.contains(Op.Store) && !fn.contains(Op.Atomic)) return hazards;
   const onEntry = byteTable(graph.size);
   const isUsed = usedValues(fn, live);
   const ordersAll = globalOrder === GlobalOrder.All || refreshesScalars(fn);
@@ -62,16 +63,17 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder, 
     return isCoherent(fn.access(value)) ? Since.GlobalWrite : Since.Published;
   }
 
+  let next = 0;
   function sweep(block: Block): number {
     let since = onEntry[block];
-
-    for (let value = fn.body(block); value < fn.terminator(block); value++) {
+    const end = fn.terminator(block);
+    for (; next < landmarks.length && landmarks[next] < end; next++) {
+      const value = landmarks[next];
       const op = fn.op(value);
       if (op === Op.Barrier) since = 0;
       else if (op === Op.Fence && since & Since.GlobalWrite) since |= Since.Published;
       else if (isMemoryAccess(op) && live[value]) {
         const kind = kindOf(value);
-
         if (since & conflictsOf(value, kind) && !isFurtherPiece(fn.access(value))) hazards.add(value);
         since = hazards.has(value) ? kind : since | kind;
       }
@@ -81,6 +83,7 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder, 
 
   for (let changed = true; changed; ) {
     changed = false;
+    next = 0;
     for (let block = 0 as Block; block < graph.size; block++) {
       const since = sweep(block);
       for (let slot = 0; slot < graph.successorCount(block); slot++) {
@@ -93,9 +96,10 @@ export function findHazards(fn: Fn, live: Uint8Array, globalOrder: GlobalOrder, 
   return hazards;
 }
 
+/** Only atomics are asked about. */
 function usedValues(fn: Fn, live: Uint8Array): Uint8Array {
+  if (!fn.contains(Op.Atomic)) return live;
   const isUsed = byteTable(fn.size);
-  if (!fn.contains(Op.Atomic)) return isUsed;
   for (let value = 0 as Value; value < fn.size; value++) {
     for (let index = live[value] ? fn.operandCount(value) : 0; index > 0; index--)
       isUsed[fn.operand(value, index - 1)] = 1;

@@ -11,8 +11,7 @@ export function usesStorageImage(fn: Fn, value: Value): boolean {
 
 /** No value before this one can run after an access to a storage image. */
 export function findFirstAfterImages(fn: Fn): Value {
-  let first = 0 as Value;
-  while (first < fn.size && !usesStorageImage(fn, first)) first++;
+  let first = fn.landmarks.find((value) => usesStorageImage(fn, value)) ?? (fn.size as Value);
   for (let block = (fn.graph.size - 1) as Block; block >= 0 && fn.terminator(block) >= first; block--) {
     for (let slot = 0; slot < fn.graph.successorCount(block); slot++) {
       first = Math.min(first, fn.first(fn.graph.successor(block, slot))) as Value;

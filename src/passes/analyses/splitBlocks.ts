@@ -42,7 +42,8 @@ export function findSplitBlocks(fn: Fn, live: Uint8Array): Uint8Array {
   }
 
   const visitedBy = intTable(graph.size).fill(NO_BLOCK);
-  for (let changed = true; changed; ) {
+  const hasCycle = graph.hasCycle();
+  for (let changed = true; changed; changed &&= hasCycle) {
     changed = false;
     for (let value = 0 as Value; value < fn.size; value++) {
       if (!live[value] || differs[value] || fn.isConstant(value) || !mayDiffer(value)) continue;

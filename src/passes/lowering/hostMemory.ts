@@ -22,7 +22,7 @@ export function planHostMemory(fn: Fn, shader: Shader, target: Target, invocatio
   let ldsWords = 0;
   let scratchWords = 0;
   let hasWideLdsAtomic = false;
-  for (let value = 0 as Value; value < fn.size; value++) {
+  for (const value of fn.landmarks) {
     if (!isMemoryAccess(fn.op(value))) continue;
     const what = fn.access(value);
     if (spaceOf(what) === Space.Scratch) {
