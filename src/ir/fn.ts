@@ -323,12 +323,14 @@ export class Fn {
     this.operands[this.use(value, index)] = operand;
   }
 
-  /** Makes a value an input, where it stands. */
-  turnIntoInput(value: Value, immediate: number): void {
-    this.fields[(value << Shift.Fields) | Field.Kind] = Op.Input | (this.type(value) << 16) | Flag.Unfolded;
-    this.fields[(value << Shift.Fields) | Field.OperandCount] = 0;
-    this.operands.fill(NO_VALUE, this.use(value, 0), this.use(value, OPERANDS));
-    this.setImmediate(value, immediate);
+  /** Makes a value an operation with at most one operand, where it stands. `Op.Constant` erases an effect. */
+  turnInto(value: Value, op: Op, immediate: number, operand: Value = NO_VALUE): void {
+    const at = value << Shift.Fields;
+    this.fields[at | Field.Kind] = op | (this.type(value) << 16) | Flag.Unfolded;
+    this.fields[at | Field.Immediate] = immediate;
+    this.fields[at | Field.OperandCount] = operand === NO_VALUE ? 0 : 1;
+    for (let index = 0; index < OPERANDS; index++) this.setOperand(value, index, index === 0 ? operand : NO_VALUE);
+    this.present[op] = 1;
     this.live = undefined;
   }
 

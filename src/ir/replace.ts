@@ -10,7 +10,8 @@ import { NO_VALUE, Op, Type, type Value } from "./operations.js";
 import { byteTable } from "./sideTables.js";
 
 /**
- * Makes each use of a value a use of its replacement, an earlier value, where the table has one.
+ * Makes each use of a value a use of its replacement, an earlier value, where the table has one. A value that is its
+ * own replacement is one whose operands the caller has changed.
  *
  * The folds that this opens are left to the next copy, unless the passes before that need them: then it is made now.
  */
@@ -47,14 +48,14 @@ class Replacer {
     for (; value < fn.size; value++) {
       if (live[value] === 0) continue;
       const replacement = replacements[value];
-      if (replacement !== NO_VALUE) {
+      if (replacement !== NO_VALUE && replacement !== value) {
         replacements[value] = replacements[replacement] || replacement;
         changed[value] = 1;
         continue;
       }
       const firstTwo = changed[fn.operand(value, 0)] | changed[fn.operand(value, 1)];
       const any = firstTwo | changed[fn.operand(value, 2)] | changed[fn.operand(value, 3)];
-      if (any !== 0 || fn.operandCount(value) > 4) this.edit(value);
+      if ((any | replacement) !== 0 || fn.operandCount(value) > 4) this.edit(value);
     }
     for (let block = ENTRY; block < fn.graph.size; block++) {
       if (!fn.graph.closesCycle(block)) continue;
@@ -84,6 +85,7 @@ class Replacer {
   private edit(value: Value): void {
     const { fn } = this;
     const isPhi = fn.op(value) === Op.Phi;
+    this.replacements[value] = NO_VALUE;
     if (isPhi && fn.graph.closesCycle(fn.block(value))) return;
     const replacedScalar = this.replaceOperands(value);
     this.replacements[value] = plainlyEqual(fn, value);

@@ -91,7 +91,10 @@ export class LiftingMachine implements Machine {
       else this.writeScalar(register, this.workgroupInfo(shader));
     });
     for (let axis = 0; axis < shader.threadIdAxes; axis++) {
-      if (shader.workgroupSize[axis] > 1) this.writeVector(axis, b.input(InputKind.ThreadId, axis), hasThread);
+      if (shader.workgroupSize[axis] === 1) continue;
+      const id = b.input(InputKind.ThreadId, axis);
+      b.fn.setFacts(id, false, -1 >>> Math.clz32(shader.workgroupSize[axis] - 1));
+      this.writeVector(axis, id, hasThread);
     }
     return hasThread;
   }

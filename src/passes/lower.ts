@@ -100,7 +100,17 @@ class Lowerer extends Copier {
     return copy;
   }
 
+  /** A routine's result keeps what was known of the guest's value, so that masks of it still fold. */
   protected override rewrite(value: Value): Value {
+    const { fn } = this.b;
+    const copy = this.lowered(value);
+    if (fn.op(copy) === Op.Call || fn.op(copy) === Op.Invoke) {
+      fn.setFacts(copy, fn.isUniform(copy), fn.possibleOnes(copy) & this.from.possibleOnes(value));
+    }
+    return copy;
+  }
+
+  private lowered(value: Value): Value {
     const { b, from, values } = this;
     const op = from.op(value);
     if (op === Op.Barrier || op === Op.Fence) return this.order(value);

@@ -1,10 +1,10 @@
 import { threadCount } from "../guest/computeRegisters.js";
 import type { Size3, Stage } from "../guest/shader.js";
-import { FALSE, type Formula } from "../ir/bdd.js";
 import { Copier } from "../ir/copier.js";
 import type { Fn } from "../ir/fn.js";
 import { ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { InputKind, inputIndexOf, inputKindOf } from "../ir/inputs.js";
+import { liveValues } from "../ir/liveness.js";
 import { Loops } from "../ir/loops.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import type { Target } from "../ir/target.js";
@@ -15,12 +15,13 @@ import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { voteOf } from "./analyses/votes.js";
 import type { ThreadProof } from "./chooseLanes.js";
 import { LANE_GROUPS } from "./laneGroups.js";
+import { unmaskThreads } from "./unmaskThreads.js";
 import { bitOfLane, threadIdOf } from "./workgroupShape.js";
 
-/** What asks about lanes, or may take a mask. */
+/** What asks about lanes, or may have to follow a barrier. */
 const LANE_OPS: OpSet = opSet([
-  ...[Op.Input, Op.Any, Op.QuadAny, Op.Shuffle, Op.LoopMask, Op.LaneBit, Op.WriteLane],
-  ...[Op.Both, Op.Either, Op.Differ, Op.Invert, Op.Select, Op.Load, Op.Store, Op.Atomic, Op.Trap, Op.Export, Op.Fence],
+  ...[Op.Input, Op.Any, Op.QuadAny, Op.Shuffle, Op.LaneBit, Op.WriteLane],
+  ...[Op.Load, Op.Store, Op.Atomic, Op.Fence],
 ]);
 
 /** The least that every Vulkan device allows along z. */
@@ -45,7 +46,12 @@ export function mapToThreads(fn: Fn, proof: ThreadProof, size: Size3, target: Ta
   let voters = Voters.Lane;
   if (stage === "pixel" && readsQuadAfterBranch(fn, proof.live)) voters = Voters.Quad;
   if (stage !== "vertex" && target.losesLoopValues && hasVoteInLoop(fn)) voters = Voters.Subgroup;
-  return new ThreadMapper(fn, proof, size, stage, voters).run();
+  const left = unmaskThreads(fn, proof, voters === Voters.Lane, threadLocalSize(size) === size);
+  const needsNewValues = proof.hazards.size > 0 || left.some((value) => liveValues(fn)[value]);
+  if (needsNewValues) return new ThreadMapper(fn, proof, size, stage, voters).run();
+  fn.wave = 1;
+  fn.analyses = undefined;
+  return fn;
 }
 
 /** Who takes a branch together. */
@@ -87,16 +93,6 @@ class ThreadMapper extends Copier {
     super(from, 1, proof.live);
   }
 
-  protected override phiOperand(phi: Value, index: number): Value {
-    const met = this.proof.predicates.metOnEdge(this.block, this.from.block(phi));
-    return this.given(met, this.from.operand(phi, index));
-  }
-
-  protected override operand(value: Value, index: number): Value {
-    if (index >= this.from.operandCount(value)) return NO_VALUE;
-    return this.given(this.proof.predicates.metIn(this.block), this.from.operand(value, index));
-  }
-
   protected override rewrite(value: Value): Value {
     const { b, from } = this;
     const op = from.op(value);
@@ -110,15 +106,13 @@ class ThreadMapper extends Copier {
         return LANE_GROUPS.pixel.any(b, this.operand(value, 0));
       case Op.Shuffle:
         return LANE_GROUPS.pixel.shuffle(b, this.operand(value, 0), this.operand(value, 1));
-      case Op.LoopMask:
-        return NO_VALUE;
       case Op.LaneBit:
         return bitOfLane(b, this.operand(value, 0), this.operand(value, 1), this.lane());
       case Op.WriteLane:
         return b.select(b.eq(this.lane(), this.operand(value, 2)), this.operand(value, 1), this.operand(value, 0));
+      default:
+        return this.copy(value);
     }
-    const isMasked = from.operandCount(value) > 0 && from.type(from.operand(value, 0)) === Type.Bool;
-    return isMasked ? this.refold(value) : this.copy(value);
   }
 
   private vote(condition: Value): Value {
@@ -127,15 +121,6 @@ class ThreadMapper extends Copier {
     // Helpers may have no say in a subgroup's vote, so the rest of their quad speaks for them.
     const cast = this.stage === "pixel" ? LANE_GROUPS.pixel.any(b, condition) : condition;
     return voters === Voters.Quad ? cast : LANE_GROUPS.compute.any(b, cast);
-  }
-
-  private given(met: Formula, value: Value): Value {
-    const { predicates } = this.proof;
-    if (this.from.type(value) === Type.Bool && this.voters === Voters.Lane) {
-      const both = predicates.bdd.and(met, predicates.of(value));
-      if (both === met || both === FALSE) return this.b.truth(both === met);
-    }
-    return this.map(value);
   }
 
   private lane(): Value {
@@ -147,18 +132,12 @@ class ThreadMapper extends Copier {
     const { b, from, size } = this;
     const axis = inputIndexOf(from.immediate(value));
     switch (inputKindOf(from.immediate(value))) {
-      case InputKind.HasThread:
-        return b.truth(true);
       case InputKind.LaneId:
         return this.lane();
       case InputKind.WaveIndex:
         return b.divU(b.input(InputKind.HostLocalIndex), b.constant(from.wave));
-      case InputKind.ThreadId: {
-        if (threadLocalSize(size) !== size) return threadIdOf(b, b.input(InputKind.HostLocalIndex), size, axis);
-        const id = b.input(InputKind.HostLocalId, axis);
-        b.fn.setFacts(id, false, -1 >>> Math.clz32(size[axis] - 1));
-        return id;
-      }
+      case InputKind.ThreadId:
+        return threadIdOf(b, b.input(InputKind.HostLocalIndex), size, axis);
       default:
         return this.copy(value);
     }

@@ -3,7 +3,7 @@ import { F32 } from "../ir/floatOperations.js";
 import { type Fn, ZERO } from "../ir/fn.js";
 import { InputKind, inputImmediate, inputIndexOf } from "../ir/inputs.js";
 import { liveValues } from "../ir/liveness.js";
-import type { Value } from "../ir/operations.js";
+import { Op, type Value } from "../ir/operations.js";
 import { replaceValues } from "../ir/replace.js";
 import { intTable } from "../ir/sideTables.js";
 
@@ -32,7 +32,7 @@ export function traceInterpolation(fn: Fn, corners: number): Fn {
       flat[sum] = fn.operand(sum, 2);
     } else {
       const word = interpolatedWord(fn, sum, weight, corners);
-      if (word !== NONE) fn.turnIntoInput(sum, inputImmediate(InputKind.Varying, word));
+      if (word !== NONE) fn.turnInto(sum, Op.Input, inputImmediate(InputKind.Varying, word));
     }
   }
   return flat ? replaceValues(fn, flat) : fn;

@@ -37,9 +37,9 @@ function approximation({ level, target }: FloatContext): string {
   return level === "exact" && !target.float64 ? APPROXIMATIONS.exactWithoutDoubles : APPROXIMATIONS[level];
 }
 
-function losesDenormals(f: Format, mode: number, { level, target }: FloatContext): boolean {
-  const onHost = level === "fast" && hostOperations(f, target) !== undefined;
-  return onHost && guestKeepsDenormals(f, mode) && !bothKeepDenormals(f, mode, target);
+export function losesDenormals(f: Format, mode: number, { level, target }: FloatContext): boolean {
+  if (level !== "fast" || !guestKeepsDenormals(f, mode)) return false;
+  return hostOperations(f, target) !== undefined && !bothKeepDenormals(f, mode, target);
 }
 
 /** At the exact level a value stays an integer between routines, so that no host changes its bits on the way. */
