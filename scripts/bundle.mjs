@@ -6,6 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { build } from "rolldown";
 import start from "../dist/cli/start.cjs";
+import { inlineAccessors } from "./inline-accessors.mjs";
 import { writeLicences } from "./licences.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -34,13 +35,18 @@ const PARSED_TABLES = {
   },
 };
 
+const INLINED_ACCESSORS = {
+  name: "inlined accessors",
+  renderChunk: (code, { name, exports }) => (name === COMPILER.name ? inlineAccessors(code, exports) : null),
+};
+
 async function bundle(folder, format, options) {
   const dir = join(root, "dist", folder);
   rmSync(dir, { recursive: true, force: true });
   const { output } = await build({
     cwd: root,
     ...options,
-    plugins: [PARSED_TABLES],
+    plugins: [PARSED_TABLES, INLINED_ACCESSORS],
     optimization: { inlineConst: { mode: "all", pass: 3 } },
     output: {
       dir,
