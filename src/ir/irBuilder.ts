@@ -39,8 +39,7 @@ export class IrBuilder extends Builder implements HostBuilder {
   constant(bits: number): Value {
     const word = bits | 0;
     if (word === 0) return ZERO;
-    const known = this.leaves.find(Op.Constant, word);
-    return known === NO_VALUE ? this.leaves.add(this.fn.appendConstant(Op.Constant, Type.Word, word)) : known;
+    return this.leaves.constant(word);
   }
 
   truth(holds: boolean): Value {
@@ -67,7 +66,9 @@ export class IrBuilder extends Builder implements HostBuilder {
     const row = operation(op);
     const first = fn.op(x);
     if (row.commutative && (x > y || first <= Op.Truth) && !fn.isConstant(y)) return this.apply(op, y, x, z, w);
-    if ((first <= Op.Truth || first === Op.Pack) && op !== Op.Pack && op !== Op.Select) {
+    const second = fn.op(y);
+    const mayBeKnown = (first <= Op.Truth || first === Op.Pack) && (second <= Op.Truth || second === Op.Pack);
+    if (mayBeKnown && op !== Op.Pack && op !== Op.Select) {
       const known = foldConstants(this, row, x, y, z, w);
       if (known !== NO_VALUE) return known;
     }
@@ -136,7 +137,17 @@ export class IrBuilder extends Builder implements HostBuilder {
   }
 
   element(tuple: Value, index: number): Value {
-    return this.make(Op.Element, Type.Word, index, tuple);
+    const { fn } = this;
+    if (fn.op(tuple) === Op.Tuple) return fn.operand(tuple, index);
+    if (fn.op(tuple) === Op.Descriptor) {
+      return fn.operandCount(tuple) === 1 ? this.element(fn.operand(tuple, 0), index) : fn.operand(tuple, index);
+    }
+    const known = this.find(Op.Element, index, tuple, NO_VALUE, NO_VALUE, NO_VALUE);
+    if (known !== NO_VALUE) return known;
+    const value = fn.append(Op.Element, Type.Word, index, tuple, NO_VALUE, NO_VALUE, NO_VALUE, this.block, this.pc);
+    fn.setFacts(value, fn.isUniform(tuple), -1);
+    fn.listUser(tuple, value);
+    return value;
   }
 
   load(what: Access, enabled: Value, address: Value): Value {
@@ -179,10 +190,7 @@ export class IrBuilder extends Builder implements HostBuilder {
       case Op.Tuple:
         return this.emit(op, type, immediate, x, y, z, w);
       case Op.Element:
-        if (fn.op(x) === Op.Tuple) return fn.operand(x, immediate);
-        if (fn.op(x) === Op.Descriptor)
-          return fn.operand(x, 1) === NO_VALUE ? this.element(fn.operand(x, 0), immediate) : fn.operand(x, immediate);
-        break;
+        return this.element(x, immediate);
       case Op.BufferFlag: {
         const flags = fn.operand(x, 3);
         if (flags !== NO_VALUE && fn.isConstant(flags)) return this.truth((fn.immediate(flags) & immediate) !== 0);

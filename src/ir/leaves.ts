@@ -1,8 +1,8 @@
 import type { Fn } from "./fn.js";
-import { NO_VALUE, type Op, type Value } from "./operations.js";
+import { NO_VALUE, Op, Type, type Value } from "./operations.js";
 import { intTable } from "./sideTables.js";
 
-const FIRST_SIZE = 256;
+const FIRST_SIZE = 512;
 
 /** A function's constants and inputs, by operation and immediate, in a table with open addressing. */
 export class Leaves {
@@ -15,11 +15,20 @@ export class Leaves {
     return this.table[this.slotFor(op, immediate)] as Value;
   }
 
+  /** Makes it if it isn't there. */
+  constant(bits: number): Value {
+    const slot = this.slotFor(Op.Constant, bits);
+    return (this.table[slot] as Value) || this.put(slot, this.fn.appendConstant(Op.Constant, Type.Word, bits));
+  }
+
   /** Replaces an equal one. */
-  add(value: Value): Value {
-    const { fn, table } = this;
-    table[this.slotFor(fn.op(value), fn.immediate(value))] = value;
-    if (2 * ++this.count >= table.length) this.grow();
+  add(value: Value): void {
+    this.put(this.slotFor(this.fn.op(value), this.fn.immediate(value)), value);
+  }
+
+  private put(slot: number, value: Value): Value {
+    this.table[slot] = value;
+    if (2 * ++this.count >= this.table.length) this.grow();
     return value;
   }
 

@@ -112,8 +112,8 @@ export class PlanRun {
   private readonly evaluators: (Evaluator | undefined)[] = [];
   /** A step with fewer operands repeats its first. */
   private readonly operands: number[] = [];
-  private readonly lows: Int32Array;
-  private readonly highs: Int32Array;
+  private readonly lows: number[];
+  private readonly highs: number[];
   /** `round` once a step has its value, and its negative if that depends on memory which isn't there. */
   private readonly done: number[];
   private round = 1;
@@ -131,9 +131,8 @@ export class PlanRun {
       for (let n = 1; n <= OPERANDS; n++)
         this.operands.push((step[n < step.length ? n : 1] as number | undefined) ?? 0);
     }
-    const state = new Int32Array(2 * steps.length);
-    this.lows = state.subarray(0, steps.length);
-    this.highs = state.subarray(steps.length);
+    this.lows = new Array(steps.length).fill(0);
+    this.highs = new Array(steps.length).fill(0);
     this.done = new Array(steps.length).fill(0);
   }
 
@@ -206,8 +205,8 @@ export class PlanRun {
   }
 
   private give(step: number, low: number, high: number = 0): true {
-    this.lows[step] = low;
-    this.highs[step] = high;
+    this.lows[step] = low | 0;
+    this.highs[step] = high | 0;
     return true;
   }
 }

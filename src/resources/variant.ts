@@ -194,7 +194,8 @@ export function chooseVariant(
 ): Resources {
   const imageSlots = new Slots<ImageDescriptor>(MAX_FROM_TABLE.images);
   const samplerSlots = new Slots<SamplerDescriptor>(MAX_FROM_TABLE.samplers, plan.samplers.length > MAX_SAMPLERS_APART);
-  const taken = plan.sites.map((site) => {
+  const { distinct, placeOfSite } = distinctSites(plan.sites);
+  const taken = distinct.map((site) => {
     const misses = inputs.misses?.filter(({ pc }) => pc === site.pc) ?? [];
     const samples = site.use === "sample" || site.use === "compare";
     const images = imageSlots.take(
@@ -213,13 +214,14 @@ export function chooseVariant(
   // Several times quicker than `flat`.
   const allBuffers = ([] as Words[]).concat(...bufferWords);
   const aliases = new Aliases(taken, allBuffers);
-  const sites = taken.map(({ site, images, samplers }) => {
+  const shapes = taken.map(({ site, images, samplers }) => {
     const hasCube = [...images.values()].some(({ type }) => type === ImageType.Cube);
     return {
       images: [...images].map(([slot, image]) => imageShape(slot, image, site, aliases)),
       samplers: [...samplers].map(([slot, sampler]) => samplerShape(slot, sampler, hasCube)),
     };
   });
+  const sites = placeOfSite.map((place) => shapes[place]);
   const buffers = bufferWords.map(([words], place) => (words ? bufferShape(words, plan.buffers[place], plan) : null));
   return {
     images: imageSlots.words,
@@ -229,10 +231,29 @@ export function chooseVariant(
   };
 }
 
+/** Most of a shader's sites use the same known descriptors in the same way as another, and so have the same shapes. */
+function distinctSites(sites: readonly Site[]): { distinct: Site[]; placeOfSite: number[] } {
+  const distinct: Site[] = [];
+  const latestByImage: (number | undefined)[] = [];
+  const placeOfSite = sites.map((site) => {
+    if (!site.imageIsKnown || !site.samplerIsKnown) return distinct.push(site) - 1;
+    const latest = latestByImage[site.images[0]];
+    const other = latest === undefined ? undefined : distinct[latest];
+    const isAlike = other?.use === site.use && other.mip === site.mip && other.samplers[0] === site.samplers[0];
+    if (!isAlike) latestByImage[site.images[0]] = distinct.push(site) - 1;
+    return latestByImage[site.images[0]] as number;
+  });
+  return { distinct, placeOfSite };
+}
+
 function accepted<Descriptor>(outcome: Descriptor | string): Descriptor | undefined {
   return typeof outcome === "string" ? undefined : outcome;
 }
 
-export function keyOfVariant(variant: Variant): string {
-  return JSON.stringify(variant);
+/** The variant as JSON. Sites share their shapes, and each of those is written out once. */
+export function keyOfVariant({ imageSlots, sites, buffers }: Variant): string {
+  const texts = new Map<SiteShapes, string>();
+  for (const shapes of sites) if (!texts.has(shapes)) texts.set(shapes, JSON.stringify(shapes));
+  const ofSites = sites.map((shapes) => texts.get(shapes));
+  return `{"imageSlots":${imageSlots},"sites":[${ofSites.join()}],"buffers":${JSON.stringify(buffers)}}`;
 }

@@ -10,7 +10,7 @@
 
 import type { Size3 } from "../guest/shader.js";
 import { Space } from "../ir/access.js";
-import { isBundle, unbundle } from "../ir/bundles.js";
+import { isBundle } from "../ir/bundles.js";
 import { type Fn, isArithmetic, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
@@ -109,6 +109,7 @@ class FunctionEmitter {
   /** Where each phi's operands go in the code, and each operand's id as its predecessor ended. */
   private readonly phiPositions: Int32Array;
   private readonly phiOperands: Int32Array;
+  private readonly ids: Id[] = [];
   private variables: Id[] = [];
   private rendezvous: Rendezvous | undefined = undefined;
   private images: Images | undefined = undefined;
@@ -332,33 +333,39 @@ class FunctionEmitter {
     }
   }
 
-  /** A call's arguments, from operand `first` on. */
-  private argumentsOf(call: Value, first: number): Id[] {
-    const { fn, values } = this;
-    const routine = routineWithId(fn.immediate(call));
-    const given: Value[] = [];
-    for (let index = first; index < fn.operandCount(call); index++) unbundle(fn, fn.operand(call, index), given);
-    return given.map((argument, index) => values.as(argument, parameterKind(routine, index)));
+  /** Leaves in `ids` a call's arguments, from operand `first` on, and gives their number. */
+  private gatherArguments(call: Value, first: number, routine: Routine, gathered: number = 0): number {
+    const { fn, ids, values } = this;
+    let count = gathered;
+    for (let index = first; index < fn.operandCount(call); index++) {
+      const operand = fn.operand(call, index);
+      if (isBundle(fn, operand)) count = this.gatherArguments(operand, 0, routine, count);
+      else {
+        ids[count] = values.as(operand, parameterKind(routine, count));
+        count++;
+      }
+    }
+    return count;
   }
 
   private call(value: Value, first: number): Id {
-    const { m } = this;
-    const ids = this.argumentsOf(value, first);
-    const callee = this.shared.routine(this.fn.immediate(value));
+    const { fn, ids, m } = this;
+    const count = this.gatherArguments(value, first, routineWithId(fn.immediate(value)));
+    const callee = this.shared.routine(fn.immediate(value));
     const type = m.type(this.values.kind(value));
     const id = m.newId();
-    const at = m.code.blank(SpvOp.FunctionCall, 3 + ids.length);
+    const at = m.code.blank(SpvOp.FunctionCall, 3 + count);
     const { data } = m.code;
     data[at] = type;
     data[at + 1] = id;
     data[at + 2] = callee;
-    for (let index = 0; index < ids.length; index++) data[at + 3 + index] = ids[index];
+    for (let index = 0; index < count; index++) data[at + 3 + index] = ids[index];
     return id;
   }
 
   private castOperands(effect: Value): void {
     const { fn, values } = this;
-    if (fn.op(effect) === Op.Invoke) this.argumentsOf(effect, 1);
+    if (fn.op(effect) === Op.Invoke) this.gatherArguments(effect, 1, routineWithId(fn.immediate(effect)));
     else values.operand(effect, 1, addressKind(fn.access(effect)));
     if (fn.op(effect) === Op.Store) values.operand(effect, 2, dataKind(fn.access(effect)));
   }

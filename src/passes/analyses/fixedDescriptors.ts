@@ -18,19 +18,19 @@ export function findFixedDescriptors(fn: Fn, live: Uint8Array): Value[] {
   const found = new Set<Value>();
   for (const value of fn.landmarks) {
     if (!live[value] || fn.op(value) !== Op.Descriptor || fn.immediate(value) === 0) continue;
-    for (const part of partsOf(fn, value)) found.add(part);
+    for (const part of newPartsOf(fn, value, found)) found.add(part);
   }
   return [...found].sort((x, y) => x - y);
 }
 
 /** Gives none unless all of them follow from user data alone. */
-function partsOf(fn: Fn, descriptor: Value): Value[] {
+function newPartsOf(fn: Fn, descriptor: Value, known: ReadonlySet<Value>): Value[] {
   const parts = [descriptor];
   for (const part of parts) {
     if (parts.length > MAX_PARTS || !isFixed(fn, part)) return [];
     for (let index = 0; index < fn.operandCount(part); index++) {
       const operand = fn.operand(part, index);
-      if (!fn.isConstant(operand) && !parts.includes(operand)) parts.push(operand);
+      if (!fn.isConstant(operand) && !known.has(operand) && !parts.includes(operand)) parts.push(operand);
     }
   }
   return parts;

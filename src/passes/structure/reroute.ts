@@ -56,7 +56,7 @@ class Rerouter {
     this.leadsToTest = byteTable(this.graph.size);
     this.valueVariables = intTable(from.size).fill(NONE);
     this.phiVariables = intTable(from.size).fill(NONE);
-    this.reloaded = intTable(from.size).fill(NO_VALUE);
+    this.reloaded = intTable(from.size);
     this.phiOperands = intTable(from.useCount);
     this.destination = routes.tests.some((test) => test !== Test.None) ? this.newVariable(Type.Word) : NONE;
   }
@@ -68,12 +68,21 @@ class Rerouter {
     this.chooseVariables();
     for (let block = ENTRY; block < graph.size; block++) {
       b.startBlock(block);
+      if (block === ENTRY) this.copyConstants();
       if (this.oldBlock(block) === NO_BLOCK) this.route(this.ordered.nodeOf[block]);
       else this.copyBlock(this.oldBlock(block));
     }
     this.fillPhis();
     this.from.release();
     return b.fn;
+  }
+
+  private copyConstants(): void {
+    const { b, from, live, mapped } = this;
+    for (let value = NO_VALUE; value < from.size; value++) {
+      if (value <= ALWAYS) mapped[value] = value;
+      else if (from.op(value) === Op.Constant && live[value]) mapped[value] = b.constant(from.immediate(value));
+    }
   }
 
   private oldBlock(block: Block): Block {
@@ -150,13 +159,10 @@ class Rerouter {
     }
   }
 
-  private map(value: Value): Value {
-    const { b, from, reloaded } = this;
-    if (from.isConstant(value)) {
-      this.mapped[value] ||= value <= ALWAYS ? value : b.constant(from.immediate(value));
-      return this.mapped[value] as Value;
-    }
-    if (this.valueVariables[value] === NONE || this.reaches(value, b.block)) return this.mapped[value] as Value;
+  /** For a value that has a variable. */
+  private reload(value: Value): Value {
+    const { b, reloaded } = this;
+    if (this.reaches(value, b.block)) return this.mapped[value] as Value;
     if (reloaded[value] === NO_VALUE || b.fn.block(reloaded[value] as Value) !== b.block) {
       reloaded[value] = this.load(this.valueVariables[value]);
     }
@@ -165,9 +171,7 @@ class Rerouter {
 
   private operand(value: Value, index: number): Value {
     const operand = this.from.operand(value, index);
-    const isPlain =
-      operand === NO_VALUE || (this.mapped[operand] !== NO_VALUE && this.valueVariables[operand] === NONE);
-    return isPlain ? (this.mapped[operand] as Value) : this.map(operand);
+    return (this.valueVariables[operand] === NONE ? this.mapped[operand] : this.reload(operand)) as Value;
   }
 
   private load(variable: number): Value {
@@ -188,7 +192,7 @@ class Rerouter {
     }
     for (let value = from.first(old); value < end; value++) {
       if (!live[value] || from.isConstant(value)) continue;
-      if (this.routes.replacesBarriers && from.op(value) === Op.Barrier) continue;
+      if (from.op(value) === Op.Barrier && this.routes.replacesBarriers) continue;
       if (value >= body) {
         const x = this.operand(value, 0);
         const y = this.operand(value, 1);

@@ -49,12 +49,16 @@ export function withSourceSign(b: Builder, i: Instruction, n: number, word: Valu
 
 /** Source `n`, which `operand` names, as a `Meaning` takes it. */
 export function readSource(m: Machine, i: Instruction, n: number, operand: number, type: OperandType): Value {
+  if (type === "none") return NO_VALUE;
+  const isPlain = (type === "f32" || type === "b32") && i.form <= Form.E64 && !has(i.abs | i.neg, n);
+  return isPlain ? readWord(m, i, operand, type) : readModified(m, i, n, operand, type);
+}
+
+function readModified(m: Machine, i: Instruction, n: number, operand: number, type: OperandType): Value {
   const { b } = m;
   const abs = has(i.abs, n);
   const neg = has(i.neg, n);
   switch (type) {
-    case "none":
-      return NO_VALUE;
     case "mask":
       return readMask(m, i, operand);
     case "b16":
