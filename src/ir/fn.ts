@@ -1,7 +1,7 @@
 import { type Access, type Space, spaceOf } from "./access.js";
 import { type Block, ENTRY, Graph, NO_BLOCK } from "./graph.js";
 import { type InputKind, inputKindOf } from "./inputs.js";
-import { NO_VALUE, OP_LIMIT, Op, Type, type Value } from "./operations.js";
+import { NO_VALUE, OP_LIMIT, Op, operation, Type, type Value } from "./operations.js";
 
 /** A merge block that no path reaches. */
 export const UNREACHABLE = -2 as Block;
@@ -323,10 +323,10 @@ export class Fn {
     this.operands[this.use(value, index)] = operand;
   }
 
-  /** Makes a value an operation with at most one operand, where it stands. `Op.Constant` erases an effect. */
+  /** Makes a value an operation with at most one operand, where it stands. An effect is erased by making it a constant. */
   turnInto(value: Value, op: Op, immediate: number, operand: Value = NO_VALUE): void {
     const at = value << Shift.Fields;
-    this.fields[at | Field.Kind] = op | (this.type(value) << 16) | Flag.Unfolded;
+    this.fields[at | Field.Kind] = op | ((operation(op).result ?? this.type(value)) << 16) | Flag.Unfolded;
     this.fields[at | Field.Immediate] = immediate;
     this.fields[at | Field.OperandCount] = operand === NO_VALUE ? 0 : 1;
     for (let index = 0; index < OPERANDS; index++) this.setOperand(value, index, index === 0 ? operand : NO_VALUE);
