@@ -1,5 +1,6 @@
 // Bundles what tsc has built: the command line into dist/bundle, and the library into dist/lib. `npm run build` runs it.
 // Hundreds of modules take long to load, and the engine can't fold a constant that is imported from one.
+import { createHash } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -78,6 +79,8 @@ const { dir, chunks } = await bundle("bundle", "cjs", {
   transform: { define: { IS_BUNDLED: "true" } },
 });
 writeFileSync(join(dir, "package.json"), '{ "type": "commonjs" }\n');
+const allCode = chunks.map(({ code }) => code).join("\0");
+writeFileSync(join(dir, "build.sha256"), createHash("sha256").update(allCode).digest("hex"));
 writeLicences(
   dir,
   chunks.flatMap(({ moduleIds }) => moduleIds),

@@ -11,6 +11,7 @@ import type { inspectedCompile } from "./debug/inspectedCompile.js";
 import { type Input, readFile, writeFile } from "./files.js";
 import { readContents } from "./inputFile.js";
 import { describeError, failure, type Outcome } from "./outcome.js";
+import { isSmall, withoutOptimiser } from "./shortRun.js";
 import type { CompileOptions, TaskResult } from "./tasks.js";
 
 interface Module extends CompiledInput {
@@ -19,6 +20,10 @@ interface Module extends CompiledInput {
   readonly cached: boolean;
 }
 
+/** A job has at most two shaders. */
+const SHORT_RUN = 2;
+
+let compiles = 0;
 let cache: CompileCache | undefined;
 let inspect: typeof inspectedCompile | undefined;
 
@@ -34,7 +39,9 @@ function compileTimed(name: string, loaded: LoadedShader, options: CompileOption
   const { float, lanes, subgroupSize } = options;
   const translate = inspect?.(name, options) ?? cache?.compile;
   const start = performance.now();
-  const result = compileLoaded(loaded, { float, lanes, target: { ...DEFAULT_TARGET, subgroupSize } }, translate);
+  const work = (): CompiledInput =>
+    compileLoaded(loaded, { float, lanes, target: { ...DEFAULT_TARGET, subgroupSize } }, translate);
+  const result = compiles++ < SHORT_RUN && isSmall(loaded.shader) ? withoutOptimiser(work) : work();
   const micros = Math.round((performance.now() - start) * 1000);
   return { ...result, shader: loaded.shader, micros, cached: cache?.wasHit ?? false };
 }

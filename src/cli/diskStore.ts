@@ -25,10 +25,10 @@ export function defaultCacheFolder(): string {
   return join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), ".cache"), "wavelift", "modules");
 }
 
-/** The code that makes and stores an entry. The bundle has all of the compiler in one file. */
+/** The code that makes and stores an entry. The bundler leaves a hash of all its files. */
 function filesOfBuild(): URL[] {
   const own = new URL(import.meta.url);
-  if (typeof IS_BUNDLED !== "undefined") return [own, new URL("compiler.js", own)];
+  if (typeof IS_BUNDLED !== "undefined") return [new URL("build.sha256", own)];
   const names = readdirSync(new URL("..", own), { recursive: true, encoding: "utf8" });
   return names
     .filter((name) => name.endsWith(".js"))
