@@ -18,16 +18,19 @@ export function inlineAccessors(code, exported = []) {
   const textOf = (node) => code.slice(node.start, node.end);
   const outermost = attachScopes(program, "scope");
   let scope = outermost;
-  let owner;
+  /** For each function around the walk, the class that its `this` has, if that is known. */
+  const owners = [];
+  let outerClass;
   const isLocal = (name, from = scope) =>
     from !== outermost && (name in from.declarations || isLocal(name, from.parent));
 
   walk(program, {
-    enter(node, parent) {
-      if (parent === program) owner = classOf(node)?.name;
+    enter(node, parent, key) {
+      if (parent === program) outerClass = classOf(node);
+      if (hasOwnThis(node)) owners.push(outerClass?.members.includes(parent) && !parent.static && outerClass.name);
       scope = node.scope ?? scope;
-      if (node.type !== "CallExpression" || node.optional) return;
-      const accessor = accessors.get(calleeKey(node.callee, owner, isLocal));
+      if (node.type !== "CallExpression" || node.optional || key === "callee") return;
+      const accessor = accessors.get(calleeKey(node.callee, owners.at(-1), isLocal));
       const given = [node.callee.object, ...node.arguments];
       if (!accessor || !suits(accessor, given) || accessor.globals.some((name) => isLocal(name))) return;
       const parts = accessor.parts.map((part) => (typeof part === "string" ? part : `(${textOf(given[part])})`));
@@ -35,11 +38,16 @@ export function inlineAccessors(code, exported = []) {
       this.skip();
     },
     leave(node) {
+      if (hasOwnThis(node)) owners.pop();
       if (node.scope) scope = scope.parent;
     },
   });
   // An accessor that calls another becomes fit in a later round.
   return output.hasChanged() ? inlineAccessors(output.toString(), exported) : code;
+}
+
+function hasOwnThis({ type }) {
+  return type === "FunctionExpression" || type === "FunctionDeclaration" || type === "ClassBody";
 }
 
 function calleeKey(callee, owner, isLocal) {

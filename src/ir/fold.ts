@@ -62,7 +62,12 @@ function foldShift(b: IrBuilder, op: Op, x: Value, amount: number): Value {
   if (op === Op.Shr && constantRight(b, x, Op.Shl) === amount) {
     return b.and(b.fn.operand(x, 0), b.constant(-1 >>> amount));
   }
-  return NO_VALUE;
+  const earlier = op === Op.Shr ? constantRight(b, x, op) : undefined;
+  if (earlier !== undefined && earlier + amount < 32) return b.shr(b.fn.operand(x, 0), b.constant(earlier + amount));
+  // A field is then a shift and a mask, which is one instruction of the host's.
+  const mask = op === Op.Shr ? constantRight(b, x, Op.And) : undefined;
+  if (mask === undefined || (mask & (mask + 1)) !== 0) return NO_VALUE;
+  return b.and(b.shr(b.fn.operand(x, 0), b.constant(amount)), b.constant(mask >>> amount));
 }
 
 function foldAndConstant(b: IrBuilder, x: Value, mask: number): Value {

@@ -20,6 +20,8 @@ const MAX_TABLE = 256;
 /** The longest chain of operations that a plan repeats. */
 const MAX_HEIGHT = 200;
 const NOT_FIXED = 255;
+/** Says nothing about a value but that the one which was asked about is not fixed. */
+const TOO_DEEP = 254;
 
 /** One way through the joins that a descriptor's expression passes. */
 interface Path {
@@ -79,12 +81,16 @@ export class Tracer {
 
   /** Whether the value is known before the launch. */
   private isFixed(value: Value): boolean {
-    return this.heightOf(value, 0) !== NOT_FIXED;
+    if (this.heightOf(value, 0) === TOO_DEEP) this.heights[value] = NOT_FIXED;
+    return this.heights[value] !== NOT_FIXED;
   }
 
   private heightOf(value: Value, depth: number): number {
-    this.heights[value] ||= depth < MAX_HEIGHT && this.fn.isUniform(value) ? this.measure(value, depth) : NOT_FIXED;
-    return this.heights[value];
+    if (this.heights[value] !== 0) return this.heights[value];
+    if (depth === MAX_HEIGHT) return TOO_DEEP;
+    const height = this.fn.isUniform(value) ? this.measure(value, depth) : NOT_FIXED;
+    if (height !== TOO_DEEP) this.heights[value] = height;
+    return height;
   }
 
   private measure(value: Value, depth: number): number {
@@ -101,7 +107,7 @@ export class Tracer {
     let height = 0;
     for (let index = 0; index < fn.operandCount(value); index++) {
       height = Math.max(height, this.heightOf(fn.operand(value, index), depth + 1));
-      if (height >= MAX_HEIGHT) return NOT_FIXED;
+      if (height >= MAX_HEIGHT) return height === TOO_DEEP ? TOO_DEEP : NOT_FIXED;
     }
     return height + 1;
   }

@@ -10,7 +10,7 @@ import { foldPhis } from "../../src/passes/foldPhis.js";
 import { memoryInputs } from "../../src/resources/inputs.js";
 import type { Plan } from "../../src/resources/plan.js";
 import { trackResources } from "../../src/resources/track.js";
-import { evaluatePlan } from "../../src/resources/variant.js";
+import { evaluatePlan, keyOfVariant } from "../../src/resources/variant.js";
 import type { SampleRequest } from "../../src/semantics/images/request.js";
 import { SpvOp } from "../../src/spirv/constants.js";
 import { inputsOf, MissError, retryingMisses } from "../../src/vulkan/resources/misses.js";
@@ -347,4 +347,34 @@ describe("variants", () => {
     expect(() => evaluatePlan({ ...plan, version: 0 }, inputsFor(program))).toThrow(/version is 0/);
     expect(() => compile(program.shader)).toThrow(/uses images.*none was given/);
   });
+});
+
+test("a V# is known although an expression that is too long for a plan shares its user data", () => {
+  const load = (base: number) => `buffer_load_dword v${base}, off, s[${base}:${base + 3}], 0`;
+  const words = (base: number) => range(4).map((n) => `s_mov_b32 s${base + n}, s${n}`);
+  for (let steps = 190; steps < 210; steps++) {
+    const chain = range(steps).map((n) => (n % 2 ? "s_not_b32 s20, s20" : "s_brev_b32 s20, s20"));
+    const text = [...words(20), ...chain, load(20), ...words(24), load(24), "v_add_nc_u32 v1, v20, v24", STORE_V1];
+    const plan = planOf(buildProgram(text.join("\n")).shader) as Plan;
+    const starts = plan.buffers.map(({ words }) => plan.steps[words[0]][0]);
+    expect(starts.slice(-1), `${steps} steps`).toEqual(["userData"]);
+  }
+});
+
+test("instructions share their shapes only if they use the same descriptors in the same way", () => {
+  const sample = (sampler: number) =>
+    `image_sample_lz v2, v[4:5], s[16:23], s[${sampler}:${sampler + 3}] dmask:1 dim:SQ_RSRC_IMG_2D\nv_add_nc_u32 v1, v1, v2`;
+  const store = "image_store v1, v[4:5], s[16:23] dmask:1 dim:SQ_RSRC_IMG_2D";
+  const text = [LOAD_BOTH, "s_load_dwordx4 s[28:31], s[0:1], 48", LOAD, sample(24), sample(24), sample(28), store];
+  const program = buildProgram(text.join("\n"), { input: [...tEntry(0), ...new Array(8).fill(0)] });
+  const { variant } = evaluatePlan(planOf(program.shader) as Plan, inputsFor(program));
+  const summary = variant.sites.map(({ images, samplers }) => [images[0].storage !== undefined, samplers[0]?.slot]);
+  expect(summary).toEqual([
+    [true, undefined],
+    [false, 0],
+    [false, 0],
+    [false, 1],
+    [true, undefined],
+  ]);
+  expect(keyOfVariant(variant)).toBe(JSON.stringify(variant));
 });
