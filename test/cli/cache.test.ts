@@ -134,13 +134,14 @@ test("two writers share a cache and an output folder, and another build shares n
   };
   await Promise.all([hits(MAIN, "shared"), hits(MAIN, "shared")]);
 
-  for (const name of ["dist", "package.json"]) cpSync(join(ROOT, name), path(`copy/${name}`), { recursive: true });
+  for (const name of ["dist", "scripts", "bench", "package.json", "LICENSE"]) {
+    cpSync(join(ROOT, name), path(`copy/${name}`), { recursive: true });
+  }
   symlinkSync(join(ROOT, "node_modules"), path("copy/node_modules"));
   const copy = MAIN.replace(ROOT, path("copy/"));
   expect(await hits(copy, "same")).toBe(40);
-  for (const file of filesIn(path("copy/dist"))) {
-    if (/js$/.test(file) && readFileSync(file, "utf8").includes("function structurize(")) appendFileSync(file, "\n;");
-  }
+  appendFileSync(path("copy/dist/passes/structurize.js"), "globalThis.isAnotherBuild = true;");
+  await promisify(execFile)(process.execPath, [path("copy/scripts/bundle.mjs")]);
   expect(await hits(copy, "other")).toBe(0);
   for (const out of ["same", "shared"]) expect(contentsOf(path(out))).toEqual(contentsOf(path("other")));
 });
