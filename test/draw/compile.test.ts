@@ -293,6 +293,9 @@ test("both stages have scratch", () => {
   const vs = fetchVertex() + spill("v14", "v0") + EXPORT_VERTEX;
   const ps = `${interpolate("v4", "attr0.x")}\nv_cvt_u32_f32 v2, v2${spill("v4", "v2")}\nexp mrt0 v4, off, off, off done vm`;
   expect(draw({ vs, ps, pixel: { SPI_PS_INPUT_ENA: 0x102 } }).picture).toBe("1111 1111 1111 1111");
+  const ngg = fetchVertex("v5", "s[8:9]") + spill("v14", "v5") + EXPORT_VERTEX;
+  const vertex = { SPI_SHADER_PGM_RSRC2_GS: 5 };
+  expect(draw({ vs: ngg, vertex, ps, pixel: { SPI_PS_INPUT_ENA: 0x102 } }).picture).toBe("1111 1111 1111 1111");
   // Lanes without a vertex get none: 1 KiB and a spare word, and not 32 times that.
   const { spirv } = compiled({ vs, ps, pixel: { SPI_PS_INPUT_ENA: 0x102 } }, { lanes: "wave" }).vertex;
   const text = listing(spirv);
