@@ -1,5 +1,6 @@
 /** `shrink`. */
 
+import { isUtf8 } from "node:buffer";
 import { kindOfFile } from "../formats/kinds.js";
 import { decodeText } from "../formats/text.js";
 import { formatPc, InputError } from "../isa/errors.js";
@@ -15,6 +16,11 @@ interface Options extends ShrinkOptions {
   readonly debug?: boolean;
 }
 
+/** Text in an encoding of one byte a letter. Read as Latin-1, it keeps its bytes, whichever that is. */
+function isLegacyText(bytes: Uint8Array): boolean {
+  return !/^(feff|fffe|efbbbf)/.test(Buffer.from(bytes.subarray(0, 3)).toString("hex")) && !isUtf8(bytes);
+}
+
 /** The text as the original was saved: with its line ends, its byte order mark and its encoding. */
 function savedLike(original: Uint8Array, text: string): Uint8Array {
   const bytes = Buffer.from(original);
@@ -23,7 +29,7 @@ function savedLike(original: Uint8Array, text: string): Uint8Array {
   const isWide = isBigEndian || mark.startsWith("fffe");
   const hasReturns = bytes.includes(Buffer.from("\r\n", isWide ? "utf16le" : "utf8").subarray(0, 3));
   const marked = (isWide || mark === "efbbbf" ? "\ufeff" : "") + (hasReturns ? text.replaceAll("\n", "\r\n") : text);
-  const saved = Buffer.from(marked, isWide ? "utf16le" : "utf8");
+  const saved = Buffer.from(marked, isWide ? "utf16le" : isLegacyText(original) ? "latin1" : "utf8");
   return isBigEndian ? saved.swap16() : saved;
 }
 
@@ -32,7 +38,7 @@ function shrinkFile(path: string, options: Options): ShrinkResult<Uint8Array> {
   const kind = kindOfFile(path, bytes);
   if (kind === "job") throw new InputError("this is a job; give the file that holds its code");
   if (kind !== "text") return shrinkBinary(bytes, options, path);
-  const text = decodeText(bytes);
+  const text = decodeText(isLegacyText(bytes) ? Buffer.from(Buffer.from(bytes).toString("latin1")) : bytes);
   const result = shrinkAssembly(text, options, path);
   return { ...result, output: result.output === text ? bytes : savedLike(bytes, result.output) };
 }

@@ -11,7 +11,7 @@ import {
   dynamicRelocations,
   type Elf,
   type ElfSymbol,
-  findNote,
+  findNotes,
   type Relocation,
   readElf,
   SegmentType,
@@ -80,9 +80,13 @@ function runsOn(target: string, processor: Processor): boolean {
 function readCodeObject(bytes: Uint8Array, wanted: Processor | undefined): CodeObject {
   const elf = readElf(bytes);
   checkKind(elf);
-  const note = findNote(elf, "AMDGPU", METADATA_NOTE);
-  if (!note) throw new InputError("the code object has no metadata note, so its kernels' arguments are unknown");
-  const { target, kernels } = readMetadata(note);
+  // The linker leaves one note for each object that it was given.
+  const notes = findNotes(elf, "AMDGPU", METADATA_NOTE).map(readMetadata);
+  if (notes.length === 0) {
+    throw new InputError("the code object has no metadata note, so its kernels' arguments are unknown");
+  }
+  const [{ target }] = notes;
+  const kernels = notes.flatMap((note) => note.kernels);
   const builtFor = processorOfTarget(target) ?? target;
   if (wanted && !runsOn(builtFor, wanted)) throw new InputError(`the code is for ${builtFor}, not for ${wanted.name}`);
   const processor = wanted ?? processorNamed(builtFor);
@@ -93,7 +97,7 @@ function readCodeObject(bytes: Uint8Array, wanted: Processor | undefined): CodeO
   return { processor, file: bytes, elf, image, fixups, symbols: definedSymbols(elf), kernels };
 }
 
-function checkKind({ osAbi, abiVersion, type }: Elf): void {
+function checkKind({ osAbi, abiVersion, type, sections }: Elf): void {
   if (osAbi !== OS_ABI_HSA)
     throw new InputError(`not an AMDHSA code object: its OS ABI is ${osAbi}, not ${OS_ABI_HSA}`);
   const version = abiVersion + 2;
@@ -101,6 +105,7 @@ function checkKind({ osAbi, abiVersion, type }: Elf): void {
     throw new InputError(`code object version ${version} isn't supported, only versions 4 to 6`);
   }
   if (type !== SHARED_OBJECT) throw new InputError("the code object isn't linked; link it with `ld.lld -shared`");
+  if (sections.length === 0) throw new InputError("its section headers were stripped, so its symbols can't be found");
 }
 
 function loadSegments(elf: Elf): Uint8Array {

@@ -63,6 +63,8 @@ const SEGMENT_BYTES = 56;
 const SECTION_BYTES = 64;
 const SYMBOL_BYTES = 24;
 const RELOCATION_BYTES = 24;
+/** The section types REL, RELR and CREL, and Android's three packed ones. */
+const OTHER_RELOCATIONS = [9, 19, 0x4000_0014, 0x6000_0001, 0x6000_0002, 0x6fff_ff00];
 
 export function readElf(bytes: Uint8Array): Elf {
   const file = new ByteReader(bytes, "the file");
@@ -134,6 +136,10 @@ export function definedSymbols(elf: Elf): ElfSymbol[] {
 
 /** The relocations that are left for the loader. */
 export function dynamicRelocations(elf: Elf): Relocation[] {
+  const other = elf.sections.find(({ type, allocated }) => allocated && OTHER_RELOCATIONS.includes(type));
+  if (other) {
+    throw new InputError(`${other.name}: only RELA relocations are supported; link with -z rela, and don't pack them`);
+  }
   return elf.sections
     .filter(({ type, allocated }) => type === SectionType.Relocations && allocated)
     .flatMap((table) => {
@@ -147,16 +153,17 @@ export function dynamicRelocations(elf: Elf): Relocation[] {
     });
 }
 
-export function findNote(elf: Elf, owner: string, type: number): Uint8Array | undefined {
+export function findNotes(elf: Elf, owner: string, type: number): Uint8Array[] {
+  const notes: Uint8Array[] = [];
   for (const { data } of elf.segments.filter((segment) => segment.type === SegmentType.Note)) {
     for (let offset = 0; offset < data.bytes.length; ) {
       const start = offset + 12 + alignUp(data.u32(offset), 4);
       const size = data.u32(offset + 4);
       if (data.u32(offset + 8) === type && data.zeroTerminated(offset + 12) === owner) {
-        return data.part(start, size, "a note").bytes;
+        notes.push(data.part(start, size, "a note").bytes);
       }
       offset = start + alignUp(size, 4);
     }
   }
-  return undefined;
+  return notes;
 }

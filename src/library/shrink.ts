@@ -8,17 +8,18 @@ import {
   sgprsOf,
   withMovedCode,
 } from "../formats/codeLayout.js";
-import { type CodeObject, entryOf, kernelsOf, readCodeObjects } from "../formats/codeObject.js";
+import { type CodeObject, entryOf, type Kernel, kernelsOf, readCodeObjects } from "../formats/codeObject.js";
 import type { Assumption } from "../formats/contents.js";
 import { isAgcHeader } from "../formats/dumps/agcHeader.js";
 import { hintsOfName } from "../formats/dumps/facts.js";
 import { inferArchitecture } from "../formats/dumps/inferArchitecture.js";
 import { splitOrbisFooter } from "../formats/dumps/orbisFooter.js";
-import { codeOfText } from "../formats/dumps/textCode.js";
+import { codeOfText, withWaveSettled } from "../formats/dumps/textCode.js";
 import { architectureOf } from "../formats/kernelShader.js";
 import { isContainer } from "../formats/kinds.js";
 import { architectureNamed } from "../guest/architecture.js";
 import { InputError } from "../isa/errors.js";
+import { isGcn, type WaveSize } from "../isa/processor.js";
 import { listedWords } from "../isa/text/listings.js";
 import { contains, type Source } from "../shrink/program/source.js";
 import { type Shrunk, shrinkRawCode } from "../shrink/rawCode.js";
@@ -35,6 +36,20 @@ function withAssumptions<Output>(shrunk: Shrunk<Output>, assumed: readonly Assum
   };
 }
 
+function waveOf({ processor }: CodeObject, kernels: readonly Kernel[], { wave }: ShrinkOptions): WaveSize {
+  if (kernels.length > 0) return architectureOf(kernels[0]).wave;
+  if (wave !== undefined || isGcn({ processor, wave: 64 })) return wave ?? 64;
+  throw new InputError("it has no kernel to tell its wave size; give that as the wave");
+}
+
+/** Why the object's container keeps its code from moving. */
+function obstacleIn({ symbols }: CodeObject, kernels: readonly Kernel[], wave: WaveSize): string | undefined {
+  if (kernels.some((kernel) => architectureOf(kernel).wave !== wave)) return "its kernels have waves of both sizes";
+  const described = new Set(kernels.map(({ descriptorSymbol }) => descriptorSymbol));
+  const unknown = symbols.find(({ name }) => name.endsWith(".kd") && !described.has(name));
+  return unknown && `its metadata doesn't list the kernel of ${unknown.name}`;
+}
+
 function sourceOf(object: CodeObject, options: ShrinkOptions): Source {
   const { processor, image, fixups, symbols } = object;
   const kernels = kernelsOf(object);
@@ -48,9 +63,8 @@ function sourceOf(object: CodeObject, options: ShrinkOptions): Source {
   const stray = kernels.find((kernel) => !holdsCode(entryOf(kernel)));
   if (stray) throw new InputError(`damaged: kernel ${stray.name} starts outside the code`);
   const functions = symbols.filter(({ isFunction, value }) => isFunction && holdsCode(value));
-  const wave = kernels.length > 0 ? architectureOf(kernels[0]).wave : (options.wave ?? 64);
   return {
-    arch: architectureNamed(processor.name, wave),
+    arch: architectureNamed(processor.name, waveOf(object, kernels, options)),
     bytes: image,
     sections,
     entries: [
@@ -78,9 +92,8 @@ function shrinkCodeObject(file: Uint8Array, options: ShrinkOptions): Shrunk<Uint
   const { arch, sections } = source;
   const bytesBefore = instructionBytes(object.image, sections, arch);
   const unchanged = { output: new Uint8Array(file), bytesBefore, bytesAfter: bytesBefore, explanation: [] };
-  if (kernels.some((kernel) => architectureOf(kernel).wave !== arch.wave)) {
-    return { ...unchanged, warnings: ["left as it is: its kernels have waves of both sizes"] };
-  }
+  const obstacle = obstacleIn(object, kernels, arch.wave);
+  if (obstacle) return { ...unchanged, warnings: [`left as it is: ${obstacle}`] };
   const { output, warnings, remarks } = shrinkSource(source, options, ({ bytes, layout }) => ({
     output: withMovedCode(object, kernels, bytes, layout),
     bytesAfter: instructionBytes(bytes, sections, arch),
@@ -102,7 +115,7 @@ export function shrinkBinary(bytes: Uint8Array, options: ShrinkOptions, name = "
 }
 
 export function shrinkAssembly(text: string, options: ShrinkOptions, name = "<text>"): Shrunk<string> {
-  const { code, assembled, assumed } = codeOfText(name, new TextEncoder().encode(text), options);
+  const { code, assembled, assumed } = withWaveSettled(name, codeOfText(name, new TextEncoder().encode(text), options));
   if (!assembled || listedWords(text)) {
     throw new InputError("it spells out the code's words, which would go stale; assemble it and shrink that");
   }

@@ -109,9 +109,15 @@ export class Layout {
       }
     }
     for (const [place, { from, to }] of this.program.references.inData) {
-      view.setInt32(this.moved(place), this.moved(to) - this.moved(from), true);
+      view.setInt32(this.moved(place), this.pointedAt(to) - this.pointedAt(from), true);
     }
     return result;
+  }
+
+  /** What an address in a register is now. That from `s_getpc_b64` lies before any padding that follows it. */
+  private pointedAt(pc: number): number {
+    const before = this.pieceAt(pc - 1)?.step;
+    return before?.end === pc && before.instruction.opcode.name === "s_getpc_b64" ? this.endOf(pc) : this.moved(pc);
   }
 
   private pieceAt(pc: number): Piece | undefined {
@@ -150,7 +156,7 @@ export class Layout {
   }
 
   private changeOf({ from, to }: Distance): number {
-    return this.moved(to) - this.moved(from) - (to - from);
+    return this.pointedAt(to) - this.pointedAt(from) - (to - from);
   }
 
   /** Tells whether it had to. An `s_nop` also lengthens the branches around it, so those wait for the next look. */

@@ -11,10 +11,10 @@ import { InputError } from "../isa/errors.js";
 import { Immediate } from "../isa/opcode.js";
 import { printInstruction, printWords } from "../isa/print.js";
 import type { Architecture } from "../isa/processor.js";
-import type { Statement } from "../isa/text/assembly.js";
-import { statedKernels } from "../isa/text/compilerOutput.js";
+import type { Assembly, Statement } from "../isa/text/assembly.js";
+import { exportedNames, type KernelSettings, statedFunctions, statedKernels } from "../isa/text/compilerOutput.js";
 import { isLegal } from "./forms/forms.js";
-import { Immovable, type Source } from "./program/source.js";
+import { type Entry, Immovable, type Source } from "./program/source.js";
 import type { Step } from "./program/step.js";
 import { rawSource, type Shrunk } from "./rawCode.js";
 import { type Rewrite, type Settings, shrinkSource } from "./shrink.js";
@@ -29,6 +29,7 @@ interface Listing {
   readonly bytes: Uint8Array;
   readonly lines: readonly Line[];
   readonly labelled: ReadonlySet<number>;
+  readonly assembly: Assembly;
 }
 
 interface Edited extends Listing {
@@ -52,6 +53,7 @@ function list(text: string, arch: Architecture, fileName: string): Listing {
     bytes: assembly.bytes(),
     lines: lines.filter(({ size, alignment }) => size > 0 || alignment > 0),
     labelled: new Set(labels.filter((pc) => pc !== undefined)),
+    assembly,
   };
 }
 
@@ -59,7 +61,23 @@ function isCompiled(text: string): boolean {
   return statedKernels(text).size > 0;
 }
 
-function sourceOf(text: string, { bytes, lines, labelled }: Listing, arch: Architecture): Source {
+/** How many SGPRs a GCN kernel's waves get, or fewer. One that reserves VCC has room for it, whatever it names. */
+function sgprsOf(settings: KernelSettings): number {
+  if ((settings.get("reserve_vcc") ?? 1) === 1 || (settings.get("reserve_flat_scratch") ?? 1) === 1) return Infinity;
+  return 8 * Math.ceil((settings.get("next_free_sgpr") || 0) / 8);
+}
+
+/** Where the text says that control comes in, whether or not its own code leads there too. */
+function statedEntries(text: string, assembly: Assembly, starts: ReadonlySet<number>): Entry[] {
+  const kernels = statedKernels(text, assembly.symbolNamed);
+  return [...new Set([...kernels.keys(), ...statedFunctions(text), ...exportedNames(text)])].flatMap((name) => {
+    const pc = assembly.labelAt(name);
+    const settings = kernels.get(name);
+    return pc !== undefined && starts.has(pc) ? [{ pc, sgprs: settings && sgprsOf(settings) }] : [];
+  });
+}
+
+function sourceOf(text: string, { bytes, lines, labelled, assembly }: Listing, arch: Architecture): Source {
   const raw = rawSource(bytes, arch);
   const compiled = isCompiled(text);
   const instructions = lines.filter(({ isInstruction }) => isInstruction);
@@ -71,13 +89,13 @@ function sourceOf(text: string, { bytes, lines, labelled }: Listing, arch: Archi
   const view = new DataView(bytes.buffer);
   return {
     ...raw,
-    entries: compiled ? [] : raw.entries,
+    entries: [...(compiled ? [] : raw.entries), ...statedEntries(text, assembly, starts)],
     addressTaken: pointers.map(({ pc }) => view.getUint32(pc, true)).filter((pc) => starts.has(pc)),
     // A disassembler shows data as instructions too, so only a label vouches for one.
     spareEntries: [...starts].filter((pc) => labelled.has(pc)),
     holdsCode: (pc) => starts.has(pc) && (labelled.has(pc) || undefined),
-    paddings: lines.flatMap(({ pc, size, alignment }) =>
-      alignment > 4 ? [{ start: pc, end: pc + size, alignment }] : [],
+    paddings: lines.flatMap(({ pc, size, alignment, written }) =>
+      alignment > 4 ? [{ start: pc, end: pc + size, alignment, hasOwnFill: written.includes(",") }] : [],
     ),
     frozen: new Map([...symbolic, ...(raw.frozen ?? [])]),
     compiled,

@@ -48,14 +48,14 @@ function inScratchFolder<T>(action: (folder: string) => T): T {
 
 const built = new Map<string, Uint8Array>();
 
-export function codeObject({ arch = "gfx1030", version = 5, linked = true } = {}): Uint8Array {
-  const key = `${arch} ${version} ${linked}`;
+export function codeObject({ arch = "gfx1030", version = 5, linked = true, linking = "-zrela" } = {}): Uint8Array {
+  const key = `${arch} ${version} ${linked} ${linking}`;
   if (!built.has(key)) {
     const bytes = inScratchFolder((cwd) => {
       const flags = `-x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu=${arch} -nogpulib -O2 -w -c -o k.o -`;
       const versionFlags = [`-mcode-object-version=${version}`, `-DVERSION=${version}`];
       execFileSync("clang-22", [...versionFlags, ...flags.split(" ")], { cwd, input: KERNELS });
-      execFileSync("ld.lld-22", ["-shared", "k.o", "-o", "k.hsaco"], { cwd });
+      execFileSync("ld.lld-22", ["-shared", linking, "k.o", "-o", "k.hsaco"], { cwd });
       return readFileSync(join(cwd, linked ? "k.hsaco" : "k.o"));
     });
     built.set(key, bytes);

@@ -84,6 +84,9 @@ test.each([
   ["isn't linked", () => codeObject({ linked: false })],
   ["has no .hip_fatbin section", () => hostElf([Uint8Array.of(1)], ".data")],
   ["version 3 isn't supported", () => codeObject().fill(1, 8, 9)],
+  ["only RELA relocations are supported", () => codeObject({ linking: "--pack-dyn-relocs=relr" })],
+  ["only RELA relocations are supported", () => codeObject({ linking: "-zrel" })],
+  ["its section headers were stripped", () => codeObject().fill(0, 60, 64)],
   ["it is empty", () => new Uint8Array()],
 ])("refuses a file: %s", (message, file) => {
   expect(() => load(scaleJob(), file())).toThrow(message);

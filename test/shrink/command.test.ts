@@ -27,6 +27,29 @@ kernel void first(global uint *out) {
 kernel void second(global uint *out) { out[ID] = table[ID & 1](ID) + lookUp(ID); }
 `;
 
+const kernelText = (sgprs: number) => `.text
+.globl k
+.p2align 8
+.type k,@function
+k: v_add_i32_e64 v0, s[6:7], v1, v2
+s_endpgm
+.rodata
+.p2align 6
+.amdhsa_kernel k
+.amdhsa_next_free_vgpr 4
+.amdhsa_next_free_sgpr ${sgprs}
+.amdhsa_reserve_vcc 0
+.amdhsa_reserve_flat_scratch 0
+.end_amdhsa_kernel
+.amdgpu_metadata
+amdhsa.target: amdgcn-amd-amdhsa--gfx700
+amdhsa.version: [1, 2]
+amdhsa.kernels:
+  - { .name: k, .symbol: k.kd, .kernarg_segment_size: 0, .group_segment_fixed_size: 0, .private_segment_fixed_size: 0,
+      .kernarg_segment_align: 4, .wavefront_size: 64, .sgpr_count: 8, .vgpr_count: 4, .max_flat_workgroup_size: 64 }
+.end_amdgpu_metadata
+`;
+
 const TARGET = ["-target", "amdgcn-amd-amdhsa", "-nogpulib", "-w"];
 const UNSHRUNK = ["-mllvm", "-opt-disable=si-shrink-instructions"];
 
@@ -65,6 +88,32 @@ describe("a code object", () => {
     }
   });
 
+  it("that was linked from two sources keeps the kernels of both", () => {
+    const third = "kernel void third(global uint *out) { out[__builtin_amdgcn_workitem_id_x()] = 77; }";
+    const { path } = folderWith({ "k.cl": KERNELS, "other.cl": third });
+    const flags = ["-mcpu=gfx1030", "-O2", "-cl-std=CL2.0", ...UNSHRUNK];
+    execFileSync("clang-22", [...TARGET, "-c", ...flags, path("k.cl"), "-o", path("k.o")]);
+    execFileSync("clang-22", [...TARGET, "-c", ...flags, path("other.cl"), "-o", path("other.o")]);
+    const before = execFileSync("ld.lld-22", ["-shared", path("k.o"), path("other.o"), "-o", "-"]);
+    const { output, bytesBefore, bytesAfter } = shrink(new Uint8Array(before));
+    expect(bytesAfter).toBeLessThan(bytesBefore);
+    expect(outputOf(output, "gfx1030", "third")).toEqual(new Uint8Array(new Uint32Array(64).fill(77).buffer));
+  });
+
+  it("stays as it is if its metadata lacks a kernel", () => {
+    const { path } = folderWith({ "k.s": kernelText(9).replace(/amdhsa.kernels:.*\}/s, "amdhsa.kernels: []") });
+    const { warnings } = shrink(link(path, "k.s", "-mcpu=gfx700"));
+    expect(warnings).toEqual(["left as it is: its metadata doesn't list the kernel of k.kd"]);
+  });
+
+  it("without kernels needs its wave size", () => {
+    const { path } = folderWith({ "f.cl": "uint f(uint x) { return x > 9 ? x ^ (x >> 3) : x * 5; }" });
+    const object = link(path, "f.cl", "-mcpu=gfx1030", "-O2", ...UNSHRUNK);
+    expect(() => shrink(object)).toThrow("no kernel to tell its wave size");
+    const { bytesBefore, bytesAfter } = shrink(object, { wave: 32 });
+    expect(bytesAfter).toBeLessThan(bytesBefore);
+  });
+
   it("comes of a compiler's text that was shrunk, and runs as before", () => {
     const { path, wavelift } = folderWith({ "k.cl": KERNELS });
     const flags = ["-mcpu=gfx1030", "-O2", "-cl-std=CL2.0", ...UNSHRUNK];
@@ -81,28 +130,7 @@ describe("a code object", () => {
     [9, true],
   ])("for GCN with %i SGPRs gets vcc: %s", (sgprs, getsVcc) => {
     const { path } = folderWith({
-      "k.s": `.text
-.globl k
-.p2align 8
-.type k,@function
-k: v_add_i32_e64 v0, s[6:7], v1, v2
-s_endpgm
-.rodata
-.p2align 6
-.amdhsa_kernel k
-.amdhsa_next_free_vgpr 4
-.amdhsa_next_free_sgpr ${sgprs}
-.amdhsa_reserve_vcc 0
-.amdhsa_reserve_flat_scratch 0
-.end_amdhsa_kernel
-.amdgpu_metadata
-amdhsa.target: amdgcn-amd-amdhsa--gfx700
-amdhsa.version: [1, 2]
-amdhsa.kernels:
-  - { .name: k, .symbol: k.kd, .kernarg_segment_size: 0, .group_segment_fixed_size: 0, .private_segment_fixed_size: 0,
-      .kernarg_segment_align: 4, .wavefront_size: 64, .sgpr_count: 8, .vgpr_count: 4, .max_flat_workgroup_size: 64 }
-.end_amdgpu_metadata
-`,
+      "k.s": kernelText(sgprs),
     });
     const { bytesAfter } = shrink(link(path, "k.s", "-mcpu=gfx700"));
     expect(bytesAfter).toBe(getsVcc ? 8 : 12);
@@ -132,6 +160,28 @@ a.bin: 20 bytes of code, now 16
       { input: "a.s", bytesBefore: 20, bytesAfter: 16 },
     ]);
     expect(readFileSync(path("b.s"))).toEqual(saved(SHORT));
+  });
+
+  it("keeps the bytes of comments that aren't UTF-8", () => {
+    const { path, wavelift } = folderWith({ "a.s": Buffer.from(LONG, "latin1") });
+    expect(wavelift("shrink a.s -o b.s").status).toBe(0);
+    expect(readFileSync(path("b.s"))).toEqual(Buffer.from(SHORT, "latin1"));
+  });
+
+  it("infers the wave size of text that assembles for both, and says so", () => {
+    const text = `s_nop 0
+      s_mov_b32 vcc_hi, 0x12345
+      v_cmp_lt_u32 v0, v1
+      v_cndmask_b32 v0, v0, v1
+      v_add_nc_u32 v0, vcc_hi, v0
+      ds_write_b32 v0, v0
+      s_and_saveexec_b32 s0, vcc_lo
+      s_endpgm`;
+    const { output, warnings } = shrink(text, { arch: "gfx1030" });
+    expect(output).toContain("0x12345");
+    expect(warnings).toEqual(["assumed wave32: the width of the code's lane masks"]);
+    const wide = "v_cmp_lt_u32 vcc, v0, v1\ns_and_saveexec_b32 s0, vcc_lo\ns_endpgm";
+    expect(shrink(wide, { arch: "gfx1030" }).warnings).toEqual(["assumed wave64: the text assembles for it"]);
   });
 
   it.each([

@@ -58,6 +58,11 @@ describe("nothing changes where", () => {
       "@ | s_call_b64 s[30:31], f | s_nop 0 | s_endpgm | f: s_add_u32 s30, s30, 4 | s_setpc_b64 s[30:31]",
       "computed",
     ],
+    [
+      "a function gets the pc plus an index",
+      "s_getpc_b64 s[0:1] | s_add_u32 s0, s0, s4 | s_call_b64 s[8:9], f | @ | s_endpgm | f: s_load_dword s4, s[0:1], 32 | s_setpc_b64 s[8:9] | .long 1, 2",
+      "unknown distance",
+    ],
     ["an address is rounded", `@ | ${address("d")} | s_andn2_b32 s0, s0, 15 | s_endpgm | d: .long 1`, "isn't traced"],
     ["a branch leads into an instruction", "s_cbranch_scc0 1 | s_mov_b32 s0, 0xbf800001 | @ | s_endpgm", "inside"],
     ["a branch leaves the code", "@ | s_cbranch_scc0 100 | s_endpgm", "out of the code"],
@@ -135,6 +140,38 @@ end: ds_write_b32 v9, v0
     const text = (first: string) =>
       `${address("d")} | ${first} | s_load_dword s4, s[0:1], s5 | s_endpgm | d: .long -1 | e: ${LONG}`;
     expect(shrunk(text(LONG))).toBe(text(SHORT));
+  });
+
+  it("counts from s_getpc_b64, and not from padding that grows after it", () => {
+    const load = "s_add_u32 s0, s0, d-here | s_load_dword s4, s[0:1], 0 | s_endpgm | d: .long 11";
+    const text = (first: string) => `${first} | s_nop 0 | s_getpc_b64 s[0:1] | here: | .p2align 4 | ${load}`;
+    expect(shrunk(text(LONG))).toBe(text(SHORT));
+  });
+
+  it("grows no padding that would be run as something other than s_nop", () => {
+    const text = (first: string, last: string) => `${first} | ${last} | .p2align 4, 0xff | next: ${END}`;
+    expect(shrunk(text(LONG, "ds_write_b32 v9, v0"))).toBe(text(LONG, "ds_write_b32 v9, v0"));
+    expect(shrunk(text(LONG, "s_nop 0 | s_endpgm"))).toBe(text(SHORT, "s_nop 0 | s_endpgm"));
+  });
+
+  it.each([".globl first, second", ".weak second", ".type second,@function"])(
+    "folds nothing into code that others may enter, by %s",
+    (directive) => {
+      const code = `first: v_mov_b32 v1, 4.0 | second: v_mul_f32 v0, v1, v0 | ${END}`;
+      expect(shrunk(code)).not.toContain("v_mov_b32");
+      expect(shrunk(`${directive} | ${code}`)).toBe(`${directive} | ${code}`);
+    },
+  );
+
+  it.each([
+    ["8", 0, false],
+    ["4 + 5", 0, true],
+    ["8", 1, true],
+    ["max(k.numbered_sgpr, 1)", 0, false],
+  ])("gives a GCN kernel of %s SGPRs, with reserve_vcc %i, vcc: %s", (sgprs, reserves, getsVcc) => {
+    const settings = `.amdhsa_next_free_sgpr ${sgprs} | .amdhsa_reserve_vcc ${reserves} | .amdhsa_reserve_flat_scratch 0`;
+    const text = `k: v_add_i32_e64 v0, s[6:7], v1, v2 | ${END} | .amdhsa_kernel k | ${settings} | .end_amdhsa_kernel`;
+    expect(shrunk(text, GCN).includes("v0, vcc")).toBe(getsVcc);
   });
 
   it("stays as it is if it measures its own code", () => {

@@ -22,6 +22,8 @@ export interface TextCode extends Known {
   readonly assembled?: { readonly text: string; readonly assembly: Assembly; readonly architecture: Architecture };
 }
 
+const ASSEMBLES = "the text assembles for it";
+
 function wavesOf(arch: string, wave: WaveSize | undefined): WaveSize[] {
   return wave ? [wave] : isGcn({ processor: processorNamed(arch), wave: 64 }) ? [64] : [64, 32];
 }
@@ -57,14 +59,30 @@ export function codeOfText(name: string, bytes: Uint8Array, given: Known): TextC
   if (hex) return { code: hex, assumed: [] };
 
   const [settings] = statedKernels(text).values();
-  const { arch = statedTarget(text), wave = settings && (settings.get("wavefront_size32") ? 32 : 64) } = given;
-  const [assembly, architecture] = assembleForAny(name, text, candidatesFor(name, text, { arch, wave }));
+  const stated = settings?.get("wavefront_size32");
+  const { arch = statedTarget(text), wave = stated === undefined ? undefined : stated ? 32 : 64 } = given;
+  const candidates = candidatesFor(name, text, { arch, wave });
+  // LLVM gives a kernel waves of 32 unless it is told otherwise.
+  if (settings) candidates.sort((x, y) => x.wave - y.wave);
+  const [assembly, architecture] = assembleForAny(name, text, candidates);
   const assumed: Assumption[] = [];
-  const reason = "the text assembles for it";
-  if (!arch) assumed.push({ key: "arch", value: architecture.processor.name, reason });
+  if (!arch) assumed.push({ key: "arch", value: architecture.processor.name, reason: ASSEMBLES });
   // Text without lane masks assembles for waves of 64 too, so those are left for the code to confirm.
-  const isWave32 = architecture.wave === 32;
-  if (!wave && isWave32) assumed.push({ key: "wave", value: "wave32", reason });
-  const found = { arch: architecture.processor.name, wave: isWave32 ? 32 : wave } as const;
+  const isSettled = architecture.wave === 32 || (settings !== undefined && !isGcn(architecture));
+  if (!wave && isSettled) assumed.push({ key: "wave", value: `wave${architecture.wave}`, reason: ASSEMBLES });
+  const found = { arch: architecture.processor.name, wave: isSettled ? architecture.wave : wave };
   return { ...found, code: assembly.bytes(), assumed, assembled: { text, assembly, architecture } };
+}
+
+/** Infers a wave size that the text left open from its code, as far as the text assembles for that. */
+export function withWaveSettled(name: string, found: TextCode): TextCode {
+  const { code, arch, wave, assembled } = found;
+  if (wave !== undefined || !assembled || isGcn(assembled.architecture) || code.length < 4) return found;
+  const inferred = inferArchitecture(code.subarray(0, code.length & ~3), { arch }, {});
+  const { text } = assembled;
+  const [assembly, architecture] = assembleForAny(name, text, [inferred.architecture, assembled.architecture]);
+  const shown: readonly Assumption[] =
+    architecture === inferred.architecture ? inferred.assumed : [{ key: "wave", value: "wave64", reason: ASSEMBLES }];
+  const assumed = [...found.assumed, ...shown];
+  return { ...found, wave: architecture.wave, assumed, assembled: { text, assembly, architecture } };
 }

@@ -3,14 +3,13 @@
 import type { Size3 } from "../../guest/shader.js";
 import { codeFromBytes } from "../../isa/code.js";
 import { InputError } from "../../isa/errors.js";
-import { statedKernels } from "../../isa/text/compilerOutput.js";
+import type { WaveSize } from "../../isa/processor.js";
+import { type KernelSettings, statedFunctions, statedKernels } from "../../isa/text/compilerOutput.js";
 import { ByteReader, viewOf } from "../byteReader.js";
 import type { InputShader, Overrides } from "../contents.js";
 import { chooseKernels, kernelEntry } from "../kernelEntry.js";
 import { DescriptorField, describedShader, type KernelDescription } from "../kernelShader.js";
 import type { TextCode } from "./textCode.js";
-
-type Settings = ReadonlyMap<string, number>;
 
 /** For each word of the descriptor, the settings that it holds, with their lowest bits and their defaults. */
 const LAYOUT: readonly (readonly [DescriptorField, Record<string, readonly [bit: number, usual?: number]>])[] = [
@@ -68,19 +67,19 @@ const USER_SGPRS = {
 };
 const ALL_VGPRS = 0x3f;
 
-function descriptorOf(stated: Settings): ByteReader {
+function descriptorOf(stated: KernelSettings, wave: WaveSize): ByteReader {
   const implied = Object.entries(USER_SGPRS).reduce(
     (sum, [key, words]) => sum + words * (stated.get(`user_sgpr_${key}`) ?? 0),
     0,
   );
-  const settings = new Map([["user_sgpr_count", implied], ...stated]);
+  const settings = new Map([["user_sgpr_count", implied], ["wavefront_size32", Number(wave === 32)], ...stated]);
   const bytes = new Uint8Array(64);
   for (const [offset, fields] of LAYOUT) {
     let word = offset === DescriptorField.Rsrc1 ? ALL_VGPRS : 0;
     for (const [key, [bit, usual = 0]] of Object.entries(fields)) {
       const value = settings.get(key) ?? usual;
       if (Number.isNaN(value)) {
-        throw new InputError(`.amdhsa_${key} is no plain number; give the linked code object instead of its text`);
+        throw new InputError(`.amdhsa_${key} can't be worked out; give the linked code object instead of its text`);
       }
       word |= value << bit;
     }
@@ -95,13 +94,13 @@ function metadataOf(text: string, name: string): string {
   return entries.find((entry) => /^ *\.symbol: +'?([^\s']+)/m.exec(entry)?.[1] === `${name}.kd`) ?? "";
 }
 
-function describe(text: string, name: string, settings: Settings): KernelDescription {
+function describe(text: string, name: string, descriptor: ByteReader): KernelDescription {
   const metadata = metadataOf(text, name);
   const required = /\.reqd_workgroup_size:\s+- (\d+)\s+- (\d+)\s+- (\d+)/.exec(metadata)?.slice(1).map(Number);
   const kinds = Array.from(metadata.matchAll(/\.value_kind: +(\w+)/g), ([, kind]) => ({ kind }));
   return {
     name,
-    descriptor: descriptorOf(settings),
+    descriptor,
     arguments: kinds,
     maxThreads: Number(/\.max_flat_workgroup_size: +(\d+)/.exec(metadata)?.[1] ?? 1024),
     requiredWorkgroupSize: required as Size3 | undefined,
@@ -114,11 +113,12 @@ export function kernelsInText(
   bytes: Uint8Array,
   overrides: Overrides,
 ): InputShader[] {
-  const stated = [...statedKernels(text)].map(([name, settings]) => ({ name, settings }));
+  const stated = [...statedKernels(text, assembly.symbolNamed)].map(([name, settings]) => ({ name, settings }));
   if (stated.length === 0) return [];
   const pcOf = (name: string): number | undefined => assembly.labelAt(name);
-  const named = Array.from(text.matchAll(/^[ \t]*\.type[ \t]+([\w.$]+),[ \t]*@function/gm), ([, name]) => name);
-  const functions = named.flatMap((name) => pcOf(name) ?? []).sort((a, b) => a - b);
+  const functions = statedFunctions(text)
+    .flatMap((name) => pcOf(name) ?? [])
+    .sort((a, b) => a - b);
   const padded = new Uint8Array(bytes.length + 3 - ((bytes.length + 3) % 4));
   padded.set(bytes);
   const code = { ...codeFromBytes(padded), functions };
@@ -126,7 +126,7 @@ export function kernelsInText(
     kernelEntry(name, overrides, () => {
       const entry = pcOf(name);
       if (entry === undefined) throw new InputError("no label marks where the kernel starts");
-      const kernel = describe(text, name, settings);
+      const kernel = describe(text, name, descriptorOf(settings, architecture.wave));
       return { kernel, shader: describedShader(kernel, architecture.processor, { ...code, entry }, overrides) };
     }),
   );

@@ -47,6 +47,9 @@ export class Assembly implements Scope {
     return ahead && { number: ahead.number, symbolic: true };
   }
 
+  /** For a finished pass. */
+  readonly symbolNamed = (name: string): Value | undefined => this.symbols.get(name);
+
   labelAt(name: string): number | undefined {
     return this.labels.has(name) ? Number(this.symbols.get(name)?.number) : undefined;
   }

@@ -34,6 +34,8 @@ export interface Jump {
   readonly unresolved: boolean;
   /** The addresses that other registers hold, which the code over there may use. */
   readonly handedOver: readonly number[];
+  /** The same for addresses to which something unknown was added. */
+  readonly handedOverIndexed: readonly number[];
   /** The table of offsets that it goes through, and the pc that they count from. */
   readonly table?: Table & { readonly anchor: number };
 }
@@ -128,7 +130,8 @@ export class Explorer {
     if (this.source.compiled && !isCall && src0 === LLVM_LINK_REGISTER && !fact?.sure) fact = addressOf(RETURN_SITE);
     const others = withFact(facts, src0, undefined);
     const handedOver = [...others.values()].flatMap(({ kind, pcs }) => (kind === Kind.Address ? pcs : []));
-    const jump = { ...this.resolve(step, fact, root), isCall, handedOver };
+    const handedOverIndexed = [...others.values()].flatMap(({ kind, pcs }) => (kind === Kind.Address ? [] : pcs));
+    const jump = { ...this.resolve(step, fact, root), isCall, handedOver, handedOverIndexed };
     this.jumps.set(step, jump);
 
     const passed = isCall ? withFact(NO_FACTS, dst, addressOf(RETURN_SITE)) : jump.table ? others : facts;
@@ -139,7 +142,11 @@ export class Explorer {
     this.flow(step.end, after, step.pc, jump.targets.length > 0 ? root : step.end);
   }
 
-  private resolve(step: Step, fact: Fact | undefined, root: number): Omit<Jump, "isCall" | "handedOver"> {
+  private resolve(
+    step: Step,
+    fact: Fact | undefined,
+    root: number,
+  ): Pick<Jump, "targets" | "returns" | "unresolved" | "table"> {
     if (!fact || fact.kind === Kind.Entry) return { targets: [], returns: false, unresolved: true };
     if (fact.kind === Kind.Address) {
       const targets = fact.pcs.filter((pc) => pc !== RETURN_SITE);

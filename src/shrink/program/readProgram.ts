@@ -146,7 +146,9 @@ function barVccWithoutRoom(entry: Step, sgprs: number, arch: Architecture): void
 
 /** Filler that control runs through is made anew, so nothing may rely on it. */
 function dropFiller(explorer: Explorer, paddings: readonly Padding[]): void {
-  for (const { start, end } of paddings) {
+  for (const { start, end, hasOwnFill } of paddings) {
+    const isRunInto = explorer.stepAt(end)?.previous.some((step) => step.end === end && !explorer.jumps.has(step));
+    if (hasOwnFill && start === end && isRunInto) throw new Immovable(end, "padding that grew before it would be run");
     for (let pc = start & ~3; pc < end; pc += 4) {
       const step = explorer.stepAt(pc);
       if (step && step.instruction.opcode.name !== "s_nop") throw new Immovable(pc, "it is padding, but may be run");

@@ -20,13 +20,16 @@ export interface References {
   readonly targets: ReadonlySet<number>;
 }
 
+/** Whether the registers go to code in which they aren't followed. */
+function losesTrack({ isCall, returns, unresolved }: Jump): boolean {
+  return isCall || returns || unresolved;
+}
+
 /** The addresses that get to where they can't be followed, each with a step that lets it go. */
 function escapes({ uses, jumps }: Explorer): Map<number, Step> {
   const all = new Map<number, Step>();
   for (const [step, { escaped }] of uses) for (const pc of escaped) all.set(pc, step);
-  for (const [step, { handedOver, isCall, returns, unresolved }] of jumps) {
-    if (isCall || returns || unresolved) for (const pc of handedOver) all.set(pc, step);
-  }
+  for (const [step, jump] of jumps) if (losesTrack(jump)) for (const pc of jump.handedOver) all.set(pc, step);
   all.delete(RETURN_SITE);
   return all;
 }
@@ -71,6 +74,11 @@ function checkUses(explorer: Explorer, source: Source, isCode: (pc: number) => b
     if (mangled.some(matters)) throw new Immovable(step.pc, "it computes with an address in a way that isn't traced");
     if (escaped.some((pc) => pc !== RETURN_SITE && isCode(pc) && !mayBeCalled)) {
       throw new Immovable(step.pc, "it lets the address of an instruction out of the scalar registers");
+    }
+  }
+  for (const [step, jump] of explorer.jumps) {
+    if (losesTrack(jump) && jump.handedOverIndexed.some(source.compiled ? isAnchor : isCode)) {
+      throw new Immovable(step.pc, "it passes on an address that counts from an instruction by an unknown distance");
     }
   }
   for (const [pc, step] of escapes(explorer)) {

@@ -9,6 +9,8 @@ export interface Range {
 /** Filler that may grow or shrink, so that `end` stays a multiple of `alignment`. */
 export interface Padding extends Range {
   readonly alignment: number;
+  /** It grows by something of its author's choice, in place of `s_nop`. */
+  readonly hasOwnFill?: boolean;
 }
 
 /** A place where control comes in from outside. */
