@@ -101,6 +101,12 @@ describe("a console's wrapping", () => {
     expect(joined.shader).toMatchObject({ workgroupSize: [8, 4, 1], ldsBytes: 512, mode: 0xf0, wave: 32 });
     expect(keys(joined)).toEqual(["wave", "alignment"]);
     expect(read("a.bin", compute, { header: agcHeader(0, sh) }).shaders[0].load()).toEqual(joined);
+    const { shader } = read("a.bin", compute, {
+      header: agcHeader(0, sh),
+      userDataWords: 8,
+      ldsBytes: 4096,
+    }).shaders[0].load();
+    expect([shader.sgprs.filter(({ kind }) => kind === "userData").length, shader.ldsBytes]).toEqual([8, 4096]);
     expect(() => read("a.bin", agcHeader(0, sh))).toThrow("comes without its code");
     expect(summary(dumpOf("a.bin", agcHeader(1, [], [[0x1b6, 1 << 15]], code("s_endpgm"))))).toBe("gfx1013 32 pixel");
   });
@@ -115,6 +121,11 @@ describe("text", () => {
   test.each<[string, () => string | Uint8Array]>([
     ["words", () => words.join(" ")],
     ["a C array", () => `{ // code\n${words.map((word) => `0X${word.toUpperCase()},`).join("\r\n")} }`],
+    ["a whole C array", () => `const uint32_t code[] = { /* a */ ${words.map((word) => `0x${word}`).join()} };`],
+    ["words with a log in a comment", () => `${words.join(" ")} ; was raw=[0x7e000280]`],
+    ["assembly with a log in a comment", () => `${COMPUTE} ; was raw=[0x7e000280]`],
+    ["a log with a comment's mark", () => `error #3; raw=[${words.join(" ")}]`],
+    ["assembly in a section of its own", () => `.section .init.code,"ax",@progbits\n${COMPUTE}`],
     ["a log", () => `[12:00] error: unknown opcode, raw=[${words.map((word) => `0x${word}`).join(" ")}] in cs`],
     ["addresses", () => words.map((word, n) => `0x${(4 * n).toString(16).padStart(4, "0")}: ${word}`).join("\n")],
     ["bytes", () => Buffer.from(compute).toString("hex").replace(/../g, "$& ")],
@@ -153,6 +164,19 @@ describe("text", () => {
     for (const kernel of ["scale", "geometry", "places", "tiled"]) {
       expect(state(text, kernel)).toEqual(state(codeObject({ arch, version: 6 }), kernel));
     }
+  });
+
+  test("a kernel's settings may be expressions, and its waves have 32 lanes unless it needs 64", () => {
+    const settings = ".amdhsa_kernel k\n.amdhsa_group_segment_fixed_size KIB * 4 ; bytes\n.end_amdhsa_kernel";
+    const load = (body: string) =>
+      read("k.s", `KIB = 1024\nk: ${body}\ns_endpgm\n${settings}`).shaders[0].load().shader;
+    expect(load("s_nop 0")).toMatchObject({ ldsBytes: 4096, wave: 32 });
+    expect(load("v_cmp_lt_u32 vcc, v0, v1").wave).toBe(64);
+  });
+
+  test("clang's text may have a variable that starts as zero", () => {
+    const text = compilerText("global int counter; kernel void k(global int *out) { out[0] = counter++; }");
+    expect(compiled("k.s", text).instructions).toBeGreaterThan(5);
   });
 
   test("a fault has its place", () => {

@@ -14,7 +14,7 @@ import { COMPUTE_REGISTERS, rawCode, rawShader } from "../rawShader.js";
 import { withCallees } from "../surroundings.js";
 import { type Facts, hintsOfName, type NameHints } from "./facts.js";
 import { inferArchitecture } from "./inferArchitecture.js";
-import { ExportTarget, inferLaunch, NGG_SYSTEM_SGPRS, stageShown } from "./inferLaunch.js";
+import { ExportTarget, inferLaunch, NGG_SYSTEM_SGPRS, stageShown, withSizes } from "./inferLaunch.js";
 import { Survey } from "./survey.js";
 import { unwrapCode } from "./unwrapCode.js";
 
@@ -101,7 +101,7 @@ export function dumpContents(
   const launch = inferLaunch(stage, survey, {
     ...overrides,
     workgroupSize: overrides.workgroupSize ?? facts.workgroupSize,
-    registers: { ...facts.registers, ...overrides.registers },
+    registers: { ...withSizes(facts.registers, overrides), ...overrides.registers },
   });
   const staged: Assumption[] = reason ? [{ key: "stage", value: `a ${stage} shader`, reason }] : [];
   const assumed = [...earlier, ...reading.assumed, ...staged, ...launch.assumed];

@@ -3,20 +3,39 @@
 import { InputError } from "../../isa/errors.js";
 import { listedWords } from "../../isa/text/listings.js";
 
-const COMMENT = /(?:\/\/|[;#]).*/g;
+const COMMENT = /\/\*[\s\S]*?(?:\*\/|$)|(?:\/\/|[;#]).*/g;
+/** Such as `const uint32_t code[] =`. */
+const DECLARATION = /^[^={}]*=\s*(?=\{)/;
+const INSTRUCTION = /^[ \t]*(?:[\w.$]+:[ \t]*)?[sv]_\w+/im;
 const LOGGED = /\braw\s*=\s*\[([^[\]]*)\]/gi;
 const ADDRESS = /^[ \t]*(?:0x)?[\da-f]{2,16}:/gim;
 const SEPARATORS = /[\s,[\]{}]+/;
 const WORD = /^(?:0x[\da-f]{1,8}u?|[\da-f]{8})$/i;
 const BYTE = /^(?:0x[\da-f]{1,2}|[\da-f]{2})$/i;
 
-/** Undefined for text that doesn't start with such a number. Of a log that has `raw=[...]`, only those parts count. */
+function tokensOf(numbers: string): string[] {
+  return numbers.split(SEPARATORS).filter(Boolean);
+}
+
+function startsWithNumber([first = ""]: readonly string[]): boolean {
+  return WORD.test(first) || BYTE.test(first);
+}
+
+/** Of a log that has `raw=[...]`, only those parts count. In a comment on code, such a part is just a comment. */
+function numbersIn(text: string): string[] {
+  const plain = text.replace(COMMENT, "");
+  const own = tokensOf(plain.replace(DECLARATION, "").replace(ADDRESS, ""));
+  const logged = Array.from(text.matchAll(LOGGED), (match) => match[1]);
+  if (logged.length === 0) return own;
+  const isCode = plain.search(LOGGED) < 0 && (startsWithNumber(own) || INSTRUCTION.test(plain));
+  return isCode ? own : tokensOf(logged.join(" "));
+}
+
+/** Undefined for text that doesn't start with such a number. */
 export function parseHexWords(text: string): Uint8Array | undefined {
   if (listedWords(text)) return undefined;
-  const logged = Array.from(text.matchAll(LOGGED), (match) => match[1]);
-  const numbers = logged.length > 0 ? logged.join(" ") : text.replace(COMMENT, "").replace(ADDRESS, "");
-  const tokens = numbers.split(SEPARATORS).filter(Boolean);
-  if (tokens.length === 0 || !(WORD.test(tokens[0]) || BYTE.test(tokens[0]))) return undefined;
+  const tokens = numbersIn(text);
+  if (!startsWithNumber(tokens)) return undefined;
   const values = tokens.map((token) => Number.parseInt(token, 16));
   if (tokens.every((token) => BYTE.test(token))) return Uint8Array.from(values);
   const isBytes = !WORD.test(tokens[0]);

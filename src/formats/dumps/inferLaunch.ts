@@ -85,6 +85,26 @@ function firstWorkgroupId(survey: Survey): { sgpr: number; reason: string } {
   return { sgpr, reason: `s${sgpr} is taken for the first workgroup id, as only other numbers follow it` };
 }
 
+function withField(word: number, high: number, low: number, value: number): number {
+  const mask = ((1 << (high - low + 1)) - 1) << low;
+  return ((word & ~mask) | ((value << low) & mask)) >>> 0;
+}
+
+/** A header's registers, with the user SGPRs and the LDS that the user has given in place of its own. */
+export function withSizes(given: Known["registers"] = {}, { userDataWords, ldsBytes }: Overrides): Known["registers"] {
+  const registers = { ...given };
+  for (const [name, stated] of Object.entries(given)) {
+    if (!name.includes("_RSRC2") || stated === undefined) continue;
+    const isCompute = name === "COMPUTE_PGM_RSRC2";
+    let word = stated;
+    if (userDataWords !== undefined) word = withField(word, 5, 1, userDataWords);
+    if (userDataWords !== undefined && !isCompute) word = withField(word, 27, 27, userDataWords >> 5);
+    if (ldsBytes !== undefined && isCompute) word = withField(word, 23, 15, Math.ceil(ldsBytes / LDS_GRANULE));
+    registers[name] = word;
+  }
+  return registers;
+}
+
 function computeLaunch(survey: Survey, known: Known): Launch {
   const assumed: Assumption[] = [];
   const { size, reason } = workgroupSizeShown(survey);
