@@ -19,8 +19,9 @@ export interface Target {
   /** `shaderSignedZeroInfNanPreserveFloat32` and `64`. Unless a module asks for that, a driver may take x - x for 0. */
   readonly specialValues32: boolean;
   readonly specialValues64: boolean;
-  /** `RoundEven` sends ties away from zero, a sign that the driver only imitates it, `Floor`, `Ceil` and `Trunc`. */
-  readonly emulatesRounding: boolean;
+  /** The driver may only imitate `RoundEven`, `Floor`, `Ceil` and `Trunc`, and then errs on ties, zeros or large numbers. */
+  readonly emulatesRounding32: boolean;
+  readonly emulatesRounding64: boolean;
   /** Loads and stores through device addresses work at any alignment. */
   readonly unalignedAccess: boolean;
   /** The driver silently ends loops after some number of trips, so the module checks for that. */
@@ -52,7 +53,8 @@ export const DEFAULT_TARGET: Target = {
   denormals64: true,
   specialValues32: true,
   specialValues64: true,
-  emulatesRounding: false,
+  emulatesRounding32: false,
+  emulatesRounding64: false,
   unalignedAccess: false,
   cutsLoops: false,
   losesLoopValues: false,

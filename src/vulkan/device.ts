@@ -76,7 +76,9 @@ function findTarget({ features, limits, subgroups, specialValues, type }: Adapte
     denormals64: found(Finding.Denormals64),
     ...specialValues,
     // Lavapipe 26 gets it right for uniform values, which are all that the probe has.
-    emulatesRounding: type === Vk.PHYSICAL_DEVICE_TYPE_CPU && subgroups.least >= 16,
+    emulatesRounding32: type === Vk.PHYSICAL_DEVICE_TYPE_CPU && subgroups.least >= 16,
+    // It happens where a subgroup's values fill more than one of the processor's vectors, as eight doubles do in AVX2.
+    emulatesRounding64: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
     unalignedAccess: type === Vk.PHYSICAL_DEVICE_TYPE_CPU,
     cutsLoops: !found(Finding.WholeLoops),
     // Whether this shows depends on the driver's optimiser, so the other mark of an old lavapipe stands in for a probe.

@@ -61,6 +61,8 @@ const RDNA2: Row[] = [
   ...each("v_fract_f16 v4, v10", [half(-0.0001), 0x3bffn]),
   ...each("v_rndne_f32 v4, v10", [2.5, 2], [-0.5, -0], [3.5, 4]),
   ...each("v_rndne_f64 v[4:5], v[10:11]", [double(2.5), double(2)], [double(-0.5), double(-0)]),
+  ...each("v_rndne_f64 v[4:5], v[10:11]", [double(-1.5), double(-2)], [double(2 ** 24 + 1.3), double(2 ** 24 + 1)]),
+  ...each("v_trunc_f64 v[4:5], v[10:11]", [double(-(2 ** 33) - 0.3), double(-(2 ** 33))]),
   ...each("v_trunc_f32 v4, v10", [-0.5, -0], [-1e20, -1e20]),
   ...each("v_floor_f32 v4, v10", [-0, -0], [-0.5, -1]),
   ...each("v_floor_f64 v[4:5], v[10:11]", [double(-0), double(-0)], [double(2 ** 40 + 0.5), double(2 ** 40)]),

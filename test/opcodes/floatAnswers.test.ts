@@ -212,3 +212,24 @@ test.each(["gfx1013", "gfx700"])("%s's float instructions give what exact fracti
   expect(modelled.length).toBeGreaterThan(180);
   expect(modelled.flatMap(({ opcode, model }) => wrongAnswers(opcode, model, processor))).toEqual([]);
 });
+
+/** At the exact level most of these are routines of ours. Here they are the host's own instructions, faults and all. */
+test.each([SINGLE, DOUBLE])("a device's fast $name instructions agree with the interpreter on normal numbers", (f) => {
+  const opcodes = instructionSetOf(processorNamed("gfx1030"))
+    .placements.map(({ opcode }) => opcode)
+    .filter((opcode) => FORMATS[opcode.src0] === f && /^v_(?!rcp|rsq|sqrt|exp|log|sin|cos|cmpx)/.test(opcode.name))
+    .filter((opcode) => !opcode.name.includes("_mix") && modelOf(opcode, false));
+  expect(opcodes.length).toBeGreaterThan(25);
+  const cases = new Cases(f.width);
+  const inputs = range(512).map((n) => range(3).map(() => cases.moderate(f, n % 2 ? 3 : f.fractionBits + 12)));
+  const snippets = opcodes.map((opcode) => snippetOf(opcode, false));
+  const expected = runSnippets(snippets, inputs, { mode: 0xc0 });
+  const actual = runSnippets(snippets, inputs, { mode: 0xc0, backend: "vulkan", float: "fast" });
+  const wrong = opcodes.flatMap(({ name }, n) => {
+    const lane = actual[n].findIndex((bits, lane) => bits !== expected[n][lane]);
+    return lane < 0
+      ? []
+      : `${name} of ${hex(inputs[lane])}: ${hex([actual[n][lane]])}, not ${hex([expected[n][lane]])}`;
+  });
+  expect(wrong).toEqual([]);
+});

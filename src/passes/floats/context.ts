@@ -35,6 +35,10 @@ export function hostFuses(f: Format, target: Target): boolean {
   return f.wide ? target.fusedFma64 : target.fusedFma32;
 }
 
+export function emulatesRounding(f: Format, target: Target): boolean {
+  return f.wide ? target.emulatesRounding64 : target.emulatesRounding32;
+}
+
 export function guestKeepsDenormals(f: Format, mode: number): boolean {
   return (~mode & (f.keepInputs | f.keepOutputs)) === 0;
 }

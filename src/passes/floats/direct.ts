@@ -6,7 +6,14 @@ import type { HostOperations } from "../../ir/floats/host.js";
 import { Mode } from "../../ir/floats/mode.js";
 import { inKnownClasses, unordered } from "../../ir/floats/ordering.js";
 import type { Value } from "../../ir/operations.js";
-import { bothKeepDenormals, type FloatContext, hostFuses, hostOperations, roundsToNearest } from "./context.js";
+import {
+  bothKeepDenormals,
+  emulatesRounding,
+  type FloatContext,
+  hostFuses,
+  hostOperations,
+  roundsToNearest,
+} from "./context.js";
 
 /** Against such a value, neither the sign of a zero nor the flushing of a denormal can matter. */
 function isNormalConstant(b: Builder, f: Format, x: Value): boolean {
@@ -55,9 +62,9 @@ function lowerFast(
     case "floor":
     case "ceil":
     case "trunc":
-      return target.emulatesRounding ? undefined : b.apply(host[kind], x);
+      return emulatesRounding(f, target) ? undefined : b.apply(host[kind], x);
     case "roundEven": {
-      if (target.emulatesRounding) return undefined;
+      if (emulatesRounding(f, target)) return undefined;
       const rounded = b.apply(host.roundEven, x);
       // Drivers that round a double by adding 2^52 lose the sign of a zero.
       return f.wide ? b.pack(b.low(rounded), b.or(b.high(rounded), f.sign(b, x))) : rounded;

@@ -76,12 +76,13 @@ function defineVariant(guest: GuestFloat, mode: number | undefined, { level, tar
   );
 }
 
-export const CONTEXT_KEYS = 1 << 7;
+export const CONTEXT_KEYS = 1 << 8;
 
 /** Packs all that a routine's body may read of the context. */
 export function contextKey({ level, target }: FloatContext): number {
   let key = Number(level === "exact");
-  key = (key << 1) | Number(target.emulatesRounding);
+  key = (key << 1) | Number(target.emulatesRounding32);
+  key = (key << 1) | Number(target.emulatesRounding64);
   key = (key << 1) | Number(target.float64);
   key = (key << 1) | Number(target.fusedFma32);
   key = (key << 1) | Number(target.fusedFma64);
