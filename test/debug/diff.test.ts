@@ -60,6 +60,14 @@ test("names a scalar, and a compare's bit", () => {
   expect(parting).toMatchObject({ pc: 0, kind: "bit", register: "vcc_lo", lane: 5, interpreter: 0, vulkan: 1 });
 });
 
+test("names a double that only another double's arithmetic reads", () => {
+  const text = `v_cvt_f64_u32 v[2:3], v0
+    v_mul_f64 v[4:5], v[2:3], v[2:3]
+    v_add_f64 v[2:3], v[4:5], 1.0
+    ${store("v3")}`;
+  expect(find(computeJob(text), miscompiling(SpvOp.FMul, SpvOp.FAdd)).at).toMatch(/^v_mul_f64/);
+});
+
 test("names the place where a lane takes another path", () => {
   const text = `
     v_cmp_gt_u32 s4, 8, v0

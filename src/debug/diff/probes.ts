@@ -154,8 +154,14 @@ export function chooseProbes(shader: Shader, lanes: "thread" | "wave", coverage:
     const hasScalars = coverage === "all" && !(shader.stage === "vertex" && shader.ngg);
     const written = new Set<Value>();
 
+    /** Where only 64-bit arithmetic reads a result, nothing uses the halves in its registers. */
+    function isLive(value: Value): boolean {
+      const isHalf = fn.op(value) === Op.Low || fn.op(value) === Op.High;
+      return live[value] === 1 || (isHalf && live[fn.operand(value, 0)] === 1);
+    }
+
     function isWanted({ kind, register, value, mask = value }: Candidate, site: Site): boolean {
-      if (!(live[value] || live[mask]) || hostValues?.[value] || isWeight(fn, value)) return false;
+      if (!(isLive(value) || live[mask]) || hostValues?.[value] || isWeight(fn, value)) return false;
       if (coverage === "effects") return kind === "read" && site.isEffect;
       if (kind === "bit") return true;
       if (!isVector(register)) return hasScalars && !waveScalars?.[value] && register !== State.Mode;
