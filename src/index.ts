@@ -17,10 +17,13 @@ import { analyseShader, compileModule } from "./library/analysis.js";
 import { hintsOf, runCopy, unwrapShader, wrapJob, wrapLoaded, wrapShader } from "./library/handles.js";
 import { interpretJob } from "./library/interpretJob.js";
 import {
-  checkAlignment,
+  checkBytes,
   checkCompileOptions,
   checkFileOptions,
   checkKernelOptions,
+  checkListOptions,
+  checkRunOptions,
+  checkShaderOptions,
   checkShrinkOptions,
 } from "./library/options.js";
 import { shrinkAssembly, shrinkBinary } from "./library/shrink.js";
@@ -55,7 +58,7 @@ export function assemble(text: string, { arch, wave }: ArchOptions): Uint8Array 
 
 /** Raw code to text that `assemble` and `llvm-mc` read. */
 export function disassemble(code: Uint8Array, { arch, wave }: ArchOptions): string {
-  return disassembleCode(code, architectureNamed(arch, wave));
+  return disassembleCode(checkBytes(code, "the code"), architectureNamed(arch, wave));
 }
 
 /** Assembly text, raw code or a code object to the same kind, with smaller code that does the same. */
@@ -63,26 +66,28 @@ export function shrink(input: string, options?: ShrinkOptions): ShrinkResult<str
 export function shrink(input: Uint8Array, options?: ShrinkOptions): ShrinkResult<Uint8Array>;
 export function shrink(input: string | Uint8Array, options: ShrinkOptions = {}): ShrinkResult<string | Uint8Array> {
   const checked = checkShrinkOptions(options);
-  return typeof input === "string" ? shrinkAssembly(input, checked) : shrinkBinary(input, checked);
+  return typeof input === "string"
+    ? shrinkAssembly(input, checked)
+    : shrinkBinary(checkBytes(input, "the code"), checked);
 }
 
 /** A raw compute shader, as a command processor would launch it. */
 export function loadShader(code: Uint8Array, options: ShaderOptions): Shader {
-  const { arch, wave, workgroupSize, userDataWords = 0 } = options;
-  const registers = within("registers", () => validateRegisters(options.registers ?? {}));
-  const shader = rawShader(code, architectureNamed(arch, wave), { workgroupSize, userDataWords, registers });
-  return wrapShader({ ...shader, alignment: checkAlignment(options.alignment) });
+  const { arch, wave, alignment, ...setup } = checkShaderOptions(options);
+  const registers = within("registers", () => validateRegisters(setup.registers));
+  const shader = rawShader(checkBytes(code, "the code"), architectureNamed(arch, wave), { ...setup, registers });
+  return wrapShader({ ...shader, alignment });
 }
 
 /** The names of the kernels in a code object, an offload bundle or a host ELF that holds one. */
 export function listKernels(file: Uint8Array, options: Pick<KernelOptions, "arch"> = {}): string[] {
-  return readKernels(file, options.arch).map(({ name }) => name);
+  return readKernels(checkBytes(file, "the file"), checkListOptions(options).arch).map(({ name }) => name);
 }
 
 export function loadKernel(file: Uint8Array, name: string, options: KernelOptions = {}): Shader {
   const setup = checkKernelOptions(options);
   return wrapShader({
-    ...kernelShader(kernelNamed(readKernels(file, setup.arch), name), setup),
+    ...kernelShader(kernelNamed(readKernels(checkBytes(file, "the file"), setup.arch), name), setup),
     alignment: setup.alignment,
   });
 }
@@ -96,7 +101,7 @@ export function link(shader: Shader, launch: Pick<PlanInputs, "userData" | "code
 
 /** The shaders in a file of any kind but a job: a dump, hex words, assembly, a code object or a container of them. */
 export function readShaders(name: string, file: Uint8Array, options: FileOptions = {}): FoundShader[] {
-  const { shaders, job } = readInput(name, file, checkFileOptions(options));
+  const { shaders, job } = readInput(name, checkBytes(file, "the file"), checkFileOptions(options));
   if (job) throw new InputError("this is a job; load it with loadJob");
   return shaders.map(({ kernel, load }) => {
     const loaded = load();
@@ -113,7 +118,7 @@ export function loadJob(
   const read = (path: string): Uint8Array => {
     const bytes = readFile?.(path);
     if (!bytes) throw new InputError(`can't read ${path}: readFile doesn't give it`);
-    return new Uint8Array(bytes);
+    return new Uint8Array(checkBytes(bytes, `what readFile gives for ${path}`));
   };
   return wrapJob(prepareJob(file, read));
 }
@@ -129,6 +134,7 @@ export function analyse(shader: Shader, options: CompileOptions = {}): Analysis 
 }
 
 /** Runs a job on the reference interpreter, which gives up on a workgroup, or a draw's wave, after `budget` steps. */
-export function interpret(job: Job, { budget }: { readonly budget?: number } = {}): RunResult {
-  return runCopy(job, (copy) => interpretJob(copy, { budget }));
+export function interpret(job: Job, options: { readonly budget?: number } = {}): RunResult {
+  const checked = checkRunOptions(options);
+  return runCopy(job, (copy) => interpretJob(copy, checked));
 }

@@ -6,7 +6,7 @@ import { word } from "../formats/jobSchema.js";
 import { oneOf, only, validate } from "../formats/validate.js";
 import { MAX_LDS_BYTES } from "../guest/computeRegisters.js";
 import { parseImageHints } from "../guest/imageHints.js";
-import { ALIGNMENTS, type Alignment } from "../guest/shader.js";
+import { ALIGNMENTS } from "../guest/shader.js";
 import { MAX_ATTRIBUTES } from "../guest/stages.js";
 import { DEFAULT_TARGET, type Target } from "../ir/target.js";
 import type { KernelOptions, ShrinkOptions, TranslationOptions } from "./types.js";
@@ -39,8 +39,36 @@ export function checkCompileOptions(options: unknown): TranslationOptions & { re
 
 const alignment = v.optional(oneOf(ALIGNMENTS));
 
-export function checkAlignment(given: unknown): Alignment | undefined {
-  return validate(only({ alignment }), { alignment: given }).alignment;
+const shaderOptions = only({
+  arch: v.string(),
+  wave: v.picklist([32, 64]),
+  workgroupSize: v.strictTuple([count, count, count]),
+  userDataWords: v.optional(count, 0),
+  registers: v.optional(v.unknown(), {}),
+  alignment,
+});
+
+export function checkShaderOptions(options: unknown): v.InferOutput<typeof shaderOptions> {
+  return validate(shaderOptions, options);
+}
+
+export function checkListOptions(options: unknown): Pick<KernelOptions, "arch"> {
+  return validate(only({ arch: v.optional(v.string()) }), options);
+}
+
+export function checkRunOptions(options: unknown): { readonly budget?: number } {
+  return validate(only({ budget: v.optional(v.pipe(v.number(), v.minValue(0))) }), options);
+}
+
+export function checkDeviceOptions(options: unknown): { readonly device?: string; readonly validate?: boolean } {
+  return validate(only({ device: v.optional(v.string()), validate: v.optional(v.boolean()) }), options);
+}
+
+/** An array of wider numbers would be cut to bytes in silence. The tag also holds for an array of another realm. */
+export function checkBytes(given: Uint8Array, what: string): Uint8Array {
+  const type = Object.prototype.toString.call(given).slice("[object ".length, -1);
+  if (type !== "Uint8Array") throw new TypeError(`${what} must be a Uint8Array, but its type is ${type}`);
+  return given;
 }
 
 const kernelOptions = only({

@@ -2,7 +2,7 @@
 
 import type { Target } from "../ir/target.js";
 import { runCopy } from "../library/handles.js";
-import { checkTranslationOptions } from "../library/options.js";
+import { checkDeviceOptions, checkTranslationOptions } from "../library/options.js";
 import type { Job, RunResult, TranslationOptions } from "../library/types.js";
 import { openDevice as open } from "./device.js";
 import type { DeviceOptions } from "./deviceOptions.js";
@@ -22,7 +22,7 @@ export interface Device {
 
 /** Throws `VulkanError` if there is no usable device. */
 export function openDevice(options: DeviceOptions = {}): Device {
-  const device = open(options);
+  const device = open(checkDeviceOptions(options));
   return {
     name: device.name,
     get target(): Target {

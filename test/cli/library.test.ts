@@ -77,3 +77,28 @@ test("analyses a shader once, and gives launches that differ only in addresses o
     { binding: 2, type: "storageImage", slot: 0, view: "2d", texels: "r32ui", level: 0 },
   ]);
 });
+
+test("names a misspelt option, and bytes of the wrong type", () => {
+  const bytes = assemble(STORE_IDS, ARCH);
+  const options = { ...ARCH, workgroupSize: [64, 1, 1] };
+  const job = loadJob(scaleJob(), () => codeObject());
+  expect(() => loadShader(bytes, { ...options, userSgprs: 2 })).toThrow("userSgprs: unknown key");
+  expect(() => loadShader(bytes, { ...options, userDataWords: -1 })).toThrow("userDataWords: ");
+  expect(() => loadShader(bytes, ARCH)).toThrow("workgroupSize: is missing");
+  expect(() => listKernels(codeObject(), { arc: "gfx1030" })).toThrow('did you mean "arch"?');
+  expect(() => interpret(job, { budgt: 1 })).toThrow('did you mean "budget"?');
+  expect(() => vulkan.openDevice({ validation: true })).toThrow("validation: unknown key");
+
+  const words = new Uint32Array(bytes.buffer);
+  for (const call of [
+    () => disassemble(words, ARCH),
+    () => loadShader(words, options),
+    () => wavelift.shrink(words),
+    () => wavelift.readShaders("a.bin", bytes.buffer),
+    () => listKernels(words),
+    () => loadKernel(words, "scale"),
+    () => loadJob(scaleJob(), async () => codeObject()),
+  ]) {
+    expect(call).toThrow(/must be a Uint8Array/);
+  }
+});
