@@ -48,6 +48,7 @@ async function bundle(folder, format, options) {
     cwd: root,
     ...options,
     plugins: [PARSED_TABLES, INLINED_ACCESSORS],
+    checks: { bundlerTimings: false },
     optimization: { inlineConst: { mode: "all", pass: 3 } },
     output: {
       dir,

@@ -19,6 +19,8 @@ const PARCELS_PER_WORKER = 32;
 /** A terminal isn't shown the successes of a larger batch. */
 const MAX_LISTED = 200;
 const MIN_WITH_PROGRESS = 10;
+/** What a shell reports of a program that SIGPIPE has ended. */
+const CUT_SHORT_STATUS = 141;
 
 function isOutcome(step: Step): step is Outcome {
   return "ok" in step;
@@ -56,7 +58,10 @@ export function refuseNameClashes(steps: readonly Step[]): Step[] {
     const owner = owners.get(name) ?? step.path;
     owners.set(name, owner);
     if (owner === step.path) return step;
-    return taskFailure(step, `its output, "${name}", would replace that of ${owner}; name a folder above both`);
+    return taskFailure(
+      step,
+      `its output, "${name}", would replace that of ${owner}; name a folder that holds both, in place of the files`,
+    );
   });
 }
 
@@ -119,6 +124,8 @@ export async function performSteps(
     if (lines.length > 0) printLine(lines.splice(0).join("\n"));
     if (error !== undefined) console.error(error);
   };
+  // The process ends where it stands if the reader of its output goes away.
+  process.exitCode = CUT_SHORT_STATUS;
   let footnote: string | undefined;
   let succeeded = 0;
   let failed = 0;
@@ -135,6 +142,7 @@ export async function performSteps(
     flush();
     started[index] = undefined;
   }
+  process.exitCode = failed === 0 ? 0 : 1;
   progress?.clear();
   if (succeeded + failed === 0) throw new InputError("no job is left after --only-arch and --only-tag");
   if (footnote && !json) console.error(`note: ${footnote}`);

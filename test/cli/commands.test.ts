@@ -1,10 +1,12 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PNG } from "pngjs";
 import { describe, expect, test } from "vitest";
 import { bundle, codeObject, rawJob, STORE_IDS, scaleJob } from "../formats/fixtures.js";
 import { validateSpirv } from "../support/vulkan.js";
-import { folderWith, NO_VULKAN, ROOT } from "./harness.js";
+import { folderWith, MAIN, NO_VULKAN, ROOT } from "./harness.js";
 
 const wordsIn = (path) => new Uint32Array(new Uint8Array(readFileSync(path)).buffer);
 const twoJobs = () => ({
@@ -181,3 +183,9 @@ test.each(["", "fly", "run", "run a --backend abacus", "run a --workers 0", "com
   "`wavelift %s` is wrong usage",
   (commandLine) => expect(folderWith({}).wavelift(commandLine).status).toBe(2),
 );
+
+test("a batch that is cut short by its reader doesn't claim success", async () => {
+  const child = spawn(process.execPath, [MAIN, "run", join(ROOT, "examples/prefix-sum.job.json")]);
+  child.stdout.destroy();
+  expect(await once(child, "exit")).toEqual([141, null]);
+});
