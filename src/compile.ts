@@ -44,7 +44,12 @@ const ARGUMENT_ASSUMPTION = "a kernel doesn't write its argument block";
 
 /** A vertex shader must first be linked to the module of its pixel shader. */
 export function compile(shader: Shader, options: CompileOptions = {}): CompileResult {
-  return withSideTables(() => runPipeline(shader, options));
+  return withSideTables(() => runPipeline(inCommonShape(shader), options));
+}
+
+/** Spreads leave shaders in more shapes than the engine reads quickly. This copy has one shape for each stage. */
+function inCommonShape(shader: Shader): Shader {
+  return Object.assign({}, shader);
 }
 
 /** Runs the pipeline only as far as the plan, which is `null` if the shader uses no descriptor. */
@@ -114,7 +119,7 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
     subgroupSize: lanes.subgroupSize,
     features: [...features, ...stageFeatures(shader, lanes.lanes), ...(geometry ? ["geometryShader"] : [])],
     addressTableVersion: ADDRESS_TABLE_VERSION,
-    userDataWords: Math.max(0, ...shader.sgprs.map((source) => (source.kind === "userData" ? source.index + 1 : 0))),
+    userDataWords: userDataWordsOf(shader),
     arguments: block,
     workgroupBufferBytes: memory.workgroupBufferBytes,
     resources,
@@ -125,6 +130,12 @@ function runPipeline(shader: Shader, options: CompileOptions, nggVertices: numbe
     approximations: [...approximations].sort(),
   };
   return { spirv: words, info, instructions, geometry };
+}
+
+function userDataWordsOf({ sgprs }: Shader): number {
+  let words = 0;
+  for (const source of sgprs) if (source.kind === "userData") words = Math.max(words, source.index + 1);
+  return words;
 }
 
 /** What the stage needs that no capability shows. Any module may write its report. */

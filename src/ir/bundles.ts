@@ -7,15 +7,19 @@ import { NO_VALUE, Op, Type, type Value } from "./operations.js";
 /** The immediate of a tuple that is only a list of operands, and never exists on the host. */
 const BUNDLE = 1;
 
-export function bundle(b: IrBuilder, words: readonly Value[]): Value {
+/** Of the words from `start` on. */
+export function bundle(b: IrBuilder, words: readonly Value[], start: number = 0): Value {
+  if (words.length - start <= 4) return group(b, words, start);
   const groups: Value[] = [];
-  for (let first = 0; first < words.length; first += 4) {
-    const left = words.length - first;
-    const y = left > 1 ? words[first + 1] : NO_VALUE;
-    const z = left > 2 ? words[first + 2] : NO_VALUE;
-    groups.push(b.emit(Op.Tuple, Type.Tuple, BUNDLE, words[first], y, z, left > 3 ? words[first + 3] : NO_VALUE));
-  }
-  return groups.length === 1 ? groups[0] : bundle(b, groups);
+  for (let first = start; first < words.length; first += 4) groups.push(group(b, words, first));
+  return bundle(b, groups);
+}
+
+function group(b: IrBuilder, words: readonly Value[], first: number): Value {
+  const left = words.length - first;
+  const y = left > 1 ? words[first + 1] : NO_VALUE;
+  const z = left > 2 ? words[first + 2] : NO_VALUE;
+  return b.emit(Op.Tuple, Type.Tuple, BUNDLE, words[first], y, z, left > 3 ? words[first + 3] : NO_VALUE);
 }
 
 /** Small numbers that describe a bundle, packed into one constant at its head. */
@@ -75,8 +79,8 @@ export class BundleReader {
   }
 
   list(lengthBits: number = LENGTH_BITS): Value[] {
-    const values: Value[] = [];
-    for (let left = this.header.take(lengthBits); left > 0; left--) values.push(this.word());
+    const values: Value[] = new Array(this.header.take(lengthBits));
+    for (let index = 0; index < values.length; index++) values[index] = this.word();
     return values;
   }
 
@@ -96,6 +100,12 @@ export function isBundle(fn: Fn, value: Value): boolean {
 
 export function unbundle(fn: Fn, value: Value, words: Value[] = []): Value[] {
   if (!isBundle(fn, value)) words.push(value);
-  else for (let index = 0; index < fn.operandCount(value); index++) unbundle(fn, fn.operand(value, index), words);
+  else {
+    for (let index = 0; index < fn.operandCount(value); index++) {
+      const operand = fn.operand(value, index);
+      if (isBundle(fn, operand)) unbundle(fn, operand, words);
+      else words.push(operand);
+    }
+  }
   return words;
 }

@@ -3,7 +3,7 @@
 import type { Fn } from "./fn.js";
 import { type Block, type Graph, NO_BLOCK, orderGraph } from "./graph.js";
 import { Op } from "./operations.js";
-import { intTable } from "./sideTables.js";
+import { filledTable, intTable } from "./sideTables.js";
 
 /** Each of its blocks is a chain of source blocks, from `head` through `follower`. */
 export interface Shape {
@@ -34,7 +34,7 @@ export function simplifiedShape(fn: Fn): Shape {
   const { size } = fn.graph;
   const pairs = takenEdges(fn);
   const pruned = pairs === fn.graph.pairs ? undefined : orderGraph(pairs);
-  const follower = intTable(size).fill(NO_BLOCK);
+  const follower = filledTable(size, NO_BLOCK);
   const chainEnd = intTable(size);
   let changed = pruned !== undefined;
   for (let place = (pruned?.graph.size ?? size) - 1; place >= 0; place--) {

@@ -3,7 +3,7 @@
 import { bytesOf, Space, spaceOf } from "./access.js";
 import type { Fn } from "./fn.js";
 import { differsByLane, InputKind, inputKindOf } from "./inputs.js";
-import { Op, operation, Type, type Value } from "./operations.js";
+import { Op, onesOfResult, Type, type Value } from "./operations.js";
 
 /** Every bit at or below the highest one. */
 function fillDown(bits: number): number {
@@ -133,9 +133,19 @@ function onesOfPhi(fn: Fn, phi: Value): number {
   return ones;
 }
 
+/** The others are uniform if their operands are, and may have any bits. */
+export function hasFactsOfItsOwn(op: Op): boolean {
+  return (
+    op < Op.Tuple ||
+    (op >= Op.Ballot && op <= Op.Atomic) ||
+    (op >= Op.Repeat && op <= Op.LoadVariable) ||
+    op >= Op.FirstDefined
+  );
+}
+
 export function deriveFacts(fn: Fn, value: Value): void {
   const op = fn.op(value);
-  if (op >= Op.FirstDefined) fn.setFacts(value, hasUniformOperands(fn, value), operation(op).ones ?? -1);
+  if (op >= Op.FirstDefined) fn.setFacts(value, hasUniformOperands(fn, value), onesOfResult(op));
   else if (op >= Op.Add && op <= Op.Select) {
     const ones = onesOfArithmetic(fn, op, fn.operand(value, 0), fn.operand(value, 1), fn.operand(value, 2));
     fn.setFacts(value, hasUniformOperands(fn, value), ones);

@@ -92,6 +92,7 @@ export class Fn {
     this.present.fill(0);
     if (this.starts.length < graph.size) this.starts = new Int32Array(2 * graph.size);
     this.appendConstant(Op.Constant, Type.Void, 0);
+    this.setFacts(NO_VALUE, true, 0);
     this.appendConstant(Op.Constant, Type.Word, 0);
     this.appendConstant(Op.Truth, Type.Bool, 0);
     this.appendConstant(Op.Truth, Type.Bool, 1);
@@ -212,7 +213,7 @@ export class Fn {
     this.starts[block] = this.size;
   }
 
-  /** Adds a value of which no facts are known. */
+  /** Adds a value that is uniform if its operands are. */
   append(
     op: Op,
     type: Type,
@@ -223,17 +224,20 @@ export class Fn {
     w: Value,
     block: Block,
     pc: number,
+    possibleOnes: number,
   ): Value {
     const value = this.size++ as Value;
     const at = value << Shift.Fields;
     if (at === this.fields.length) this.grow();
     const { fields, operands } = this;
-    fields[at | Field.Kind] = op | (type << 16);
+    const firstTwo = fields[x << Shift.Fields] & fields[y << Shift.Fields];
+    const uniform = firstTwo & fields[z << Shift.Fields] & fields[w << Shift.Fields] & Flag.Uniform;
+    fields[at | Field.Kind] = op | (type << 16) | uniform;
     fields[at | Field.Immediate] = immediate;
     fields[at | Field.Block] = block;
     fields[at | Field.Pc] = pc;
     fields[at | Field.OperandCount] = countPresent(x, y, z, w);
-    fields[at | Field.PossibleOnes] = -1;
+    fields[at | Field.PossibleOnes] = possibleOnes;
     fields[at | Field.LatestUser] = NO_VALUE;
     const first = value << Shift.Operands;
     operands[first] = x;
@@ -272,16 +276,26 @@ export class Fn {
   }
 
   appendConstant(op: Op, type: Type, bits: number): Value {
-    const value = this.append(op, type, bits, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, ENTRY, 0);
-    this.setFacts(value, true, op === Op.Constant ? bits : -1);
-    return value;
+    return this.append(
+      op,
+      type,
+      bits,
+      NO_VALUE,
+      NO_VALUE,
+      NO_VALUE,
+      NO_VALUE,
+      ENTRY,
+      0,
+      op === Op.Constant ? bits : -1,
+    );
   }
 
-  /** Adds a value whose operands `setOperand` must still fill in. */
+  /** Adds a value of which no facts are known, and whose operands `setOperand` must still fill in. */
   appendBlank(op: Op, type: Type, immediate: number, operandCount: number, block: Block, pc: number): Value {
     const value = this.size as Value;
-    do this.append(op, type, immediate, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, block, pc);
+    do this.append(op, type, immediate, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, block, pc, -1);
     while ((this.size - value) * OPERANDS < operandCount);
+    for (let blank = value; blank < this.size; blank++) this.setFacts(blank, false, -1);
     this.fields[(value << Shift.Fields) | Field.OperandCount] = operandCount;
     return value;
   }

@@ -162,7 +162,7 @@ function foldEqualOperands(b: IrBuilder, op: Op, x: Value): Value {
   }
 }
 
-function foldSelect(b: IrBuilder, condition: Value, x: Value, y: Value): Value {
+export function foldSelect(b: IrBuilder, condition: Value, x: Value, y: Value): Value {
   const { fn } = b;
   if (fn.isConstant(condition)) return fn.immediate(condition) ? x : y;
   if (x === y) return x;
@@ -192,9 +192,8 @@ function foldEq64(b: IrBuilder, x: Value, y: Value): Value {
 }
 
 /** A commutative operation has its constant on the right by now. */
-export function fold(b: IrBuilder, op: Op, x: Value, y: Value, z: Value): Value {
+export function fold(b: IrBuilder, op: Op, x: Value, y: Value): Value {
   const { fn } = b;
-  if (op === Op.Select) return foldSelect(b, x, y, z);
   if (y !== NO_VALUE && (x === y || fn.isConstant(y))) {
     const folded = x === y ? foldEqualOperands(b, op, x) : foldWithConstant(b, op, x, fn.immediate(y));
     if (folded !== NO_VALUE) return folded;

@@ -1,6 +1,6 @@
 /** Control-flow graphs, with their order and dominators. */
 
-import { intTable } from "./sideTables.js";
+import { filledTable, intTable } from "./sideTables.js";
 
 export type Block = number & { readonly brand: "Block" };
 
@@ -36,7 +36,7 @@ function reversePostorder({ start, list }: Edges, root: number): Int32Array {
   const count = start.length - 1;
   const order = intTable(count);
   const stack = intTable(count);
-  const cursor = intTable(count).fill(-1);
+  const cursor = filledTable(count, -1);
   let placed = count;
   let depth = 0;
   stack[depth++] = root;
@@ -64,7 +64,7 @@ function immediateDominators(
   rank: Int32Array,
   backwards: boolean,
 ): Int32Array {
-  const dominator = intTable(rank.length).fill(NO_BLOCK);
+  const dominator = filledTable(rank.length, NO_BLOCK);
   dominator[order[0]] = order[0];
   for (let changed = true; changed; ) {
     changed = false;
@@ -89,7 +89,7 @@ function immediateDominators(
 }
 
 function ranks(order: Int32Array, count: number): Int32Array {
-  const rank = intTable(count).fill(NO_BLOCK);
+  const rank = filledTable(count, NO_BLOCK);
   for (let place = 0; place < order.length; place++) rank[order[place]] = place;
   return rank;
 }
@@ -106,7 +106,7 @@ export interface OrderedGraph {
 export function orderGraph(pairs: SuccessorPairs): OrderedGraph {
   const nodeOf = reversePostorder(successorEdges(pairs), 0);
   const blockOf = ranks(nodeOf, pairs.length / 2);
-  const ordered = intTable(2 * nodeOf.length).fill(NO_BLOCK);
+  const ordered = filledTable(2 * nodeOf.length, NO_BLOCK);
   for (let block = 0; block < nodeOf.length; block++) {
     const first = pairs[2 * nodeOf[block]];
     const second = pairs[2 * nodeOf[block] + 1];
@@ -148,7 +148,7 @@ export class Graph {
     for (let block = 0; block < size; block++) identity[block] = block;
     this.dominators = immediateDominators(this.predecessors, identity, identity, false);
     this.treeStart = intTable(size);
-    this.treeSize = intTable(size).fill(1);
+    this.treeSize = filledTable(size, 1);
     this.numberDominatorTree(identity);
   }
 

@@ -1,14 +1,14 @@
 import { type Access, bytesOf, Space, spaceOf, type TrapKind } from "./access.js";
 import { Builder } from "./builder.js";
 import { bundle } from "./bundles.js";
-import { deriveFacts, onesOfArithmetic } from "./facts.js";
+import { deriveFacts, hasFactsOfItsOwn, onesOfArithmetic } from "./facts.js";
 import { ALWAYS, Fn, isArithmetic, isPure, NEVER, ZERO } from "./fn.js";
-import { fold, foldConstants } from "./fold.js";
+import { fold, foldConstants, foldSelect } from "./fold.js";
 import { foldLaneBit, skipOtherLanes } from "./foldMasks.js";
 import { type Block, ENTRY, type Graph } from "./graph.js";
 import { InputKind, inputImmediate, isBoolean } from "./inputs.js";
 import { Leaves } from "./leaves.js";
-import { NO_VALUE, Op, type Operation, operation, Type, type Value } from "./operations.js";
+import { isCommutative, NO_VALUE, Op, onesOfResult, operation, resultOf, Type, type Value } from "./operations.js";
 import type { HostBuilder, Routine } from "./routine.js";
 
 /** A value with more users than this may be made twice, which only costs a little code. */
@@ -63,37 +63,33 @@ export class IrBuilder extends Builder implements HostBuilder {
 
   apply(op: Op, x: Value, y: Value = NO_VALUE, z: Value = NO_VALUE, w: Value = NO_VALUE): Value {
     const { fn } = this;
-    const row = operation(op);
-    const first = fn.op(x);
-    if (row.commutative && (x > y || first <= Op.Truth) && !fn.isConstant(y)) return this.apply(op, y, x, z, w);
-    const second = fn.op(y);
-    const mayBeKnown = (first <= Op.Truth || first === Op.Pack) && (second <= Op.Truth || second === Op.Pack);
-    if (mayBeKnown && op !== Op.Pack && op !== Op.Select) {
-      const known = foldConstants(this, row, x, y, z, w);
+    if (op === Op.Select) return foldSelect(this, x, y, z) || this.arithmetic(op, fn.type(y), x, y, z, NO_VALUE);
+    const swaps = isCommutative(op) && !fn.isConstant(y) && (x > y || fn.isConstant(x));
+    const left = swaps ? y : x;
+    const right = swaps ? x : y;
+    if (mayBeKnown(fn.op(left)) && mayBeKnown(fn.op(right)) && op !== Op.Pack) {
+      const known = foldConstants(this, operation(op), left, right, z, w);
       if (known !== NO_VALUE) return known;
     }
-    const folded = op < Op.FirstDefined ? fold(this, op, x, y, z) : NO_VALUE;
-    return folded === NO_VALUE ? this.arithmetic(op, row, x, y, z, w) : folded;
+    const folded = op < Op.FirstDefined ? fold(this, op, left, right) : NO_VALUE;
+    return folded || this.arithmetic(op, resultOf(op), left, right, z, w);
   }
 
   /** As `number`, for the operations that nearly all values have. */
-  private arithmetic(op: Op, row: Operation, x: Value, y: Value, z: Value, w: Value): Value {
+  private arithmetic(op: Op, type: Type, x: Value, y: Value, z: Value, w: Value): Value {
     const { fn } = this;
     const newest = newestOf(x, y, z);
-    const known = fn.latestUser(newest) === NO_VALUE ? NO_VALUE : this.find(op, 0, x, y, z, w);
+    const known = fn.latestUser(newest) === NO_VALUE ? NO_VALUE : this.findUser(newest, op, 0, x, y, z, w);
     if (known !== NO_VALUE) return known;
-    const value = fn.append(op, row.result ?? fn.type(y), 0, x, y, z, w, this.block, this.pc);
-    fn.setFacts(
-      value,
-      fn.areUniform(x, y, z, w),
-      op < Op.FirstDefined ? onesOfArithmetic(fn, op, x, y, z) : (row.ones ?? -1),
-    );
+    const ones = op < Op.FirstDefined ? onesOfArithmetic(fn, op, x, y, z) : onesOfResult(op);
+    const value = fn.append(op, type, 0, x, y, z, w, this.block, this.pc, ones);
     fn.listUser(newest, value);
     return value;
   }
 
   input(kind: InputKind, index: number = 0): Value {
-    return this.make(Op.Input, isBoolean(kind) ? Type.Bool : Type.Word, inputImmediate(kind, index));
+    const type = isBoolean(kind) ? Type.Bool : Type.Word;
+    return this.number(Op.Input, type, inputImmediate(kind, index), NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE);
   }
 
   call(routine: Routine, x: Value, y?: Value, z?: Value, w?: Value): Value {
@@ -106,13 +102,7 @@ export class IrBuilder extends Builder implements HostBuilder {
 
   /** For any number of arguments. Those that a value has no room for go in a bundle. */
   invokeWith(routine: Routine, given: readonly Value[], condition: Value = ALWAYS): Value {
-    return this.invoke(
-      condition,
-      routine,
-      given[0],
-      given[1],
-      given.length > 3 ? bundle(this, given.slice(2)) : given[2],
-    );
+    return this.invoke(condition, routine, given[0], given[1], given.length > 3 ? bundle(this, given, 2) : given[2]);
   }
 
   trap(kind: TrapKind, condition: Value, pc: Value, detail: Value): void {
@@ -133,7 +123,7 @@ export class IrBuilder extends Builder implements HostBuilder {
   }
 
   tuple(x: Value, y: Value, z?: Value, w?: Value): Value {
-    return this.make(Op.Tuple, Type.Tuple, 0, x, y, z, w);
+    return this.emit(Op.Tuple, Type.Tuple, 0, x, y, z, w);
   }
 
   element(tuple: Value, index: number): Value {
@@ -142,10 +132,9 @@ export class IrBuilder extends Builder implements HostBuilder {
     if (fn.op(tuple) === Op.Descriptor) {
       return fn.operandCount(tuple) === 1 ? this.element(fn.operand(tuple, 0), index) : fn.operand(tuple, index);
     }
-    const known = this.find(Op.Element, index, tuple, NO_VALUE, NO_VALUE, NO_VALUE);
+    const known = this.findUser(tuple, Op.Element, index, tuple, NO_VALUE, NO_VALUE, NO_VALUE);
     if (known !== NO_VALUE) return known;
-    const value = fn.append(Op.Element, Type.Word, index, tuple, NO_VALUE, NO_VALUE, NO_VALUE, this.block, this.pc);
-    fn.setFacts(value, fn.isUniform(tuple), -1);
+    const value = fn.append(Op.Element, Type.Word, index, tuple, NO_VALUE, NO_VALUE, NO_VALUE, this.block, this.pc, -1);
     fn.listUser(tuple, value);
     return value;
   }
@@ -250,8 +239,8 @@ export class IrBuilder extends Builder implements HostBuilder {
     z: Value = NO_VALUE,
     w: Value = NO_VALUE,
   ): Value {
-    const value = this.fn.append(op, type, immediate, x, y, z, w, this.block, this.pc);
-    deriveFacts(this.fn, value);
+    const value = this.fn.append(op, type, immediate, x, y, z, w, this.block, this.pc, -1);
+    if (hasFactsOfItsOwn(op)) deriveFacts(this.fn, value);
     return value;
   }
 
@@ -259,12 +248,14 @@ export class IrBuilder extends Builder implements HostBuilder {
   adopt(source: Fn, original: Value, x: Value, y: Value, z: Value, w: Value): Value {
     const { fn } = this;
     const op = source.op(original);
-    const immediate = source.immediate(original);
     const isNumbered = isPure(op) && op !== Op.Tuple;
-    const known = isNumbered ? this.find(op, immediate, x, y, z, w) : NO_VALUE;
-    if (known !== NO_VALUE) return known;
+    const newest = newestOf(x, y, z);
+    if (isNumbered && (x === NO_VALUE || fn.latestUser(newest) !== NO_VALUE)) {
+      const known = this.find(op, source.immediate(original), x, y, z, w);
+      if (known !== NO_VALUE) return known;
+    }
     const value = fn.appendLike(source, original, x, y, z, w, this.block);
-    if (isNumbered) this.list(value, x, y, z);
+    if (isNumbered) this.list(value, newest);
     return value;
   }
 
@@ -272,18 +263,20 @@ export class IrBuilder extends Builder implements HostBuilder {
     const known = this.find(op, immediate, x, y, z, w);
     if (known !== NO_VALUE) return known;
     const value = this.emit(op, type, immediate, x, y, z, w);
-    this.list(value, x, y, z);
+    this.list(value, newestOf(x, y, z));
     return value;
   }
 
   /** An equal value that is available here. Most values are the only user of their newest operand, so this is quick. */
   private find(op: Op, immediate: number, x: Value, y: Value, z: Value, w: Value): Value {
+    if (x !== NO_VALUE) return this.findUser(newestOf(x, y, z), op, immediate, x, y, z, w);
+    const leaf = this.leaves.find(op, immediate);
+    return this.fn.isAvailableIn(leaf, this.block) ? leaf : NO_VALUE;
+  }
+
+  private findUser(newest: Value, op: Op, immediate: number, x: Value, y: Value, z: Value, w: Value): Value {
     const { fn } = this;
-    if (x === NO_VALUE) {
-      const leaf = this.leaves.find(op, immediate);
-      return fn.isAvailableIn(leaf, this.block) ? leaf : NO_VALUE;
-    }
-    let user = fn.latestUser(newestOf(x, y, z));
+    let user = fn.latestUser(newest);
     for (let searched = 0; user !== NO_VALUE && searched < MAX_USERS_SEARCHED; searched++) {
       if (fn.is(user, op, immediate, x, y, z, w) && fn.isAvailableIn(user, this.block)) return user;
       user = fn.earlierUser(user);
@@ -291,10 +284,15 @@ export class IrBuilder extends Builder implements HostBuilder {
     return NO_VALUE;
   }
 
-  private list(value: Value, x: Value, y: Value, z: Value): void {
-    if (x === NO_VALUE) this.leaves.add(value);
-    else this.fn.listUser(newestOf(x, y, z), value);
+  private list(value: Value, newest: Value): void {
+    if (newest === NO_VALUE) this.leaves.add(value);
+    else this.fn.listUser(newest, value);
   }
+}
+
+/** A wide constant is a `Pack`. */
+function mayBeKnown(op: Op): boolean {
+  return op <= Op.Truth || op === Op.Pack;
 }
 
 /** `Math.max` would branch, and unpredictably. */

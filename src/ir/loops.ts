@@ -1,5 +1,5 @@
 import { type Block, type Graph, NO_BLOCK } from "./graph.js";
-import { intTable } from "./sideTables.js";
+import { filledTable } from "./sideTables.js";
 
 /** The natural loops of a graph. A loop is named by its header. */
 export class Loops {
@@ -10,9 +10,9 @@ export class Loops {
   private readonly outer: Int32Array;
 
   constructor(graph: Graph) {
-    this.innermost = intTable(graph.size).fill(NO_BLOCK);
-    this.outer = intTable(graph.size).fill(NO_BLOCK);
-    const merged = intTable(graph.size).fill(NO_BLOCK);
+    this.innermost = filledTable(graph.size, NO_BLOCK);
+    this.outer = filledTable(graph.size, NO_BLOCK);
+    const merged = filledTable(graph.size, NO_BLOCK);
     const work: Block[] = [];
 
     // Inner loops come first, and each collapses into its header, so a block is walked once.

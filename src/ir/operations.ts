@@ -146,7 +146,11 @@ export interface Operation {
 export const OP_LIMIT = 512;
 
 const operations: Operation[] = [];
+// What is asked of nearly every value is repeated in small arrays, which stay in the processor's cache.
 const booleanReaders: Uint8Array = new Uint8Array(OP_LIMIT);
+const commuters: Uint8Array = new Uint8Array(OP_LIMIT);
+const results: Uint8Array = new Uint8Array(OP_LIMIT);
+const resultOnes: Int32Array = new Int32Array(OP_LIMIT);
 let nextDefined: number = Op.FirstDefined;
 
 export function operation(op: Op): Operation {
@@ -157,6 +161,19 @@ export function mayReadBoolean(op: Op): boolean {
   return booleanReaders[op] === 1;
 }
 
+export function isCommutative(op: Op): boolean {
+  return commuters[op] === 1;
+}
+
+/** `Void` where the row has none. */
+export function resultOf(op: Op): Type {
+  return results[op];
+}
+
+export function onesOfResult(op: Op): number {
+  return resultOnes[op];
+}
+
 export function allOperations(): readonly Operation[] {
   return operations;
 }
@@ -164,6 +181,9 @@ export function allOperations(): readonly Operation[] {
 function enter(op: Op, row: Operation): void {
   operations[op] = row;
   booleanReaders[op] = op !== Op.Element && row.operands?.includes(Type.Bool) !== false ? 1 : 0;
+  commuters[op] = row.commutative ? 1 : 0;
+  results[op] = row.result ?? Type.Void;
+  resultOnes[op] = row.ones ?? -1;
 }
 
 /** Adds a pure operation of at most four operands, of which only the first three may be wide. */

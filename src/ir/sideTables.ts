@@ -29,6 +29,13 @@ export function intTable(length: number): Int32Array {
   return new Int32Array(buffer, used - 4 * length, length);
 }
 
+/** Most such tables are short, and then a loop is much quicker than `fill`. */
+export function filledTable(length: number, word: number): Int32Array {
+  const table = intTable(length);
+  for (let index = 0; index < length; index++) table[index] = word;
+  return table;
+}
+
 export function byteTable(length: number): Uint8Array {
   const padded = (length + 3) & ~3;
   if (used + padded >= SHARED_BYTES) return new Uint8Array(length);

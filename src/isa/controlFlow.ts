@@ -72,7 +72,7 @@ class BlockLinker {
     private readonly reachable: Reachable,
     private readonly sites: ReadonlyMap<number, Site> | undefined,
   ) {
-    this.starts = reachable.starts.toSorted((x, y) => x - y);
+    this.starts = reachable.starts.length > 1 ? reachable.starts.toSorted((x, y) => x - y) : reachable.starts;
   }
 
   blockAt(start: number): CodeBlock {

@@ -9,6 +9,8 @@ const MAX_INLINE_DEPTH = 32;
 
 /** One copy of a code block. */
 export interface Copy {
+  /** The block's index in the control flow. */
+  readonly original: number;
   readonly block: CodeBlock;
   /** Indices of copies. For a return, these are the return sites. */
   targets: number[];
@@ -17,7 +19,8 @@ export interface Copy {
 
 /** The copies that belong to one inlined call, or the shared ones. */
 interface Context {
-  readonly copies: Map<number, number>;
+  /** By block. */
+  readonly copies: (number | undefined)[];
   /** The copy that an inlined call returns to, or -1. */
   readonly returnSite: number;
 }
@@ -40,17 +43,17 @@ function blocksOf(flow: ControlFlow, entry: number): Set<number> {
 export function expandCalls(flow: ControlFlow): Copy[] {
   const copies: Copy[] = [];
   const contexts: Context[] = [];
-  const shared: Context = { copies: new Map(), returnSite: -1 };
+  const shared: Context = { copies: new Array(flow.blocks.length), returnSite: -1 };
   const sharedReturnSites = new Map<number, Set<number>>();
   const inlinedSizes = new Map<number, number>();
   let budget = INLINE_BUDGET;
 
   function copyOf(index: number, context: Context): number {
-    let copy = context.copies.get(index);
+    let copy = context.copies[index];
     if (copy === undefined) {
-      copy = copies.push({ block: flow.blocks[index], targets: [], next: -1 }) - 1;
+      copy = copies.push({ original: index, block: flow.blocks[index], targets: [], next: -1 }) - 1;
       contexts.push(context);
-      context.copies.set(index, copy);
+      context.copies[index] = copy;
     }
     return copy;
   }
@@ -74,7 +77,7 @@ export function expandCalls(flow: ControlFlow): Copy[] {
     const cost = context === shared ? inlinedSize(callee, 0) : 0;
     if (cost <= budget) {
       budget -= cost;
-      return copyOf(callee, { copies: new Map(), returnSite });
+      return copyOf(callee, { copies: [], returnSite });
     }
     if (returnSite >= 0)
       sharedReturnSites.set(callee, (sharedReturnSites.get(callee) ?? new Set<number>()).add(returnSite));

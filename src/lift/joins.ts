@@ -30,6 +30,7 @@ export class Joins {
   /** Registers that changed around a loop and had no phi there. */
   readonly missed: RegisterSet = new RegisterSet();
   private readonly b: IrBuilder;
+  private readonly differing: RegisterSet = new RegisterSet();
   private readonly heads: LoopHead[] = [];
   private readonly maskWords: number;
 
@@ -40,14 +41,15 @@ export class Joins {
 
   /** The machine must hold the first of the incoming sets. */
   merge(incoming: readonly Int32Array[], carried: RegisterSet | undefined): void {
-    const { b, machine, maskWords } = this;
+    const { b, differing, machine, maskWords } = this;
     const { registers } = machine;
     const masks: MaskPhi[] = [];
-    const limit = Math.max(machine.registersUsed, carried?.end() ?? 0);
-    const [first, second = first] = incoming;
-    const end = Math.min(limit, registers.length);
-    for (let register = 0; register < end; register++) {
-      if (first[register] === second[register] && !this.needsPhi(incoming, carried, register)) continue;
+    differing.clear();
+    if (carried !== undefined) differing.addAll(carried);
+    for (let index = 1; index < incoming.length; index++) {
+      differing.addDifferences(incoming[0], incoming[index], machine.registersUsed);
+    }
+    for (let register = differing.next(0); register < registers.length; register = differing.next(register + 1)) {
       if (isJumpState(register)) continue;
       if (this.isMask(incoming, register)) {
         masks.push({ register, phi: this.maskPhi(incoming, register, carried !== undefined) });
@@ -59,13 +61,6 @@ export class Joins {
       for (let half = 0; half < maskWords; half++) registers[register + half] = b.ballot(phi, half);
     }
     if (carried !== undefined) this.heads[b.block] = { registers: copyOf(registers), masks };
-  }
-
-  /** For a register on which the first two paths agree. */
-  private needsPhi(incoming: readonly Int32Array[], carried: RegisterSet | undefined, register: number): boolean {
-    for (let index = 2; index < incoming.length; index++)
-      if (incoming[index][register] !== incoming[0][register]) return true;
-    return carried?.has(register) ?? false;
   }
 
   closeLoop(header: Block, index: number): void {

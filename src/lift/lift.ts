@@ -80,8 +80,8 @@ function refusalsIn(shader: Shader, blocks: readonly { start: number; end: numbe
 
 /** For each block that closes a cycle, the registers that the cycle may change. */
 function writtenInLoops(graph: Graph, blocks: readonly Piece[], shader: Shader): RegisterSet[] {
-  const instruction = new Instruction();
   if (!graph.hasCycle()) return [];
+  const instruction = new Instruction();
   const loops = new Loops(graph);
   const written: RegisterSet[] = [];
   const anywhere = new RegisterSet();

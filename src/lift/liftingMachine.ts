@@ -108,7 +108,7 @@ export class LiftingMachine implements Machine {
 
   /** Makes what was put off, so that `registers` is true. */
   settle(): void {
-    this.readScalar(State.Scc);
+    this.settleScc();
     this.vectors.settleAll();
   }
 
@@ -119,11 +119,14 @@ export class LiftingMachine implements Machine {
   }
 
   readScalar(register: number): Value {
-    if (register === State.Scc && this.sccMeaning !== undefined) {
-      const [x, y, z] = this.sccOperands;
-      this.writeScalar(register, this.sccMeaning(this.b, x, y, z));
-    }
+    if (register === State.Scc) this.settleScc();
     return this.registers[register] as Value;
+  }
+
+  private settleScc(): void {
+    const { sccMeaning, sccOperands } = this;
+    if (sccMeaning === undefined) return;
+    this.writeScalar(State.Scc, sccMeaning(this.b, sccOperands[0], sccOperands[1], sccOperands[2]));
   }
 
   writeScalar(register: number, value: Value): void {

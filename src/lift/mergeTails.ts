@@ -26,6 +26,7 @@ type Body = { readonly pc: number; readonly words: string }[];
  * the end of another, and both go on alike, the other jumps to it instead.
  */
 export function mergeTails(copies: Copy[], shader: Shader): void {
+  if (copies.length === 1) return;
   const instruction = new Instruction();
   const { words } = shader.code;
 
@@ -67,13 +68,15 @@ export function mergeTails(copies: Copy[], shader: Shader): void {
 
   // A join that was copied has the skip as the one way left into it.
   const entries = intTable(copies.length);
-  for (const { next, targets } of copies)
-    for (const target of next < 0 ? targets : [next, ...targets]) entries[target]++;
+  for (const { next, targets } of copies) {
+    if (next >= 0) entries[next]++;
+    for (const target of targets) entries[target]++;
+  }
   const originals = new Map<string, number[]>();
   for (const copy of copies) {
     if (copy.block.exit !== BlockExit.Branch) continue;
-    const skip =
-      lastName(copy) === "s_cbranch_execz" ? copy.targets[0] : lastName(copy) === "s_cbranch_execnz" ? copy.next : -1;
+    const name = lastName(copy);
+    const skip = name === "s_cbranch_execz" ? copy.targets[0] : name === "s_cbranch_execnz" ? copy.next : -1;
     if (skip < 0 || entries[skip] > 1 || copies[skip].block.end - copies[skip].block.start > MAX_TAIL_BYTES) continue;
     const continuation = continuationOf(copies[skip]);
     if (continuation !== "") originals.set(continuation, [...(originals.get(continuation) ?? []), skip]);
@@ -95,6 +98,7 @@ export function mergeTails(copies: Copy[], shader: Shader): void {
       )
         continue;
       copies[index] = {
+        original: copy.original,
         block: { ...copy.block, end: body[start].pc, exit: BlockExit.Fall },
         targets: [],
         next: original,

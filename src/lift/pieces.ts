@@ -6,7 +6,7 @@ import { intTable } from "../ir/sideTables.js";
 import { BlockExit, type CodeBlock, type ControlFlow } from "../isa/controlFlow.js";
 import { decode } from "../isa/decode.js";
 import { Instruction } from "../isa/instruction.js";
-import { expandCalls } from "./calls.js";
+import { type Copy, expandCalls } from "./calls.js";
 import { mergeTails } from "./mergeTails.js";
 
 export const enum PieceKind {
@@ -61,6 +61,16 @@ function piecesOf(block: CodeBlock, shader: Shader, instruction: Instruction): P
   return pieces;
 }
 
+/** The indices of the copies, in the order of their blocks. */
+function byAddress(copies: readonly Copy[], blocks: number): Int32Array {
+  const next = intTable(blocks + 1);
+  for (const { original } of copies) next[original + 1]++;
+  for (let block = 0; block < blocks; block++) next[block + 1] += next[block];
+  const order = intTable(copies.length);
+  for (let index = 0; index < copies.length; index++) order[next[copies[index].original]++] = index;
+  return order;
+}
+
 export function findPieces(shader: Shader, flow: ControlFlow): Pieces {
   const pieces: Piece[] = [];
   const successors: number[] = [];
@@ -77,9 +87,10 @@ export function findPieces(shader: Shader, flow: ControlFlow): Pieces {
   add({ kind: PieceKind.Exit, start: 0, end: 0 });
   const firstPiece = intTable(copies.length);
   // Pieces in the order of their addresses keep the IR in the order of the listing.
-  const order = copies.map((_, index) => index).sort((x, y) => copies[x].block.start - copies[y].block.start);
+  const order = byAddress(copies, flow.blocks.length);
   const lastPiece = intTable(copies.length);
-  for (const index of order) {
+  for (let place = 0; place < order.length; place++) {
+    const index = order[place];
     firstPiece[index] = pieces.length;
     for (const piece of piecesOf(copies[index].block, shader, instruction))
       lastPiece[index] = add(piece, pieces.length + 1);

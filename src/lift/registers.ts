@@ -1,8 +1,9 @@
 /** The lifter's numbering of all that a wave holds: scalar operands, then `State`, then these, the VGPRs and the outputs. */
 
 import { Output } from "../guest/stages.js";
+import { intTable } from "../ir/sideTables.js";
 import type { Instruction } from "../isa/instruction.js";
-import { hasTrait, registerCount, Trait } from "../isa/opcode.js";
+import { hasTrait, type Opcode, registerCount, Trait } from "../isa/opcode.js";
 import { OPCODES } from "../isa/opcodes.js";
 import { Operand } from "../isa/operand.js";
 import type { WaveSize } from "../isa/processor.js";
@@ -23,10 +24,16 @@ export const REGISTER_COUNT: number = Register.FirstOutput + Output.Count;
 
 const WORDS = Math.ceil(REGISTER_COUNT / 32);
 
-let writesExec: boolean[] | undefined;
+/** By opcode, as they are met. */
+const execWriters: (boolean | undefined)[] = new Array(OPCODES.length).fill(undefined);
+
+function writesExec(opcode: Opcode): boolean {
+  execWriters[opcode.id] ??= hasTrait(opcode, Trait.WritesExec) || opcode.name.includes("exec_b");
+  return execWriters[opcode.id] === true;
+}
 
 export class RegisterSet {
-  private readonly bits: number[] = new Array(WORDS).fill(0);
+  private readonly bits: Int32Array = intTable(WORDS);
 
   static all(): RegisterSet {
     const set = new RegisterSet();
@@ -34,8 +41,25 @@ export class RegisterSet {
     return set;
   }
 
-  has(register: number): boolean {
-    return (this.bits[register >> 5] & (1 << register)) !== 0;
+  /** The first member from this register up, or `REGISTER_COUNT`. */
+  next(register: number): number {
+    for (let word = register >> 5, mask = -1 << register; word < WORDS; word++, mask = -1) {
+      const bits = this.bits[word] & mask;
+      if (bits !== 0) return Math.min(32 * word + 31 - Math.clz32(bits & (0 - bits)), REGISTER_COUNT);
+    }
+    return REGISTER_COUNT;
+  }
+
+  clear(): void {
+    for (let word = 0; word < WORDS; word++) this.bits[word] = 0;
+  }
+
+  /** Adds the registers below `end` that hold different values. */
+  addDifferences(one: Int32Array, other: Int32Array, end: number): void {
+    const { bits } = this;
+    for (let register = 0; register < end; register++) {
+      if (one[register] !== other[register]) bits[register >> 5] |= 1 << register;
+    }
   }
 
   add(first: number, count: number = 1): void {
@@ -47,23 +71,17 @@ export class RegisterSet {
     for (let word = 0; word < WORDS; word++) this.bits[word] |= other.bits[word];
   }
 
-  /** No register from this one up is in the set. */
-  end(): number {
-    return 32 * (1 + this.bits.findLastIndex((word) => word !== 0));
-  }
-
   isEmpty(): boolean {
-    return this.bits.every((word) => word === 0);
+    return this.next(0) === REGISTER_COUNT;
   }
 
   /** What the instruction plainly writes. The lifter notices when that isn't all. */
   addDestinations({ opcode, dst, sdst }: Instruction, wave: WaveSize): void {
-    writesExec ??= OPCODES.map((row) => hasTrait(row, Trait.WritesExec) || row.name.includes("exec_b"));
     if (dst >= Operand.FirstVgpr)
       this.add(Register.FirstVector + dst - Operand.FirstVgpr, registerCount(opcode.dst, wave));
     else if (dst >= 0) this.add(dst, registerCount(opcode.dst, wave));
     if (sdst >= 0) this.add(sdst, wave >> 5);
-    if (writesExec[opcode.id]) this.add(Operand.ExecLo, wave >> 5);
+    if (writesExec(opcode)) this.add(Operand.ExecLo, wave >> 5);
     this.add(State.Scc);
   }
 }

@@ -79,16 +79,20 @@ export function attributeTerm(b: IrBuilder, shader: PixelShader, channel: number
   if (corners === 1 && (pointCoordinates >> (channel >> 2)) & 1) return b.constant(pointCoordinateTerm(axis, term));
   if (attribute.kind === "constant") return b.constant(term === Term.P0 ? attribute.bits[axis] : 0);
 
-  const inVertex = (vertex: number): Value =>
-    b.input(InputKind.Varying, varyingWord(vertex, 4 * attribute.parameter + axis));
-  if (term === Term.P0) return inVertex(0);
+  const word = 4 * attribute.parameter + axis;
+  if (term === Term.P0) return inVertex(b, 0, word);
   const other = Math.min(term === Term.P10 ? 1 : 2, corners - 1);
-  if (attribute.kind === "perVertex") return inVertex(other);
+  if (attribute.kind === "perVertex") return inVertex(b, other, word);
   if (attribute.kind === "flat" || other === 0) return b.constant(0);
   const mode = b.constant(SETUP_MODE);
-  if (attribute.kind === "smooth") return b.apply(F32.sub, inVertex(other), inVertex(0), mode);
-  const [low, high] = [false, true].map((isHigh) =>
-    b.apply(F16.sub, halfOf(b, inVertex(other), isHigh), halfOf(b, inVertex(0), isHigh), mode),
-  );
+  const end = inVertex(b, other, word);
+  const start = inVertex(b, 0, word);
+  if (attribute.kind === "smooth") return b.apply(F32.sub, end, start, mode);
+  const low = b.apply(F16.sub, halfOf(b, end, false), halfOf(b, start, false), mode);
+  const high = b.apply(F16.sub, halfOf(b, end, true), halfOf(b, start, true), mode);
   return b.or(low, b.shl(high, b.constant(16)));
+}
+
+function inVertex(b: IrBuilder, vertex: number, word: number): Value {
+  return b.input(InputKind.Varying, varyingWord(vertex, word));
 }

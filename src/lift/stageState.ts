@@ -10,6 +10,7 @@ import { WEIGHTS } from "../guest/varyings.js";
 import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
 import { Op, Type, type Value } from "../ir/operations.js";
+import { byteTable } from "../ir/sideTables.js";
 import type { LiftingMachine } from "./liftingMachine.js";
 import { REGISTER_COUNT, Register } from "./registers.js";
 import { FLOAT_ONE, pixelInput, vertexInput } from "./stageInputs.js";
@@ -18,7 +19,7 @@ const ALPHA = 3;
 
 export class StageState {
   private readonly b: IrBuilder;
-  private readonly exported: Set<Output> = new Set();
+  private readonly exported: Uint8Array = byteTable(Output.Count);
 
   /** `nggVertices` is what an NGG wave is told that it holds, of vertices and of primitives. */
   constructor(
@@ -43,7 +44,6 @@ export class StageState {
     shader.sgprs.forEach((source, register) => {
       m.writeScalar(register, source.kind === "primitiveMask" ? b.constant(0) : this.scalarInput(source));
     });
-    m.registersUsed = REGISTER_COUNT;
     if (shader.stage === "vertex") {
       for (const [n, source] of shader.inputs.entries()) m.writeVector(n, vertexInput(b, source), everywhere);
       this.set(Output.PointSize, b.constant(FLOAT_ONE));
@@ -83,7 +83,8 @@ export class StageState {
     } else if (output === Output.PrimitiveCount) {
       if (b.constantOf(value) !== this.nggVertices) m.unsupported("an NGG shader must keep its number of primitives");
     } else {
-      this.exported.add(output);
+      this.exported[output] = 1;
+      m.registersUsed = REGISTER_COUNT;
       this.set(
         output,
         b.select(enabled, output === Output.Killed ? b.ne(value, b.constant(0)) : value, this.get(output)),
@@ -95,7 +96,7 @@ export class StageState {
   finish(): void {
     const { b, shader } = this;
     let enabled = this.realLanes();
-    if (shader.stage === "pixel" && this.exported.has(Output.Killed)) {
+    if (shader.stage === "pixel" && this.exported[Output.Killed]) {
       b.make(Op.Export, Type.Void, Output.Killed, b.both(enabled, this.get(Output.Killed)), b.constant(0));
       enabled = b.both(enabled, b.invert(this.get(Output.Killed)));
     }
@@ -108,11 +109,12 @@ export class StageState {
     const { exported } = this;
     const outputs: Output[] = [];
     for (let n = 0; n < targets.length; n++) {
-      const channels = channelsOf(Output.Color + 4 * n);
-      if (channels.some((output) => exported.has(output))) outputs.push(...channels);
+      const first = Output.Color + 4 * n;
+      if (exported[first] | exported[first + 1] | exported[first + 2] | exported[first + 3])
+        addChannels(outputs, first);
     }
-    if (exported.has(Output.SampleMask)) outputs.push(Output.SampleMask);
-    if (exported.has(Output.Depth) && !earlyDepth) outputs.push(Output.Depth);
+    if (exported[Output.SampleMask]) outputs.push(Output.SampleMask);
+    if (exported[Output.Depth] && !earlyDepth) outputs.push(Output.Depth);
     return outputs;
   }
 
@@ -125,20 +127,19 @@ export class StageState {
   }
 }
 
-function channelsOf(first: Output, mask: number = 0b1111, count: number = 4): Output[] {
-  const channels: Output[] = [];
-  for (let n = 0; n < count; n++) if ((mask >> n) & 1) channels.push(first + n);
-  return channels;
+/** Adds those that aren't there yet. */
+function addChannels(outputs: Output[], first: Output, mask: number = 0b1111, count: number = 4): void {
+  for (let n = 0; n < count; n++) if ((mask >> n) & 1 && !outputs.includes(first + n)) outputs.push(first + n);
 }
 
 /** What the rasteriser and the pixel shader read, whether it was exported or not. */
-function vertexOutputs({ corners, clipDistances, cullDistances, varyings }: VertexShader): Set<Output> {
-  const outputs = new Set(channelsOf(Output.Position));
-  if (corners === 1) outputs.add(Output.PointSize);
-  for (const output of channelsOf(Output.Distance, clipDistances | cullDistances, MAX_DISTANCES)) outputs.add(output);
+function vertexOutputs({ corners, clipDistances, cullDistances, varyings }: VertexShader): Output[] {
+  const outputs: Output[] = [];
+  addChannels(outputs, Output.Position);
+  if (corners === 1) outputs.push(Output.PointSize);
+  addChannels(outputs, Output.Distance, clipDistances | cullDistances, MAX_DISTANCES);
   for (const { parameter, channels } of varyings) {
-    if (parameter === WEIGHTS) continue;
-    for (const output of channelsOf(Output.Parameter + 4 * parameter, channels)) outputs.add(output);
+    if (parameter !== WEIGHTS) addChannels(outputs, Output.Parameter + 4 * parameter, channels);
   }
   return outputs;
 }

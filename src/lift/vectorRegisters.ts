@@ -16,7 +16,7 @@ export class VectorRegisters {
   private readonly masks: Int32Array = intTable(Register.FirstOutput);
   private readonly others: Int32Array = intTable(Register.FirstOutput);
   private readonly pcs: Int32Array = intTable(Register.FirstOutput);
-  private readonly unsettled: number[] = [];
+  private unsettled: number[] = [];
 
   constructor(
     private readonly b: IrBuilder,
@@ -54,12 +54,12 @@ export class VectorRegisters {
   /** Makes `registers` true in all lanes. */
   settleAll(): void {
     for (const register of this.unsettled) this.readAll(register);
-    this.unsettled.length = 0;
+    this.unsettled = [];
   }
 
   abandonAll(): void {
     for (const register of this.unsettled) this.masks[register] = NO_VALUE;
-    this.unsettled.length = 0;
+    this.unsettled = [];
   }
 
   private settle(register: number): void {

@@ -18,7 +18,8 @@ import { voteOf } from "./analyses/votes.js";
 export interface ThreadProof {
   readonly kind: "thread";
   readonly live: Uint8Array;
-  readonly predicates: Predicates;
+  /** Absent where no lane votes or writes, so that all masks follow from having a thread. */
+  readonly predicates: Predicates | undefined;
   /** Values that need a barrier before them, in place of the wave's lockstep. */
   readonly hazards: ReadonlySet<Value>;
   /** Whether the shader writes guest memory, so that the proof rests on an assumption. */
@@ -33,6 +34,8 @@ export interface WaveReason {
 }
 
 export const DEPENDENT_VOTE = "a branch on other lanes may change what a lane computes";
+
+const NO_HAZARDS: ReadonlySet<Value> = new Set();
 
 function because(fn: Fn, value: Value, cause: string): WaveReason {
   return { kind: "wave", pc: fn.pc(value), cause };
@@ -101,6 +104,10 @@ export function chooseLanes(fn: Fn, shader: Shader): ThreadProof | WaveReason {
   const live = liveValues(fn);
   const crossLane = findCrossLaneValue(fn, live, stage) ?? findVoteUsedAsValue(fn, live);
   if (crossLane) return crossLane;
+
+  if (!fn.contains(Op.Any) && !fn.contains(Op.Store) && !fn.contains(Op.Atomic) && !fn.contains(Op.Barrier)) {
+    return { kind: "thread", live, predicates: undefined, hazards: NO_HAZARDS, writesMemory: false };
+  }
 
   const { predicates } = analysesOf(fn);
   let hazards = findHazards(fn, live, GlobalOrder.Announced);

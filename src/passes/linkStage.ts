@@ -1,4 +1,4 @@
-import { Output, type PixelShader, type VertexShader } from "../guest/stages.js";
+import { type ChannelType, Output, type PixelShader, type VertexShader } from "../guest/stages.js";
 import { type DrawInfo, needsGeometry } from "../guest/varyings.js";
 import type { Fn } from "../ir/fn.js";
 import { InputKind } from "../ir/inputs.js";
@@ -12,9 +12,11 @@ export function linkStage(fn: Fn, shader: VertexShader | PixelShader): DrawInfo 
   const { corners } = shader;
   const geometry = varyings.some(needsGeometry);
   if (shader.stage === "vertex") return { corners, varyings, geometry };
-  const exported = new Set<Output>();
-  for (const value of fn.landmarks) if (fn.op(value) === Op.Export) exported.add(fn.immediate(value));
-  const targets = shader.targets.map((type, n) => (exported.has(Output.Color + 4 * n) ? type : null));
+  const targets: (ChannelType | null)[] = shader.targets.map(() => null);
+  for (const value of fn.landmarks) {
+    const channel = fn.op(value) === Op.Export ? fn.immediate(value) - Output.Color : -1;
+    if (channel >= 0 && channel < 4 * targets.length) targets[channel >> 2] = shader.targets[channel >> 2];
+  }
   return { corners, varyings, geometry, targets };
 }
 

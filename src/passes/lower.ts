@@ -7,6 +7,7 @@ import { type Fn, isMemoryAccess } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { InputKind } from "../ir/inputs.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { PairMap } from "../ir/pairMap.js";
 import type { HostMemory } from "../ir/target.js";
 import { type OpSet, opSet } from "../ir/valueMap.js";
 import { findFixedDescriptors } from "./analyses/fixedDescriptors.js";
@@ -81,8 +82,10 @@ class Lowerer extends Copier {
 
   private loadFixedDescriptors(): void {
     const { b, from, live, values } = this;
-    const loads = new Map<string, Value>();
-    for (const value of findFixedDescriptors(from, live)) {
+    const fixed = findFixedDescriptors(from, live);
+    if (fixed.length === 0) return;
+    const loads = new PairMap();
+    for (const value of fixed) {
       b.pc = from.pc(value);
       values.set(value, from.op(value) === Op.Load ? this.loadOnce(value, loads) : this.rewrite(value));
       // The walk passes over what isn't live, and finds the copy for its users.
@@ -90,11 +93,11 @@ class Lowerer extends Copier {
     }
   }
 
-  private loadOnce(load: Value, made: Map<string, Value>): Value {
+  private loadOnce(load: Value, made: PairMap): Value {
     const what = this.from.access(load);
-    const key = `${what} ${this.values.operand(load, 1)}`;
-    const copy = made.get(key) ?? this.rewrite(load);
-    made.set(key, copy);
+    const address = this.values.operand(load, 1);
+    const copy = (made.get(what, address) as Value) || this.rewrite(load);
+    made.set(what, address, copy);
     // A tuple may not cross blocks, so its other words are taken here too.
     wordsOf(this.b, copy, bytesOf(what));
     return copy;
@@ -120,7 +123,7 @@ class Lowerer extends Copier {
     const w = values.operand(value, 3);
     if (isGuestFloat(op)) return lowerFloatValue(b, op, x, y, z, w, this.floats);
     if (op === Op.BufferFlag) return lowerBufferFlag(b, from.immediate(value), x);
-    if (op === Op.Descriptor) return lowerDescriptor(b, from.immediate(value), [x, y, z, w]);
+    if (op === Op.Descriptor) return lowerDescriptor(b, from.immediate(value), x, y, z, w);
     if (!isMemoryAccess(op) || b.constantOf(x) === 0) return this.copy(value);
     this.lastBarrier = NO_BLOCK;
     const what = from.access(value);

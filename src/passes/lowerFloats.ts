@@ -51,10 +51,12 @@ export function lowerFloatValue(
   if (op !== F32.ldexp || context.level !== "fast" || !b.fn.isChoiceOfConstants(y))
     return lowerFloat(b, op, x, y, z, w, context);
   // LLVM scales small numbers this way around a root or a logarithm. Each arm is then one multiplication, or none.
-  const [ifTrue, ifFalse] = [b.fn.operand(y, 1), b.fn.operand(y, 2)].map((amount) =>
-    b.constantOf(amount) === 0 ? x : lowerFloat(b, op, x, amount, z, NO_VALUE, context),
-  );
-  return b.select(b.fn.operand(y, 0), ifTrue, ifFalse);
+  const ifTrue = scaled(b, x, b.fn.operand(y, 1), z, context);
+  return b.select(b.fn.operand(y, 0), ifTrue, scaled(b, x, b.fn.operand(y, 2), z, context));
+}
+
+function scaled(b: IrBuilder, x: Value, power: Value, mode: Value, context: FloatContext): Value {
+  return b.constantOf(power) === 0 ? x : lowerFloat(b, F32.ldexp, x, power, mode, NO_VALUE, context);
 }
 
 class FloatLowerer extends Copier {

@@ -177,7 +177,11 @@ class SubgroupMapper extends Copier {
   private applyInEachSlot(value: Value): void {
     const { b, from } = this;
     const op = from.op(value);
-    let [lastX, lastY, lastZ, lastW, copy] = [NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE];
+    let lastX = NO_VALUE;
+    let lastY = NO_VALUE;
+    let lastZ = NO_VALUE;
+    let lastW = NO_VALUE;
+    let copy = NO_VALUE;
     for (let slot = 0; slot < this.layout.slots; slot++) {
       const x = this.inLane(from.operand(value, 0), slot);
       const y = this.inLane(from.operand(value, 1), slot);
@@ -284,10 +288,15 @@ class SubgroupMapper extends Copier {
     const { b, from } = this;
     const what = from.access(value);
     const enabled = b.both(this.operand(value, 0), this.isCarrier);
-    const operands = [this.operand(value, 1), this.operand(value, 2), this.operand(value, 3)];
-    if (spaceOf(what) === Space.Scratch)
-      operands[from.operandCount(value) - 1] = this.trip?.slot ?? b.constant(this.slot);
-    return b.make(from.op(value), from.type(value), what, enabled, ...operands);
+    const address = this.operand(value, 1);
+    let data = this.operand(value, 2);
+    let extra = this.operand(value, 3);
+    if (spaceOf(what) === Space.Scratch) {
+      const slot = this.trip?.slot ?? b.constant(this.slot);
+      if (from.op(value) === Op.Load) data = slot;
+      else extra = slot;
+    }
+    return b.make(from.op(value), from.type(value), what, enabled, address, data, extra);
   }
 
   private lane(): Value {

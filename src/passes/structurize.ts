@@ -1,8 +1,8 @@
 import { type Fn, type Structure, UNREACHABLE } from "../ir/fn.js";
-import { type Block, ENTRY, type Graph, NO_BLOCK, orderGraph } from "../ir/graph.js";
+import { type Block, ENTRY, type Graph, NO_BLOCK, type OrderedGraph, orderGraph } from "../ir/graph.js";
 import { Loops } from "../ir/loops.js";
 import { Op } from "../ir/operations.js";
-import { intTable } from "../ir/sideTables.js";
+import { filledTable } from "../ir/sideTables.js";
 import { reroute } from "./structure/reroute.js";
 import { Routes, Test } from "./structure/routes.js";
 
@@ -12,6 +12,7 @@ import { Routes, Test } from "./structure/routes.js";
  */
 const MAX_SELECTION_DEPTH = 40;
 const NONE = -1;
+const NO_BLOCKS: readonly Block[] = [];
 
 /**
  * Gives a reducible function the nested selections and loops that SPIR-V asks for.
@@ -25,20 +26,26 @@ export function structurize(fn: Fn): Fn | undefined {
   if (!fn.contains(Op.Branch) && fn.graph.exit() !== NO_BLOCK) return undefined;
   const layout = new Layout(fn.graph);
   const ordered = orderGraph(layout.routes.successors);
-  const { blockOf, graph } = ordered;
-  const byBlock = (nodes: ReadonlyMap<number, number>): Int32Array => {
-    const blocks = intTable(graph.size).fill(NO_BLOCK);
-    for (const [header, node] of nodes) blocks[blockOf[header]] = node === NONE ? UNREACHABLE : blockOf[node];
-    return blocks;
-  };
   const structure: Structure = {
-    selectionMerge: byBlock(layout.selectionMerges),
-    loopMerge: byBlock(layout.loopMerges),
-    loopContinue: byBlock(layout.loopContinues),
+    selectionMerge: byBlock(layout.selectionMerges, ordered),
+    loopMerge: byBlock(layout.loopMerges, ordered),
+    loopContinue: byBlock(layout.loopContinues, ordered),
   };
   const structured = reroute(fn, layout.routes, ordered);
   structured.structure = structure;
   return structured;
+}
+
+/** A construct's header, and its merge or continue node. */
+interface Pairing {
+  readonly header: number;
+  readonly node: number;
+}
+
+function byBlock(pairings: readonly Pairing[], { blockOf, graph }: OrderedGraph): Int32Array {
+  const blocks = filledTable(graph.size, NO_BLOCK);
+  for (const { header, node } of pairings) blocks[blockOf[header]] = node === NONE ? UNREACHABLE : blockOf[node];
+  return blocks;
 }
 
 /** Control that has yet to reach its block. */
@@ -67,9 +74,9 @@ const NO_FLOW: Flow = { edge: NONE, count: 0, vacant: NONE };
 
 class Layout {
   readonly routes: Routes = new Routes();
-  readonly selectionMerges: Map<number, number> = new Map();
-  readonly loopMerges: Map<number, number> = new Map();
-  readonly loopContinues: Map<number, number> = new Map();
+  readonly selectionMerges: Pairing[] = [];
+  readonly loopMerges: Pairing[] = [];
+  readonly loopContinues: Pairing[] = [];
   private readonly loops: Loops;
   /** The blocks that each block dominates directly within its loop, last first. */
   private readonly children: Block[][] = [];
@@ -124,7 +131,7 @@ class Layout {
     const latches = this.graph.predecessorCount(block) - this.graph.forwardCount(block);
     const loop: OpenLoop = { header: block, continueNode: this.routes.add(), breaks: [], latches };
     this.loop = loop;
-    this.loopContinues.set(node, loop.continueNode);
+    this.loopContinues.push({ header: node, node: loop.continueNode });
     this.routes.successors[2 * loop.continueNode] = node;
     const body: Block[] = [];
     this.closeBody(loop, this.placeAll(body, this.branchFrom(block, node, body, depth + 1), depth + 1));
@@ -148,25 +155,34 @@ class Layout {
 
   private branchFrom(block: Block, node: number, stack: Block[], depth: number): Flow {
     const { graph } = this;
-    const staying: number[] = [];
-    for (let slot = 0; slot < graph.successorCount(block); slot++) {
-      if (!this.leavesBody(edgeFlow(node, slot, 1), graph.successor(block, slot))) staying.push(slot);
+    const firstStays = this.stays(block, node, 0);
+    const secondStays = this.stays(block, node, 1);
+    const nests = firstStays && secondStays && depth < MAX_SELECTION_DEPTH;
+    for (const child of this.children[block] ?? NO_BLOCKS) {
+      const isArm = nests && graph.forwardCount(child) === 1 && graph.slotTo(block, child) >= 0;
+      if (!isArm) stack.push(child);
     }
-    const nests = staying.length === 2 && depth < MAX_SELECTION_DEPTH;
-    const isArm = (child: Block): boolean =>
-      nests && graph.forwardCount(child) === 1 && graph.slotTo(block, child) >= 0;
-    const children = this.children[block] ?? [];
-    for (const child of children) if (!isArm(child)) stack.push(child);
-    if (staying.length < 2) return staying.length === 0 ? NO_FLOW : edgeFlow(node, staying[0], 1);
+    if (firstStays !== secondStays) return edgeFlow(node, firstStays ? 0 : 1, 1);
+    if (!firstStays) return NO_FLOW;
 
-    const arms = staying.map((slot) => {
-      const target = graph.successor(block, slot);
-      const flow = edgeFlow(node, slot, 1);
-      return children.includes(target) && isArm(target) ? this.placeAll([target], flow, depth + 1) : flow;
-    });
+    const arms = [this.placeArm(block, node, 0, depth), this.placeArm(block, node, 1, depth)];
     if (arms[0].edge !== 2 * node || arms[1].edge !== 2 * node + 1) return this.merge(this.selectionMerges, node, arms);
     // With nothing in either arm there is no selection: the block only chooses its destination.
     return edgeFlow(node, 0, 2);
+  }
+
+  private stays(block: Block, node: number, slot: number): boolean {
+    const target = this.graph.successor(block, slot);
+    return target !== NO_BLOCK && !this.leavesBody(edgeFlow(node, slot, 1), target);
+  }
+
+  /** Puts the successor inside the branch, if that is its only way in. */
+  private placeArm(block: Block, node: number, slot: number, depth: number): Flow {
+    const target = this.graph.successor(block, slot);
+    const flow = edgeFlow(node, slot, 1);
+    const isArm =
+      depth < MAX_SELECTION_DEPTH && this.graph.forwardCount(target) === 1 && this.children[block]?.includes(target);
+    return isArm ? this.placeAll([target], flow, depth + 1) : flow;
   }
 
   /** Makes the edge a `continue` or a `break` if it can be one. */
@@ -183,10 +199,11 @@ class Layout {
     return true;
   }
 
-  private merge(merges: Map<number, number>, header: number, flows: readonly Flow[]): Flow {
-    const count = flows.reduce((sum, flow) => sum + flow.count, 0);
+  private merge(merges: Pairing[], header: number, flows: readonly Flow[]): Flow {
+    let count = 0;
+    for (const flow of flows) count += flow.count;
     const node = count === 0 ? NONE : this.routes.add();
-    merges.set(header, node);
+    merges.push({ header, node });
     for (const flow of flows) this.connect(flow, node);
     return count === 0 ? NO_FLOW : { edge: 2 * node, count, vacant: node };
   }

@@ -1,6 +1,6 @@
 /** The part of `mapToThreads` that needs no new value, which for most shaders is all of it. */
 
-import { FALSE, type Formula } from "../ir/bdd.js";
+import { FALSE, type Formula, TRUE } from "../ir/bdd.js";
 import { ALWAYS, type Fn, NEVER } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
 import { InputKind, inputImmediate, inputIndexOf, inputKindOf } from "../ir/inputs.js";
@@ -39,7 +39,8 @@ class Unmasker {
   visit(block: Block): void {
     const { fn } = this;
     const { live, predicates } = this.proof;
-    const met = predicates.metIn(block);
+    const met = predicates?.metIn(block) ?? TRUE;
+    const decides = this.votesAlone && predicates !== undefined;
     const end = fn.terminator(block);
     for (let value = fn.first(block); value <= end; value++) {
       if (live[value] === 0) continue;
@@ -49,7 +50,7 @@ class Unmasker {
       else if (op === Op.Shuffle) this.shuffle(value);
       else if (op === Op.Any && this.votesAlone) this.replacements[value] = this.given(met, fn.operand(value, 0));
       else if (op >= Op.LaneBit && op <= Op.Shuffle) this.left.push(value);
-      else if (this.votesAlone && mayReadBoolean(op) && fn.type(fn.operand(value, 0)) === Type.Bool) {
+      else if (decides && mayReadBoolean(op) && fn.type(fn.operand(value, 0)) === Type.Bool) {
         this.decideOperands(value, block, met);
       }
     }
@@ -57,10 +58,11 @@ class Unmasker {
 
   private decideOperands(value: Value, block: Block, met: Formula): void {
     const { fn } = this;
+    const { predicates } = this.proof;
     const isPhi = fn.op(value) === Op.Phi;
     for (let index = 0; index < fn.operandCount(value); index++) {
       const operand = fn.operand(value, index);
-      const known = isPhi ? this.proof.predicates.metOnEdge(fn.graph.predecessor(block, index), block) : met;
+      const known = (isPhi ? predicates?.metOnEdge(fn.graph.predecessor(block, index), block) : undefined) ?? met;
       const decided = this.given(known, operand);
       if (decided === operand) continue;
       fn.setOperand(value, index, decided);
@@ -70,8 +72,8 @@ class Unmasker {
 
   /** What the value is in a lane that meets the condition. */
   private given(met: Formula, value: Value): Value {
-    if (value <= ALWAYS || this.fn.type(value) !== Type.Bool) return value;
     const { predicates } = this.proof;
+    if (predicates === undefined || value <= ALWAYS || this.fn.type(value) !== Type.Bool) return value;
     const both = predicates.bdd.and(met, predicates.of(value));
     if (both === met) return ALWAYS;
     return both === FALSE ? NEVER : value;

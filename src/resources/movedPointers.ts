@@ -10,22 +10,29 @@ export interface MovedPointer {
   readonly bytes: number;
 }
 
-function termsOf(fn: Fn, word: Value): [rest: Value, constant: number] {
-  const isSum = fn.op(word) === Op.Add && fn.isConstant(fn.operand(word, 1));
-  return isSum ? [fn.operand(word, 0), fn.immediate(fn.operand(word, 1))] : [word, 0];
+function isSum(fn: Fn, word: Value): boolean {
+  return fn.op(word) === Op.Add && fn.isConstant(fn.operand(word, 1));
+}
+
+function startOf(fn: Fn, word: Value): Value {
+  return isSum(fn, word) ? fn.operand(word, 0) : word;
+}
+
+function addendOf(fn: Fn, word: Value): number {
+  return isSum(fn, word) ? fn.immediate(fn.operand(word, 1)) : 0;
 }
 
 function stepBack(fn: Fn, { low, high, bytes }: MovedPointer): MovedPointer | undefined {
   if (fn.op(high) !== Op.Add) return undefined;
   const carry = fn.operand(high, 1);
   if (fn.op(carry) !== Op.Select) return undefined;
-  const [wraps, ifTrue, ifFalse] = [0, 1, 2].map((index) => fn.operand(carry, index));
-  const isBit = fn.isConstant(ifTrue) && fn.immediate(ifTrue) === 1 && fn.possibleOnes(ifFalse) === 0;
+  const wraps = fn.operand(carry, 0);
+  const ifTrue = fn.operand(carry, 1);
+  const isBit = fn.isConstant(ifTrue) && fn.immediate(ifTrue) === 1 && fn.possibleOnes(fn.operand(carry, 2)) === 0;
   if (!isBit || fn.op(wraps) !== Op.LtU || fn.operand(wraps, 0) !== low) return undefined;
   const before = fn.operand(wraps, 1);
-  const [[start, from], [sameStart, to]] = [termsOf(fn, before), termsOf(fn, low)];
-  const amount = (to - from) >>> 0;
-  if (start !== sameStart || amount % 4 !== 0) return undefined;
+  const amount = (addendOf(fn, low) - addendOf(fn, before)) >>> 0;
+  if (startOf(fn, before) !== startOf(fn, low) || amount % 4 !== 0) return undefined;
   return { low: before, high: fn.operand(high, 0), bytes: bytes + amount };
 }
 

@@ -1,5 +1,6 @@
 /** The plan: a small program, in plain JSON, that yields a shader's descriptors from user data and memory. */
 
+import { highWord } from "../guest/addresses.js";
 import { allOperations, type Evaluator, wideResult } from "../ir/operations.js";
 import { InputError } from "../isa/errors.js";
 
@@ -95,7 +96,23 @@ const ACTIONS: ReadonlyMap<string, Action> = new Map([
   ["select", Action.Select],
 ]);
 
-const OPERANDS = 4;
+/** What a run keeps for each step. */
+const enum Field {
+  Action,
+  /** A step with fewer operands repeats its first. */
+  X,
+  Y,
+  Z,
+  /** In a load, the high word of the offset in `Z`. */
+  W,
+  Low,
+  High,
+  /** `round` once a step has its value, and its negative if that depends on memory which isn't there. */
+  Done,
+  Stride,
+}
+
+const MAX_ROUND = 1 << 30;
 
 let evaluators: ReadonlyMap<string, Evaluator | undefined> | undefined;
 
@@ -108,14 +125,8 @@ function evaluatorNamed(name: string): Evaluator {
 
 /** Runs steps as they are asked for, each once. A host does this for each launch, so it makes nothing but the result. */
 export class PlanRun {
-  private readonly actions: Action[] = [];
-  private readonly evaluators: (Evaluator | undefined)[] = [];
-  /** A step with fewer operands repeats its first. */
-  private readonly operands: number[] = [];
-  private readonly lows: number[];
-  private readonly highs: number[];
-  /** `round` once a step has its value, and its negative if that depends on memory which isn't there. */
-  private readonly done: number[];
+  private readonly table: Int32Array;
+  private readonly evaluators: (Evaluator | undefined)[];
   private round = 1;
   private index = 0;
 
@@ -124,89 +135,136 @@ export class PlanRun {
     private inputs: PlanInputs,
   ) {
     if (version !== PLAN_VERSION) throw new InputError(`the plan's version is ${version}, not ${PLAN_VERSION}`);
-    for (const step of steps) {
-      const action = ACTIONS.get(step[0]) ?? Action.Apply;
-      this.actions.push(action);
-      this.evaluators.push(action === Action.Apply ? evaluatorNamed(step[0]) : undefined);
-      for (let n = 1; n <= OPERANDS; n++)
-        this.operands.push((step[n < step.length ? n : 1] as number | undefined) ?? 0);
+    const table = new Int32Array(steps.length * Field.Stride);
+    this.table = table;
+    this.evaluators = new Array(steps.length);
+    for (let number = 0; number < steps.length; number++) {
+      const step = steps[number];
+      const at = number * Field.Stride;
+      const action = step[0] === "load" ? Action.Load : (ACTIONS.get(step[0]) ?? Action.Apply);
+      if (action === Action.Apply) this.evaluators[number] = evaluatorNamed(step[0]);
+      table[at + Field.Action] = action;
+      for (let n = Field.X; n <= Field.W && step.length > 1; n++)
+        table[at + n] = step[n < step.length ? n : 1] as number;
+      if (action === Action.Load) table[at + Field.W] = highWord(step[3]);
     }
-    this.lows = new Array(steps.length).fill(0);
-    this.highs = new Array(steps.length).fill(0);
-    this.done = new Array(steps.length).fill(0);
   }
 
   /** Turns to another launch. */
   restart(inputs: PlanInputs): void {
     this.inputs = inputs;
-    this.round++;
+    this.forget();
+  }
+
+  all(planned: readonly PlannedDescriptor[]): number[][][] {
+    const found: number[][][] = new Array(planned.length);
+    for (let place = 0; place < planned.length; place++) found[place] = this.descriptors(planned[place]);
+    return found;
   }
 
   /** The words of each of the descriptors. A table ends where its memory does. */
   descriptors({ words, count }: PlannedDescriptor): number[][] {
-    const found: number[][] = [];
-    for (let index = 0; index < count; index++) {
-      if (index !== this.index) this.round++;
-      this.index = index;
-      const descriptor: number[] = new Array(words.length);
-      for (let word = 0; word < words.length; word++) {
-        if (!this.isKnown(words[word])) return found;
-        descriptor[word] = this.lows[words[word]] >>> 0;
-      }
+    const first = count > 0 ? this.descriptor(words, 0) : undefined;
+    if (first === undefined) return [];
+    const found = [first];
+    for (let index = 1; index < count; index++) {
+      const descriptor = this.descriptor(words, index);
+      if (descriptor === undefined) break;
       found.push(descriptor);
     }
     return found;
   }
 
+  private descriptor(words: readonly number[], index: number): number[] | undefined {
+    if (index !== this.index) this.forget();
+    this.index = index;
+    const descriptor: number[] = new Array(words.length);
+    for (let word = 0; word < words.length; word++) {
+      if (!this.isKnown(words[word])) return undefined;
+      descriptor[word] = this.low(words[word]) >>> 0;
+    }
+    return descriptor;
+  }
+
+  private forget(): void {
+    if (++this.round < MAX_ROUND) return;
+    for (let at = 0; at < this.table.length; at += Field.Stride) this.table[at + Field.Done] = 0;
+    this.round = 1;
+  }
+
+  private field(step: number, field: Field): number {
+    return this.table[step * Field.Stride + field];
+  }
+
+  private low(step: number): number {
+    return this.field(step, Field.Low);
+  }
+
+  private high(step: number): number {
+    return this.field(step, Field.High);
+  }
+
   private isKnown(step: number): boolean {
-    const { done, round } = this;
-    if (done[step] === round) return true;
-    const isKnown = done[step] !== -round && this.run(step);
-    done[step] = isKnown ? round : -round;
+    return this.field(step, Field.Done) === this.round || this.settle(step);
+  }
+
+  private settle(step: number): boolean {
+    if (this.field(step, Field.Done) === -this.round) return false;
+    const isKnown = this.field(step, Field.Action) === Action.Load ? this.load(step) : this.run(step);
+    this.table[step * Field.Stride + Field.Done] = isKnown ? this.round : -this.round;
     return isKnown;
   }
 
+  private load(step: number): boolean {
+    const enabled = this.field(step, Field.X);
+    const address = this.field(step, Field.Y);
+    if (!this.isKnown(enabled)) return false;
+    if (this.low(enabled) === 0) return this.give(step, 0);
+    if (!this.isKnown(address)) return false;
+    const high = (this.high(address) & 0xffff) + this.field(step, Field.W);
+    const word = this.inputs.read(high * 2 ** 32 + (this.low(address) >>> 0) + (this.field(step, Field.Z) >>> 0));
+    return word !== undefined && this.give(step, word);
+  }
+
   private run(step: number): boolean {
-    const { highs, inputs, lows, operands } = this;
-    const x = operands[OPERANDS * step];
-    const y = operands[OPERANDS * step + 1];
-    const z = operands[OPERANDS * step + 2];
-    switch (this.actions[step]) {
+    const x = this.field(step, Field.X);
+    const y = this.field(step, Field.Y);
+    const z = this.field(step, Field.Z);
+    switch (this.field(step, Field.Action) as Action) {
       case Action.Constant:
         return this.give(step, x);
       case Action.UserData:
-        return this.give(step, inputs.userData[x]);
+        return this.give(step, this.inputs.userData[x]);
       case Action.CodeAddress:
-        return this.give(step, Math.floor(inputs.codeAddress / 2 ** (32 * x)));
+        return this.give(step, Math.floor(this.inputs.codeAddress / 2 ** (32 * x)));
       case Action.Index:
         return this.give(step, this.index);
-      case Action.Load: {
-        if (!this.isKnown(x)) return false;
-        if (lows[x] === 0) return this.give(step, 0);
-        const word = this.isKnown(y) ? inputs.read((highs[y] & 0xffff) * 2 ** 32 + (lows[y] >>> 0) + z) : undefined;
-        return word !== undefined && this.give(step, word);
-      }
       case Action.Select: {
         if (!this.isKnown(x)) return false;
-        const taken = lows[x] ? y : z;
-        return this.isKnown(taken) && this.give(step, lows[taken], highs[taken]);
+        const taken = this.low(x) ? y : z;
+        return this.isKnown(taken) && this.give(step, this.low(taken), this.high(taken));
       }
-      case Action.Apply: {
-        const w = operands[OPERANDS * step + 3];
+      default: {
+        const w = this.field(step, Field.W);
         if (!this.isKnown(x) || !this.isKnown(y) || !this.isKnown(z) || !this.isKnown(w)) return false;
         const evaluate = this.evaluators[step] as Evaluator;
-        return this.give(
-          step,
-          evaluate(lows[x], lows[y], lows[z], lows[w], highs[x], highs[y], highs[z]),
-          wideResult.high,
+        const low = evaluate(
+          this.low(x),
+          this.low(y),
+          this.low(z),
+          this.low(w),
+          this.high(x),
+          this.high(y),
+          this.high(z),
         );
+        return this.give(step, low, wideResult.high);
       }
     }
   }
 
   private give(step: number, low: number, high: number = 0): true {
-    this.lows[step] = low | 0;
-    this.highs[step] = high | 0;
+    this.table[step * Field.Stride + Field.Low] = low;
+    this.table[step * Field.Stride + Field.High] = high;
     return true;
   }
 }

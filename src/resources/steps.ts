@@ -4,6 +4,7 @@ import type { Access } from "../ir/access.js";
 import type { MemoryPort } from "../ir/bufferForms.js";
 import { Builder } from "../ir/builder.js";
 import { NO_VALUE, type Op, operation, Type, type Value } from "../ir/operations.js";
+import { PairMap } from "../ir/pairMap.js";
 import type { Step } from "./plan.js";
 
 export const NO_STEP = -1;
@@ -11,20 +12,19 @@ export const NO_STEP = -1;
 export class Steps {
   /** Equal descriptors have equal words however often they are loaded. */
   readonly list: Step[] = [];
-  /** By a hash of the operands. */
-  private readonly numbers: Map<number, number[]> = new Map();
+  /** Each step's number plus one, by a hash of its operands and by how many others had that hash. */
+  private readonly numbers: PairMap = new PairMap(256);
 
   add(...step: Step): number {
+    const { list, numbers } = this;
     let hash = step[0].length;
-    for (let index = 1; index < step.length; index++) hash = (Math.imul(hash, 8191) + (step[index] as number)) >> 1;
-    let candidates = this.numbers.get(hash);
-    if (candidates === undefined) {
-      candidates = [];
-      this.numbers.set(hash, candidates);
+    for (let index = 1; index < step.length; index++) hash = (Math.imul(hash, 8191) + (step[index] as number)) | 0;
+    let rank = 0;
+    for (let known = numbers.get(hash, rank); known !== 0; known = numbers.get(hash, ++rank)) {
+      if (areEqual(list[known - 1], step)) return known - 1;
     }
-    for (const number of candidates) if (areEqual(this.list[number], step)) return number;
-    candidates.push(this.list.length);
-    return this.list.push(step) - 1;
+    numbers.set(hash, rank, list.push(step));
+    return list.length - 1;
   }
 }
 

@@ -39,6 +39,14 @@ interface Path {
 /** What is fixed passes no join and has no index. */
 const FIXED_PATH: Path = { choices: new Map(), steps: new Map(), index: NO_VALUE };
 
+/** Where a load through a pointer reads, and whether it does, as steps and a constant. */
+interface LoadSource {
+  readonly load: Value;
+  readonly guard: number;
+  readonly address: number;
+  readonly offset: number;
+}
+
 export interface Traced {
   readonly candidates: readonly PlannedDescriptor[];
   /** Whether the descriptor is the one candidate on every path. */
@@ -52,6 +60,7 @@ export class Tracer {
   /** For each value that was asked about: the height of its expression, or `NOT_FIXED`. */
   private readonly heights: Uint8Array;
   private readonly memoryMayChange: boolean;
+  private lastLoad: LoadSource | undefined = undefined;
 
   constructor(private readonly fn: Fn) {
     this.memoryMayChange = refreshesScalars(fn);
@@ -251,12 +260,13 @@ export class Tracer {
     const { fn } = this;
     if (!this.isRepeatable(value)) return NO_STEP;
     const op = fn.op(value);
-    const operands = [0, 1, 2, 3].slice(0, fn.operandCount(value)).map((index) => fn.operand(value, index));
-    const scales = (op === Op.Shl || op === Op.Mul) && !this.isFixed(value) && fn.isConstant(operands[1]);
-    if (scales && path.index === NO_VALUE) path.index = operands[0];
-    const steps = operands.map((operand) =>
-      operand === path.index ? this.steps.add("index") : this.stepOf(operand, path, depth),
-    );
+    const scales = (op === Op.Shl || op === Op.Mul) && !this.isFixed(value) && fn.isConstant(fn.operand(value, 1));
+    if (scales && path.index === NO_VALUE) path.index = fn.operand(value, 0);
+    const steps: number[] = [];
+    for (let index = 0; index < fn.operandCount(value); index++) {
+      const operand = fn.operand(value, index);
+      steps.push(operand === path.index ? this.steps.add("index") : this.stepOf(operand, path, depth));
+    }
     return steps.includes(NO_STEP) ? NO_STEP : this.steps.add(operation(op).name, ...steps);
   }
 
@@ -266,19 +276,29 @@ export class Tracer {
     if (fn.op(load) !== Op.Load || !this.isRepeatable(load)) return NO_STEP;
     const form = bufferFormOf(fn.access(load));
     if (form) return this.bufferLoad(load, form, start, path, depth);
+    // A descriptor's words come from one load, one after another.
+    const { lastLoad } = this;
+    const source = path === FIXED_PATH && lastLoad?.load === load ? lastLoad : this.sourceOf(load, path, depth);
+    if (source === undefined) return NO_STEP;
+    if (path === FIXED_PATH) this.lastLoad = source;
+    return this.steps.add("load", source.guard, source.address, source.offset + start);
+  }
+
+  private sourceOf(load: Value, path: Path, depth: number): LoadSource | undefined {
+    const { fn } = this;
     let base = fn.operand(load, 1);
-    let offset = start;
+    let offset = 0;
     while (fn.op(base) === Op.Add64) {
-      const side = [0, 1].find((index) => this.wideConstant(fn.operand(base, index)) !== undefined);
-      if (side === undefined) break;
-      offset += this.wideConstant(fn.operand(base, side)) as number;
+      const side = this.wideConstant(fn.operand(base, 0)) === undefined ? 1 : 0;
+      const bytes = this.wideConstant(fn.operand(base, side));
+      if (bytes === undefined) break;
+      offset += bytes;
       base = fn.operand(base, 1 - side);
     }
     const origin = originOf(fn, base);
     const address = origin ? this.pointerAt(origin, path, depth) : this.stepOf(base, path, depth);
-    if (address === NO_STEP) return NO_STEP;
-    offset += origin?.bytes ?? 0;
-    return this.steps.add("load", this.guardOf(load, path, depth), address, offset);
+    if (address === NO_STEP) return undefined;
+    return { load, guard: this.guardOf(load, path, depth), address, offset: offset + (origin?.bytes ?? 0) };
   }
 
   private bufferLoad(load: Value, form: BufferForm, start: number, path: Path, depth: number): number {
@@ -311,7 +331,8 @@ export class Tracer {
   private wideConstant(value: Value): number | undefined {
     const { fn } = this;
     if (fn.op(value) !== Op.Pack) return undefined;
-    const [low, high] = [fn.operand(value, 0), fn.operand(value, 1)];
+    const low = fn.operand(value, 0);
+    const high = fn.operand(value, 1);
     const isSmall = fn.isConstant(low) && fn.isConstant(high) && fn.immediate(high) === fn.immediate(low) >> 31;
     return isSmall ? fn.immediate(low) : undefined;
   }

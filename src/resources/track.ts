@@ -49,6 +49,10 @@ class Distinct {
   }
 }
 
+function wordsOf(fn: Fn, descriptor: Value): Value[] {
+  return [fn.operand(descriptor, 0), fn.operand(descriptor, 1), fn.operand(descriptor, 2), fn.operand(descriptor, 3)];
+}
+
 function useOf(request: ImageRequest): ImageUse {
   if ("sampler" in request) return request.reference === undefined ? "sample" : "compare";
   if (request.kind === "store") return request.takes === "bits" ? "storeBits" : "store";
@@ -94,7 +98,7 @@ class Tracker {
     // Such a V# is the shader's own work.
     if (fn.isConstant(fn.operand(descriptor, 3)) || this.unknown.has(descriptor)) return;
     if (!places.has(descriptor)) {
-      const traced = this.tracer.traceKnown([0, 1, 2, 3].map((index) => fn.operand(descriptor, index)));
+      const traced = this.tracer.traceKnown(wordsOf(fn, descriptor));
       if (traced) places.set(descriptor, this.buffers.add(traced)[0]);
       else this.unknown.add(descriptor);
     }

@@ -86,6 +86,7 @@ function maskOf(...fields: DescriptorField[]): number {
   return fields.reduce((mask, { offset, width }) => mask | (((1 << width) - 1) << offset), 0);
 }
 
+const SWIZZLE_MASK = maskOf(SWIZZLE_ENABLE);
 const { dataFormat, numberFormat, elementSize } = GCN_BUFFER_FIELDS;
 
 /** The fields of a V#'s word 3. `bound` is 0 in one that binds nothing, and `swizzled` count only under a swizzle. */
@@ -107,10 +108,10 @@ const BUFFER_FLAGS = {
 export function bufferShape(words: Words, { reads }: PlannedBuffer, { bufferLayout }: Plan): BufferShape | null {
   if (reads === "nothing") return null;
   const flags = BUFFER_FLAGS[bufferLayout];
-  const swizzle = words[1] & maskOf(SWIZZLE_ENABLE);
+  const swizzle = words[1] & SWIZZLE_MASK;
   const addressing = words[3] & (flags.addressing | (swizzle ? flags.swizzled : 0));
   const isBound = Math.min(fieldIn(words, flags.bound), 1) << flags.bound.offset;
-  const aligned = Number(((words[0] | fieldIn(words, STRIDE)) & 3) === 0);
+  const aligned = ((words[0] | fieldIn(words, STRIDE)) & 3) === 0 ? 1 : 0;
   return [swizzle, addressing | (reads === "format" ? words[3] & flags.format : isBound), aligned];
 }
 
@@ -175,13 +176,17 @@ class Slots<Descriptor> {
   }
 }
 
+/** Several times quicker than `flat`. */
+export function joined(found: Found): Words[] {
+  const all: Words[] = [];
+  for (const descriptors of found) for (const words of descriptors) all.push(words);
+  return all;
+}
+
 /** A descriptor that is malformed, or that can't be read, gets no slot. That is an error only if the module then misses it. */
 export function evaluatePlan(plan: Plan, inputs: PlanInputs): Resources {
   const run = new PlanRun(plan, inputs);
-  const [images, samplers, buffers] = [plan.images, plan.samplers, plan.buffers].map((list) =>
-    list.map((descriptor) => run.descriptors(descriptor)),
-  );
-  return chooseVariant(plan, images, samplers, buffers, inputs);
+  return chooseVariant(plan, run.all(plan.images), run.all(plan.samplers), run.all(plan.buffers), inputs);
 }
 
 /** The slots hold the very arrays that were found. */
@@ -211,8 +216,7 @@ export function chooseVariant(
     return { site, images, samplers };
   });
 
-  // Several times quicker than `flat`.
-  const allBuffers = ([] as Words[]).concat(...bufferWords);
+  const allBuffers = joined(bufferWords);
   const aliases = new Aliases(taken, allBuffers);
   const shapes = taken.map(({ site, images, samplers }) => {
     const hasCube = [...images.values()].some(({ type }) => type === ImageType.Cube);
@@ -222,7 +226,9 @@ export function chooseVariant(
     };
   });
   const sites = placeOfSite.map((place) => shapes[place]);
-  const buffers = bufferWords.map(([words], place) => (words ? bufferShape(words, plan.buffers[place], plan) : null));
+  const buffers = bufferWords.map((found, place) =>
+    found.length > 0 ? bufferShape(found[0], plan.buffers[place], plan) : null,
+  );
   return {
     images: imageSlots.words,
     samplers: samplerSlots.words,

@@ -7,7 +7,7 @@ import { IMAGE_FIELDS } from "../guest/imageDescriptor.js";
 import { bufferStartOf, endOf } from "./aliases.js";
 import { type Plan, type PlanInputs, PlanRun } from "./plan.js";
 import { usableImage } from "./usable.js";
-import { bufferShape, chooseVariant, type Found, keyOfVariant, type Resources, type Words } from "./variant.js";
+import { bufferShape, chooseVariant, type Found, joined, keyOfVariant, type Resources, type Words } from "./variant.js";
 
 export interface KeyedResources extends Omit<Resources, "variant"> {
   /** Of the variant. */
@@ -37,10 +37,10 @@ function imageStartOf(words: Words): number {
   return ((words[1] & BASE_HIGH_MASK) * 2 ** 32 + words[0]) * BASE_UNIT;
 }
 
-function joined(found: Found): Words[] {
-  const all: Words[] = [];
-  for (const descriptors of found) for (const words of descriptors) all.push(words);
-  return all;
+function pick(all: readonly Words[], indices: readonly number[]): Words[] {
+  const picked: Words[] = new Array(indices.length);
+  for (let slot = 0; slot < indices.length; slot++) picked[slot] = all[indices[slot]];
+  return picked;
 }
 
 export class VariantCache {
@@ -61,9 +61,9 @@ export class VariantCache {
     this.run ??= new PlanRun(plan, inputs);
     const { run } = this;
     run.restart(inputs);
-    const foundImages = plan.images.map((planned) => run.descriptors(planned));
-    const foundSamplers = plan.samplers.map((planned) => run.descriptors(planned));
-    const foundBuffers = plan.buffers.map((planned) => run.descriptors(planned));
+    const foundImages = run.all(plan.images);
+    const foundSamplers = run.all(plan.samplers);
+    const foundBuffers = run.all(plan.buffers);
     // What the host says may change from one launch to the next.
     if (inputs.misses?.length || inputs.refuse || inputs.refuseSampler) {
       const { variant, ...words } = chooseVariant(plan, foundImages, foundSamplers, foundBuffers, inputs);
@@ -92,15 +92,19 @@ export class VariantCache {
     const { choice } = entry;
     return {
       key: choice.key,
-      images: choice.images.map((index) => images[index]),
-      samplers: choice.samplers.map((index) => samplers[index]),
+      images: pick(images, choice.images),
+      samplers: pick(samplers, choice.samplers),
       buffers,
     };
   }
 
   private note(word: number): void {
-    if (this.length === this.bits.length) this.bits = Int32Array.from([...this.bits, ...this.bits]);
+    if (this.length === this.bits.length) this.grow();
     this.bits[this.length++] = word;
+  }
+
+  private grow(): void {
+    this.bits = Int32Array.from([...this.bits, ...this.bits]);
   }
 
   private noteAddress(words: Words): void {
@@ -140,9 +144,7 @@ export class VariantCache {
     // The engine keeps 30 bits without a box.
     hash >>>= 2;
     const known = entries.get(hash);
-    let same = 0;
-    while (known?.bits.length === length && same < length && known.bits[same] === bits[same]) same++;
-    if (known?.bits.length === same) return known;
+    if (known !== undefined && startsWith(bits, known.bits) && known.bits.length === length) return known;
     if (entries.size === MAX_ENTRIES) entries.clear();
     const entry = { bits: bits.slice(0, length), choice: undefined, extents: undefined };
     entries.set(hash, entry);
@@ -159,6 +161,11 @@ export class VariantCache {
       }),
     );
   }
+}
+
+function startsWith(words: Int32Array, start: Int32Array): boolean {
+  for (let at = 0; at < start.length; at++) if (words[at] !== start[at]) return false;
+  return true;
 }
 
 /** Addresses have a say in a variant only if they make descriptors mean the same memory. */

@@ -4,7 +4,7 @@ import type { Fn } from "../ir/fn.js";
 import { NO_VALUE, Op, operation, type Value } from "../ir/operations.js";
 import { Capability, Glsl, Scope, SpvOp } from "./constants.js";
 import { hostFloatInstruction } from "./floatInstructions.js";
-import { absorbedOperand } from "./fusions.js";
+import { absorbedOperand, mayAbsorb } from "./fusions.js";
 import { plainKind } from "./kinds.js";
 import { isFloat, Kind, type Module, withComponents } from "./module.js";
 import type { Values } from "./values.js";
@@ -61,6 +61,10 @@ const EXTENDED: Int32Array = byOp({
 
 const PACKED_4X8 = 0;
 
+function notLowered(op: Op): Error {
+  return new Error(`${operation(op).name} should have been lowered`);
+}
+
 export class Arithmetic {
   constructor(
     private readonly m: Module,
@@ -68,18 +72,28 @@ export class Arithmetic {
     private readonly values: Values,
   ) {}
 
-  emit(value: Value): Id {
+  emit(value: Value, op: Op): Id {
+    if (op >= Op.FirstDefined) return this.float(value, op);
     const { fn, m, values } = this;
-    const op = fn.op(value);
-    if (op >= Op.FirstDefined) return this.float(value);
     const kind = values.kind(value);
     const type = m.type(kind);
-    if (absorbedOperand(fn, value, op) !== NO_VALUE) return this.fused(value, op, type);
-    if (BINARY[op] !== 0) {
-      if (kind === Kind.F32) return this.withSign(value, op, type);
-      const operands = plainKind(fn.type(fn.operand(value, 0)));
-      return m.binary(BINARY[op], type, values.operand(value, 0, operands), values.operand(value, 1, operands));
-    }
+    if (mayAbsorb(op) && absorbedOperand(fn, value, op) !== NO_VALUE) return this.fused(value, op, type);
+    if (op === Op.Element) return this.element(value, kind, type);
+    if (BINARY[op] === 0) return this.other(value, op, kind, type);
+    if (kind === Kind.F32) return this.withSign(value, op, type);
+    const operands = plainKind(fn.type(fn.operand(value, 0)));
+    return m.binary(BINARY[op], type, values.operand(value, 0, operands), values.operand(value, 1, operands));
+  }
+
+  private element(value: Value, kind: Kind, type: Id): Id {
+    const { fn, m, values } = this;
+    const tuple = fn.operand(value, 0);
+    const vector = values.as(tuple, withComponents(values.kind(tuple), kind === Kind.F32));
+    return m.binary(SpvOp.CompositeExtract, type, vector, fn.immediate(value));
+  }
+
+  private other(value: Value, op: Op, kind: Kind, type: Id): Id {
+    const { fn, m, values } = this;
     if (UNARY[op] !== 0) return m.unary(UNARY[op], type, values.operand(value, 0, kind));
     if (EXTENDED[op] !== 0)
       return m.op(SpvOp.ExtInst, type, m.glsl, EXTENDED[op], this.plain(value, 0), this.plain(value, 1));
@@ -112,12 +126,7 @@ export class Arithmetic {
       }
       case Op.Low:
       case Op.High:
-        return m.op(SpvOp.CompositeExtract, type, values.operand(value, 0, Kind.U32x2), op - Op.Low);
-      case Op.Element: {
-        const tuple = fn.operand(value, 0);
-        const vector = values.as(tuple, withComponents(values.kind(tuple), kind === Kind.F32));
-        return m.binary(SpvOp.CompositeExtract, type, vector, fn.immediate(value));
-      }
+        return m.binary(SpvOp.CompositeExtract, type, values.operand(value, 0, Kind.U32x2), op - Op.Low);
       case Op.Pack:
         return kind === Kind.U64
           ? m.unary(SpvOp.UConvert, type, values.operand(value, 0, Kind.U32))
@@ -168,7 +177,7 @@ export class Arithmetic {
           this.plain(value, 1),
         );
       default:
-        throw new Error(`${operation(op).name} should have been lowered`);
+        throw notLowered(op);
     }
   }
 
@@ -226,17 +235,19 @@ export class Arithmetic {
     return values.shiftTogether([0, 1].map((half) => m.op(SpvOp.CompositeExtract, m.type(Kind.U32), pair, half)));
   }
 
-  private float(value: Value): Id {
+  private float(value: Value, op: Op): Id {
     const { m, values } = this;
-    const instruction = hostFloatInstruction(this.fn.op(value));
-    if (instruction === undefined) throw new Error(`${operation(this.fn.op(value)).name} should have been lowered`);
+    const instruction = hostFloatInstruction(op);
+    if (instruction === undefined) throw notLowered(op);
     const { opcode, operands } = instruction;
     if (instruction.result === Kind.U64 && values.shiftsToPack) return this.bitwiseByHalves(opcode, value);
     const type = m.type(values.kind(value));
     const x = values.operand(value, 0, operands[0]);
     const y = operands.length > 1 ? values.operand(value, 1, operands[1]) : undefined;
     const z = operands.length > 2 ? values.operand(value, 2, operands[2]) : undefined;
-    const id = instruction.extended ? m.op(SpvOp.ExtInst, type, m.glsl, opcode, x, y, z) : m.op(opcode, type, x, y, z);
+    let id: Id;
+    if (instruction.extended) id = m.op(SpvOp.ExtInst, type, m.glsl, opcode, x, y, z);
+    else id = y === undefined ? m.unary(opcode, type, x) : m.binary(opcode, type, x, y);
     if (instruction.exact) m.forbidContraction(id);
     return id;
   }

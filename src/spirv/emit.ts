@@ -29,7 +29,7 @@ import { Images } from "./images.js";
 import { chooseTyping, parameterKind, plainKind, resultKind, typingOf } from "./kinds.js";
 import { findEscapingValues, hasLoop, throughMemory } from "./loopValues.js";
 import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
-import { Kind, Module } from "./module.js";
+import { Declared, Kind, Module } from "./module.js";
 import { Rendezvous } from "./rendezvous.js";
 import { Reports } from "./reports.js";
 import { type LinkedShader, StageInterface } from "./stageInterface.js";
@@ -68,7 +68,6 @@ class Shared {
   readonly reports: Reports;
   stage: StageInterface | undefined = undefined;
   lines: DebugLines | undefined = undefined;
-  private readonly routines: Id[] = [];
 
   constructor(
     readonly m: Module,
@@ -84,8 +83,7 @@ class Shared {
   }
 
   routine(id: number): Id {
-    this.routines[id] ??= this.declare(routineWithId(id));
-    return this.routines[id];
+    return this.m.known(Declared.Routine, id) || this.m.remember(Declared.Routine, id, this.declare(routineWithId(id)));
   }
 
   private declare(routine: Routine): Id {
@@ -110,7 +108,7 @@ class FunctionEmitter {
   private readonly phiPositions: Int32Array;
   private readonly phiOperands: Int32Array;
   private readonly ids: Id[] = [];
-  private variables: Id[] = [];
+  private readonly variables: Id[] = [];
   private rendezvous: Rendezvous | undefined = undefined;
   private images: Images | undefined = undefined;
   private wrappingLoops: ReadonlySet<Block> | undefined = undefined;
@@ -140,7 +138,7 @@ class FunctionEmitter {
   }
 
   run(): void {
-    const { fn, live, values } = this;
+    const { arithmetic, fn, live, values } = this;
     const lines = this.routine ? undefined : this.shared.lines;
     for (let block = ENTRY; block < fn.graph.size; block++) {
       values.block = block;
@@ -149,9 +147,13 @@ class FunctionEmitter {
       const end = fn.terminator(block);
       for (let phi = fn.first(block); this.escaping && fn.op(phi) === Op.Phi; phi++) this.keep(phi);
       for (let value = fn.body(block); value < end; value++) {
-        if (!live[value] || values.isLiteral(value)) continue;
+        const op = fn.op(value);
+        if (live[value] === 0 || op <= Op.Truth || (op === Op.Pack && values.isLiteral(value))) continue;
         lines?.mark(fn.pc(value));
-        values.define(value, isArithmetic(fn.op(value)) ? this.arithmetic.emit(value) : this.emitValue(value));
+        values.define(
+          value,
+          isArithmetic(op) || op === Op.Element ? arithmetic.emit(value, op) : this.emitValue(value, op),
+        );
         if (this.escaping) this.keep(value);
       }
       lines?.mark(fn.pc(end));
@@ -167,15 +169,20 @@ class FunctionEmitter {
     values.define(value, throughMemory(m, this.shared.globals, values.as(value, kind), kind));
   }
 
+  private startFunction(): void {
+    const { fn, m, shared } = this;
+    for (const type of fn.variables) {
+      const pointer = m.pointerTo(StorageClass.Function, m.type(plainKind(type)));
+      this.variables.push(m.op(SpvOp.Variable, pointer, StorageClass.Function));
+    }
+    if (fn.contains(Op.Rendezvous)) this.rendezvous = new Rendezvous(m, shared.globals, shared.memory);
+    if (fn.contains(Op.QuadBroadcast) && fn.contains(Op.Branch)) shared.stage?.leaveEmptyQuad();
+  }
+
   private openBlock(block: Block): void {
     const { fn, m, shared, values } = this;
     shared.functions.open(this.labels[block]);
-    if (block === ENTRY) {
-      const pointerTo = (type: Type): Id => m.pointerTo(StorageClass.Function, m.type(plainKind(type)));
-      this.variables = fn.variables.map((type) => m.op(SpvOp.Variable, pointerTo(type), StorageClass.Function));
-      if (fn.contains(Op.Rendezvous)) this.rendezvous = new Rendezvous(m, shared.globals, shared.memory);
-      if (fn.contains(Op.QuadBroadcast) && fn.contains(Op.Branch)) shared.stage?.leaveEmptyQuad();
-    }
+    if (block === ENTRY) this.startFunction();
     this.phiPositions[block] = m.code.length;
     for (let phi = fn.first(block); fn.op(phi) === Op.Phi; phi++) {
       if (!this.live[phi]) continue;
@@ -260,23 +267,23 @@ class FunctionEmitter {
     }
   }
 
-  private emitValue(value: Value): Id {
+  private emitValue(value: Value, op: Op): Id {
     const { fn, m, shared, values } = this;
     const immediate = fn.immediate(value);
     const what = fn.access(value);
     if (fn.accesses(value, Space.Image)) {
-      this.images ??= new Images(m, shared.functions, shared.memory, (id) => shared.routine(id), fn, values);
+      this.images ??= new Images(m, shared.functions, shared.memory, fn, values);
       return this.images.emit(value);
     }
-    switch (fn.op(value)) {
+    switch (op) {
       case Op.Tuple:
-        return isBundle(fn, value) ? 0 : this.arithmetic.emit(value);
+        return isBundle(fn, value) ? 0 : this.arithmetic.emit(value, op);
       case Op.Input: {
         const source = isStageInput(inputKindOf(immediate)) ? (shared.stage as StageInterface) : shared.globals;
         return source.input(inputKindOf(immediate), inputIndexOf(immediate));
       }
       case Op.Export:
-        shared.stage?.output(immediate, values.operand(value, 0, Kind.Bool), (kind) => values.operand(value, 1, kind));
+        shared.stage?.output(immediate, fn.operand(value, 0), fn.operand(value, 1), values);
         return 0;
       case Op.Parameter:
         return this.parameters[immediate];
@@ -329,7 +336,7 @@ class FunctionEmitter {
         );
         return 0;
       default:
-        return this.arithmetic.emit(value);
+        return this.arithmetic.emit(value, op);
     }
   }
 

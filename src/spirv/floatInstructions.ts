@@ -1,8 +1,8 @@
 import { HOST32, HOST64, type HostOperations } from "../ir/floats/host.js";
 import { AND_64, OR_64, XOR_64 } from "../ir/floats/wide.js";
-import type { Op } from "../ir/operations.js";
+import { OP_LIMIT, type Op } from "../ir/operations.js";
 import { Glsl, SpvOp } from "./constants.js";
-import { Kind } from "./module.js";
+import { isFloat, Kind } from "./module.js";
 
 export interface HostFloatInstruction {
   /** A core opcode, or a GLSL.std.450 number if `extended`. */
@@ -14,15 +14,24 @@ export interface HostFloatInstruction {
   readonly exact: boolean;
 }
 
-const instructions: (HostFloatInstruction | undefined)[] = [];
+const instructions: (HostFloatInstruction | undefined)[] = new Array(OP_LIMIT).fill(undefined);
+/** What typing asks of nearly every value, where it is quickest to reach. */
+const results: Uint8Array = new Uint8Array(OP_LIMIT).fill(Kind.Void);
+const floatReaders: Uint8Array = new Uint8Array(OP_LIMIT);
+
+function enter(op: Op, instruction: HostFloatInstruction): void {
+  instructions[op] = instruction;
+  results[op] = instruction.result;
+  floatReaders[op] = Number(isFloat(instruction.operands[0]));
+}
 
 function addInstructions(host: HostOperations, float: Kind, otherWidth: Kind): void {
   const [one, two, three] = [[float], [float, float], [float, float, float]];
   const core = (op: Op, opcode: SpvOp, operands: Kind[], result: Kind, exact = false): void => {
-    instructions[op] = { opcode, extended: false, operands, result, exact };
+    enter(op, { opcode, extended: false, operands, result, exact });
   };
   const glsl = (op: Op, opcode: Glsl, operands: Kind[], exact = false): void => {
-    instructions[op] = { opcode, extended: true, operands, result: float, exact };
+    enter(op, { opcode, extended: true, operands, result: float, exact });
   };
 
   core(host.add, SpvOp.FAdd, two, float, true);
@@ -59,18 +68,20 @@ addInstructions(HOST32, Kind.F32, Kind.F64);
 addInstructions(HOST64, Kind.F64, Kind.F32);
 
 function addBitwise(op: Op, opcode: SpvOp): void {
-  instructions[op] = {
-    opcode,
-    extended: false,
-    operands: [Kind.U64, Kind.U64],
-    result: Kind.U64,
-    exact: false,
-  };
+  enter(op, { opcode, extended: false, operands: [Kind.U64, Kind.U64], result: Kind.U64, exact: false });
 }
 
 addBitwise(AND_64, SpvOp.BitwiseAnd);
 addBitwise(OR_64, SpvOp.BitwiseOr);
 addBitwise(XOR_64, SpvOp.BitwiseXor);
+
+export function hostResultOf(op: Op): Kind {
+  return results[op];
+}
+
+export function readsFloats(op: Op): boolean {
+  return floatReaders[op] === 1;
+}
 
 export function hostFloatInstruction(op: Op): HostFloatInstruction | undefined {
   return instructions[op];

@@ -1,5 +1,6 @@
+import { PairMap } from "../ir/pairMap.js";
 import { SpvOp } from "./constants.js";
-import type { Kind, Module } from "./module.js";
+import type { Declared, Kind, Module } from "./module.js";
 import type { Id } from "./words.js";
 
 export const NO_CONTROL = 0;
@@ -14,7 +15,9 @@ export interface OpenLoop {
 export class Functions {
   /** The block that instructions now go into. */
   label: Id = 0;
-  private readonly inBlock: Map<number, { readonly label: Id; readonly id: Id }> = new Map();
+  /** The ids from this one up were made since the block was opened. */
+  private firstInBlock: Id = 0;
+  private readonly inBlock: PairMap = new PairMap();
   private readonly queued: (() => void)[] = [];
 
   constructor(private readonly m: Module) {}
@@ -39,8 +42,14 @@ export class Functions {
   }
 
   /** The same, but only the first time that the key is asked for. */
-  declare(key: string, result: Kind, parameters: readonly Kind[], body: (parameters: Id[]) => void): Id {
-    return this.m.once(key, () => this.queue(result, parameters, body));
+  declare(
+    group: Declared,
+    key: number,
+    result: Kind,
+    parameters: readonly Kind[],
+    body: (parameters: Id[]) => void,
+  ): Id {
+    return this.m.once(group, key, () => this.queue(result, parameters, body));
   }
 
   writeAll(): void {
@@ -50,14 +59,15 @@ export class Functions {
   open(label: Id = this.m.newId()): void {
     this.m.code.add(SpvOp.Label, label);
     this.label = label;
+    this.firstInBlock = this.m.bound;
   }
 
-  /** Gives what `make` gave for the key, if that was in the open block. A key is an id, or two packed by `ID_LIMIT`. */
-  onceInBlock(key: number, make: () => Id): Id {
-    const known = this.inBlock.get(key);
-    if (known?.label === this.label) return known.id;
+  /** Gives what `make` gave for the two ids, if that was in the open block. */
+  onceInBlock(first: Id, second: Id, make: () => Id): Id {
+    const known = this.inBlock.get(first, second);
+    if (known >= this.firstInBlock) return known;
     const id = make();
-    this.inBlock.set(key, { label: this.label, id });
+    this.inBlock.set(first, second, id);
     return id;
   }
 

@@ -3,12 +3,16 @@
 import type { Fn } from "../ir/fn.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
 
+export function mayAbsorb(op: Op): boolean {
+  return op === Op.And || op === Op.Sar || op === Op.Invert || op === Op.Branch;
+}
+
 /**
  * The value's first operand, if the value is emitted straight from that one's operands: a compare that it inverts, the
  * shift of a bit field that it masks or extends, or the inversion of what it branches on.
  */
 export function absorbedOperand(fn: Fn, value: Value, op: Op): Value {
-  if (op !== Op.And && op !== Op.Sar && op !== Op.Invert && op !== Op.Branch) return NO_VALUE;
+  if (!mayAbsorb(op)) return NO_VALUE;
   const inner = fn.operand(value, 0);
   // A loop's value may have to be saved as it is made, and that is decided by who uses it in the IR.
   if (fn.block(inner) !== fn.block(value)) return NO_VALUE;

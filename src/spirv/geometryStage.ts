@@ -76,7 +76,7 @@ export function emitGeometryStage(shader: VertexShader, target: Target): Uint32A
   m.addExecutionMode(ExecutionMode.Invocations, 1);
   m.addExecutionMode(ExecutionMode.OutputVertices, shader.corners);
   const writers = writersFor(m, shader, target);
-  const entryPoint = functions.declare("entry point", Kind.Void, [], () => {
+  const entryPoint = functions.queue(Kind.Void, [], () => {
     functions.open();
     for (let vertex = 0; vertex < shader.corners; vertex++) {
       for (const write of writers) write(vertex);

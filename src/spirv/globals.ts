@@ -3,7 +3,7 @@ import type { HostMemory } from "../ir/target.js";
 import { Binding, LaunchWord, ReportWord } from "./bindings.js";
 import { BuiltIn, Capability, Decoration, SpvOp, StorageClass } from "./constants.js";
 import type { Functions } from "./functions.js";
-import { Kind, type Module } from "./module.js";
+import { Declared, Kind, type Module } from "./module.js";
 import type { Id } from "./words.js";
 
 /** The module's variables: what the host binds, the built-ins, and the guest's local memory. */
@@ -73,7 +73,7 @@ export class Globals {
   launchWord(word: LaunchWord): Id {
     const { m } = this;
     const index = m.constant(word >> 2);
-    const row = this.functions.onceInBlock(index, () => {
+    const row = this.functions.onceInBlock(this.launch, index, () => {
       const pointer = this.element(StorageClass.Uniform, Kind.U32x4, this.launch, m.constant(0), index);
       return m.op(SpvOp.Load, m.type(Kind.U32x4), pointer);
     });
@@ -135,7 +135,7 @@ export class Globals {
 
   private builtIn(builtIn: BuiltIn, kind: Kind): Id {
     const { m } = this;
-    const variable = m.once(`built-in ${builtIn}`, () => {
+    const variable = m.once(Declared.BuiltInInput, builtIn, () => {
       const id = m.variable(StorageClass.Input, m.type(kind));
       m.decorate(id, Decoration.BuiltIn, builtIn);
       if (m.stage === "pixel") m.decorate(id, Decoration.Flat);

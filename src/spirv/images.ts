@@ -27,9 +27,9 @@ import {
 } from "./constants.js";
 import type { Functions } from "./functions.js";
 import { ATOMICS, type Memory } from "./memory.js";
-import { Kind, type Module } from "./module.js";
+import { Declared, Kind, type Module } from "./module.js";
 import type { Values } from "./values.js";
-import { ID_LIMIT, type Id } from "./words.js";
+import type { Id } from "./words.js";
 
 type Action = BoundImageAccess;
 type Scalar = "float" | "uint" | "sint";
@@ -69,7 +69,6 @@ export class Images {
     private readonly m: Module,
     private readonly functions: Functions,
     private readonly memory: Memory,
-    private readonly routine: (id: number) => Id,
     private readonly fn: Fn,
     private readonly values: Values,
   ) {}
@@ -224,7 +223,7 @@ export class Images {
       word,
       m.op(SpvOp.AtomicLoad, word, pointer, scope, relaxed),
     );
-    const updated = m.op(SpvOp.FunctionCall, word, this.routine(updateOf(what)), expected, data, extra);
+    const updated = m.op(SpvOp.FunctionCall, word, memory.routine(updateOf(what)), expected, data, extra);
     const old = memory.compareSwap(Scope.Device, Kind.U32, pointer, updated, expected);
     close(old, memory.mustRetry(old, expected));
     return old;
@@ -234,7 +233,7 @@ export class Images {
   private missReporter(set: number, count: number): Id {
     const { functions, m } = this;
     const parameters = new Array<Kind>(count).fill(Kind.U32);
-    return functions.declare(`report a miss of ${count}`, Kind.Void, parameters, (words) => {
+    return functions.declare(Declared.MissReporter, count, Kind.Void, parameters, (words) => {
       functions.open();
       const apply = (opcode: SpvOp, x: Id, y: Id): Id => m.op(opcode, m.type(Kind.U32), x, y);
       const stir = (hash: Id, word: Id): Id =>
@@ -254,7 +253,7 @@ export class Images {
 
   private bufferElement(set: number, binding: ResourceBinding, kind: Kind, index: Id): Id {
     const { m } = this;
-    const block = m.once(`resource block ${binding}`, () => {
+    const block = m.once(Declared.ResourceBlock, binding, () => {
       const array = m.newType(SpvOp.TypeRuntimeArray, m.type(kind));
       m.decorate(array, Decoration.ArrayStride, kind === Kind.U32 ? 4 : 16);
       const struct = m.newType(SpvOp.TypeStruct, array);
@@ -269,7 +268,7 @@ export class Images {
 
   private variable(set: number, binding: number, storage: StorageClass, type: Id): Id {
     const { m } = this;
-    return m.once(`resource ${binding}`, () => {
+    return m.once(Declared.Resource, binding, () => {
       const id = m.variable(storage, type);
       m.decorate(id, Decoration.DescriptorSet, set);
       m.decorate(id, Decoration.Binding, binding);
@@ -278,6 +277,14 @@ export class Images {
   }
 
   private imageType(image: HostImage): Id {
+    const { m } = this;
+    return (
+      m.known(Declared.ImageType, image.binding) ||
+      m.remember(Declared.ImageType, image.binding, this.declareType(image))
+    );
+  }
+
+  private declareType(image: HostImage): Id {
     const { m } = this;
     const { view, texels } = image;
     const format = STORAGE_FORMATS[texels];
@@ -306,7 +313,7 @@ export class Images {
     const { m } = this;
     const samplerType = m.sharedType(SpvOp.TypeSampler);
     const sampler = this.variable(action.set, action.sampler, StorageClass.UniformConstant, samplerType);
-    return this.functions.onceInBlock(sampler * ID_LIMIT + this.imageVariable(action), () => {
+    return this.functions.onceInBlock(sampler, this.imageVariable(action), () => {
       const type = m.sharedType(SpvOp.TypeSampledImage, this.imageType(action.image));
       return m.op(SpvOp.SampledImage, type, this.image(action), m.op(SpvOp.Load, samplerType, sampler));
     });
@@ -325,10 +332,14 @@ export class Images {
   }
 
   private vector(scalar: "float" | "uint", words: readonly Value[]): Id {
-    const ids = words.map((word) => this.values.as(word, scalar === "float" ? Kind.F32 : Kind.U32));
-    return ids.length === 1
-      ? ids[0]
-      : this.m.op(SpvOp.CompositeConstruct, this.type(scalar, ids.length), ...(ids as [Id]));
+    const { m, values } = this;
+    const kind = scalar === "float" ? Kind.F32 : Kind.U32;
+    const x = values.as(words[0], kind);
+    if (words.length === 1) return x;
+    const y = values.as(words[1], kind);
+    const z = words.length > 2 ? values.as(words[2], kind) : undefined;
+    const w = words.length > 3 ? values.as(words[3], kind) : undefined;
+    return m.op(SpvOp.CompositeConstruct, this.type(scalar, words.length), x, y, z, w);
   }
 
   private unsigned(scalar: Scalar, texel: Id): Id {

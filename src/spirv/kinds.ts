@@ -7,7 +7,7 @@ import { Op, Type, type Value } from "../ir/operations.js";
 import { FLOAT_RESULT, type Routine, routineWithId } from "../ir/routine.js";
 import { bodyOf } from "../ir/routineBodies.js";
 import { byteTable } from "../ir/sideTables.js";
-import { hostFloatInstruction } from "./floatInstructions.js";
+import { hostResultOf } from "./floatInstructions.js";
 import { dataKind } from "./memory.js";
 import { isFloat, Kind, vectorOf, withComponents } from "./module.js";
 import { isFloatInput } from "./stageInterface.js";
@@ -15,30 +15,29 @@ import { findUses, Use } from "./uses.js";
 
 const SIGN_BIT = 1 << 31;
 
-/** The kind in which a value crosses a call or lies in a variable. */
-export function plainKind(type: Type, tupleWords: number = 0): Kind {
-  switch (type) {
-    case Type.Void:
-      return Kind.Void;
-    case Type.Bool:
-      return Kind.Bool;
-    case Type.Word:
-      return Kind.U32;
-    case Type.Wide:
-      return Kind.U64;
-    case Type.Tuple:
-      return vectorOf(tupleWords);
-    case Type.Descriptor:
-      return Kind.U32x4;
-  }
+const PLAIN_KINDS: Readonly<Record<Exclude<Type, Type.Tuple>, Kind>> = {
+  [Type.Void]: Kind.Void,
+  [Type.Bool]: Kind.Bool,
+  [Type.Word]: Kind.U32,
+  [Type.Wide]: Kind.U64,
+  [Type.Descriptor]: Kind.U32x4,
+};
+
+/** The kind in which a value other than a tuple crosses a call or lies in a variable. */
+export function plainKind(type: Type): Kind {
+  return PLAIN_KINDS[type as keyof typeof PLAIN_KINDS];
+}
+
+function kindInCall(type: Type, tupleWords: number): Kind {
+  return type === Type.Tuple ? vectorOf(tupleWords) : plainKind(type);
 }
 
 export function parameterKind({ parameters, tupleWords, floats }: Routine, index: number): Kind {
-  return (floats >> index) & 1 ? Kind.F32 : plainKind(parameters[index], tupleWords);
+  return (floats >> index) & 1 ? Kind.F32 : kindInCall(parameters[index], tupleWords);
 }
 
 export function resultKind({ result, tupleWords, floats }: Routine): Kind {
-  return floats & FLOAT_RESULT ? Kind.F32 : plainKind(result, tupleWords);
+  return floats & FLOAT_RESULT ? Kind.F32 : kindInCall(result, tupleWords);
 }
 
 export interface Typing {
@@ -67,8 +66,10 @@ export function chooseTyping(fn: Fn, routine: Routine | undefined, usesSigns: bo
   for (let value = 0 as Value; value < fn.size; value++) {
     if (uses[value] === 0) continue;
     const op = fn.op(value);
-    if (op >= Op.FirstDefined) kinds[value] = hostFloatInstruction(op)?.result ?? Kind.Void;
+    if (op >= Op.FirstDefined) kinds[value] = hostResultOf(op);
     else if (usesSigns && uses[value] === Use.AsFloat && changesSign(fn, value, kinds)) kinds[value] = Kind.F32;
+    else if (op <= Op.Truth || (op >= Op.Add && op < Op.Select && op !== Op.Pack))
+      kinds[value] = plainKind(fn.type(value));
     else kinds[value] = kindOf(fn, value, uses[value], kinds, routine);
   }
   return { uses, kinds };
@@ -131,7 +132,7 @@ function balance(fn: Fn, value: Value, first: number, kinds: Uint8Array): number
     const op = fn.op(operand);
     if (op <= Op.Truth) continue;
     if (operand < value) lean += isFloat(kinds[operand]) ? 1 : -1;
-    else if (op >= Op.FirstDefined) lean += isFloat(hostFloatInstruction(op)?.result ?? Kind.Void) ? 1 : -1;
+    else if (op >= Op.FirstDefined) lean += isFloat(hostResultOf(op)) ? 1 : -1;
     else if (op !== Op.Select && op !== Op.Phi && op !== Op.Call) lean--;
   }
   return lean;

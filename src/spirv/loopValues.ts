@@ -8,11 +8,11 @@
 import { type Fn, UNREACHABLE } from "../ir/fn.js";
 import { type Block, NO_BLOCK } from "../ir/graph.js";
 import type { Value } from "../ir/operations.js";
-import { byteTable, intTable } from "../ir/sideTables.js";
+import { byteTable, filledTable } from "../ir/sideTables.js";
 import { LaunchWord } from "./bindings.js";
 import { SpvOp, StorageClass } from "./constants.js";
 import type { Globals } from "./globals.js";
-import { Kind, type Module } from "./module.js";
+import { Declared, Kind, type Module } from "./module.js";
 import type { Id } from "./words.js";
 
 const ARRAY_LENGTH = 2;
@@ -27,7 +27,7 @@ export function findEscapingValues(fn: Fn, live: Uint8Array): Uint8Array {
   const escapes = byteTable(fn.size);
   if (structure === undefined) return escapes;
   const { loopMerge } = structure;
-  const innermost = intTable(graph.size).fill(NO_BLOCK);
+  const innermost = filledTable(graph.size, NO_BLOCK);
   const isAfter = (header: number, block: Block): boolean =>
     loopMerge[header] !== UNREACHABLE && graph.dominates(loopMerge[header] as Block, block);
   for (let block = 1 as Block; block < graph.size; block++) {
@@ -51,7 +51,7 @@ export function opaqueCell(m: Module, kind: Kind): Id {
   return m.variable(
     StorageClass.Private,
     type,
-    m.once(`empty cell ${kind}`, () => m.global(SpvOp.ConstantNull, type)),
+    m.once(Declared.EmptyCell, kind, () => m.global(SpvOp.ConstantNull, type)),
   );
 }
 

@@ -16,7 +16,7 @@ import {
 import { Capability, MemoryAccess, MemorySemantics, Scope, SpvOp, StorageClass } from "./constants.js";
 import type { Functions } from "./functions.js";
 import type { Globals } from "./globals.js";
-import { Kind, type Module, vectorOf } from "./module.js";
+import { Declared, Kind, type Module, vectorOf } from "./module.js";
 import { isCovered } from "./stageInterface.js";
 import type { Id } from "./words.js";
 
@@ -69,7 +69,8 @@ export class Memory {
     private readonly m: Module,
     private readonly globals: Globals,
     private readonly functions: Functions,
-    private readonly routine: (id: number) => Id,
+    /** Gives the function for a routine's id. */
+    readonly routine: (id: number) => Id,
     /** Where stores are made available and visible. */
     readonly coherence: Scope,
   ) {}
@@ -191,22 +192,28 @@ export class Memory {
     const { m, functions } = this;
     const kind = atomicKind(what);
     const type = m.type(kind);
-    return functions.declare(`atomic ${what}`, kind, [addressKind(what), kind, kind], ([address, data, extra]) => {
-      functions.open();
-      const pointer = this.pointer(what, address, kind);
-      const first = m.op(
-        SpvOp.AtomicLoad,
-        type,
-        pointer,
-        m.constant(this.scopeOf(what)),
-        m.constant(MemorySemantics.Relaxed),
-      );
-      const { value: old, close } = functions.openLoop(type, first);
-      const updated = m.op(SpvOp.FunctionCall, type, this.routine(updateOf(what)), old, data, extra);
-      const seen = this.compareSwap(this.scopeOf(what), kind, pointer, updated, old);
-      close(seen, this.mustRetry(seen, old));
-      m.code.add(SpvOp.ReturnValue, old);
-    });
+    return functions.declare(
+      Declared.AtomicLoop,
+      what,
+      kind,
+      [addressKind(what), kind, kind],
+      ([address, data, extra]) => {
+        functions.open();
+        const pointer = this.pointer(what, address, kind);
+        const first = m.op(
+          SpvOp.AtomicLoad,
+          type,
+          pointer,
+          m.constant(this.scopeOf(what)),
+          m.constant(MemorySemantics.Relaxed),
+        );
+        const { value: old, close } = functions.openLoop(type, first);
+        const updated = m.op(SpvOp.FunctionCall, type, this.routine(updateOf(what)), old, data, extra);
+        const seen = this.compareSwap(this.scopeOf(what), kind, pointer, updated, old);
+        close(seen, this.mustRetry(seen, old));
+        m.code.add(SpvOp.ReturnValue, old);
+      },
+    );
   }
 }
 

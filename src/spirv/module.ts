@@ -1,4 +1,5 @@
 import type { Size3, Stage } from "../guest/shader.js";
+import { PairMap } from "../ir/pairMap.js";
 import { intTable } from "../ir/sideTables.js";
 import type { Target } from "../ir/target.js";
 import { DESCRIPTOR_SETS } from "./bindings.js";
@@ -18,6 +19,9 @@ export const ENTRY_POINT = "main";
 
 const MAGIC = 0x0723_0203;
 const VERSION_1_6 = 0x0001_0600;
+const HEADER_WORDS = 5;
+const GLSL_NAME: readonly number[] = stringLiteral("GLSL.std.450");
+const ENTRY_POINT_NAME: readonly number[] = stringLiteral(ENTRY_POINT);
 
 /** The SPIR-V types that values take. */
 export const enum Kind {
@@ -37,6 +41,24 @@ export const enum Kind {
   Void,
 }
 
+/** What a module declares only once. Each group tells its members apart by a number of its own choice. */
+export const enum Declared {
+  /** Not ids, but places in the module. The numbers below are the kinds of constants. */
+  ByHash = 32,
+  Pointer,
+  BuiltInInput,
+  BuiltInOutput,
+  Varying,
+  Target,
+  Resource,
+  ResourceBlock,
+  ImageType,
+  EmptyCell,
+  Routine,
+  AtomicLoop,
+  MissReporter,
+}
+
 export function vectorOf(words: number): Kind {
   return words === 1 ? Kind.U32 : Kind.U32x2 + words - 2;
 }
@@ -52,21 +74,21 @@ export function withComponents(kind: Kind, floats: boolean): Kind {
 }
 
 /** Sorted by name. */
-const FEATURES: readonly (readonly [Capability, string])[] = [
-  [Capability.PhysicalStorageBufferAddresses, "bufferDeviceAddress"],
-  [Capability.SampledCubeArray, "imageCubeArray"],
-  [Capability.SampleRateShading, "sampleRateShading"],
-  [Capability.Int64Atomics, "shaderBufferInt64Atomics"],
-  [Capability.ClipDistance, "shaderClipDistance"],
-  [Capability.CullDistance, "shaderCullDistance"],
-  [Capability.DemoteToHelperInvocation, "shaderDemoteToHelperInvocation"],
-  [Capability.Float64, "shaderFloat64"],
-  [Capability.Int64, "shaderInt64"],
-  [Capability.DotProduct, "shaderIntegerDotProduct"],
-  [Capability.StorageBuffer16BitAccess, "storageBuffer16BitAccess"],
-  [Capability.StorageBuffer8BitAccess, "storageBuffer8BitAccess"],
-  [Capability.VulkanMemoryModel, "vulkanMemoryModel"],
-  [Capability.VulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"],
+const FEATURES: readonly { readonly capability: Capability; readonly feature: string }[] = [
+  { capability: Capability.PhysicalStorageBufferAddresses, feature: "bufferDeviceAddress" },
+  { capability: Capability.SampledCubeArray, feature: "imageCubeArray" },
+  { capability: Capability.SampleRateShading, feature: "sampleRateShading" },
+  { capability: Capability.Int64Atomics, feature: "shaderBufferInt64Atomics" },
+  { capability: Capability.ClipDistance, feature: "shaderClipDistance" },
+  { capability: Capability.CullDistance, feature: "shaderCullDistance" },
+  { capability: Capability.DemoteToHelperInvocation, feature: "shaderDemoteToHelperInvocation" },
+  { capability: Capability.Float64, feature: "shaderFloat64" },
+  { capability: Capability.Int64, feature: "shaderInt64" },
+  { capability: Capability.DotProduct, feature: "shaderIntegerDotProduct" },
+  { capability: Capability.StorageBuffer16BitAccess, feature: "storageBuffer16BitAccess" },
+  { capability: Capability.StorageBuffer8BitAccess, feature: "storageBuffer8BitAccess" },
+  { capability: Capability.VulkanMemoryModel, feature: "vulkanMemoryModel" },
+  { capability: Capability.VulkanMemoryModelDeviceScope, feature: "vulkanMemoryModelDeviceScope" },
 ];
 
 const EXECUTION_MODELS: Readonly<Record<Stage | "geometry", ExecutionModel>> = {
@@ -82,19 +104,16 @@ export class Module {
   readonly debug: Words = new Words(0);
   private readonly decorations: Words;
   private readonly globals: Words;
-  private readonly capabilities: Set<Capability> = new Set([
+  private readonly capabilities: Capability[] = [
     Capability.Shader,
     Capability.VulkanMemoryModel,
     Capability.VulkanMemoryModelDeviceScope,
     Capability.PhysicalStorageBufferAddresses,
-  ]);
+  ];
   private readonly variables: Id[] = [];
   private readonly kinds: Int32Array = intTable(Kind.Void + 1);
-  private readonly constants: Map<number, Id>[] = [];
-  private readonly pointers: Map<number, Id> = new Map();
-  /** Where in `globals` each shared type and constant stands, by its hash. */
-  private readonly declared: Map<number, number> = new Map();
-  private readonly composites: Map<string, Id> = new Map();
+  /** By a number and its group, or by a constant's bits and its kind. */
+  private readonly declared: PairMap = new PairMap(512);
   private readonly executionModes: number[][] = [];
   private nextId: Id = 1;
   readonly glsl: Id = this.newId();
@@ -116,17 +135,24 @@ export class Module {
     this.executionModes.push([mode, ...literals]);
   }
 
+  /** No id so far reaches this. */
+  get bound(): Id {
+    return this.nextId;
+  }
+
   newId(): Id {
     return this.nextId++;
   }
 
   require(capability: Capability): void {
-    this.capabilities.add(capability);
+    if (!this.capabilities.includes(capability)) this.capabilities.push(capability);
   }
 
   /** The Vulkan features that the capabilities so far call for. */
   features(): string[] {
-    return FEATURES.filter(([capability]) => this.capabilities.has(capability)).map(([, feature]) => feature);
+    const features: string[] = [];
+    for (const { capability, feature } of FEATURES) if (this.capabilities.includes(capability)) features.push(feature);
+    return features;
   }
 
   decorate(target: Id, decoration: Decoration, literal?: number): void {
@@ -138,14 +164,18 @@ export class Module {
   }
 
   type(kind: Kind): Id {
-    this.kinds[kind] ||= this.declareKind(kind);
+    return this.kinds[kind] || this.addKind(kind);
+  }
+
+  private addKind(kind: Kind): Id {
+    this.kinds[kind] = this.declareKind(kind);
     return this.kinds[kind];
   }
 
   /** A type of its own, which may be decorated. */
-  newType(opcode: SpvOp, ...operands: number[]): Id {
+  newType(opcode: SpvOp, first?: number, second?: number): Id {
     const id = this.newId();
-    this.globals.list(opcode, [id, ...operands]);
+    this.globals.add(opcode, id, first, second);
     return id;
   }
 
@@ -155,46 +185,45 @@ export class Module {
 
   /** A type, or with `type` a constant, that is declared only once. Few have the same hash, so they are compared. */
   private shared(opcode: SpvOp, type: Id | undefined, operands: readonly number[]): Id {
-    const { globals } = this;
+    const { declared, globals } = this;
     let hash = opcode + 31 * (type ?? 0);
     for (const operand of operands) hash = (Math.imul(hash, 8191) + operand) >> 1;
-    const idOffset = type === undefined ? 1 : 2;
+    const before = type === undefined ? 1 : 2;
     for (; ; hash++) {
-      const at = this.declared.get(hash);
-      if (at === undefined) break;
-      const isSame =
-        globals.data[at] === (((idOffset + 1 + operands.length) << 16) | opcode) &&
-        (type === undefined || globals.data[at + 1] === type);
-      if (isSame && operands.every((operand, index) => globals.data[at + idOffset + 1 + index] === (operand | 0)))
-        return globals.data[at + idOffset];
+      const at = declared.get(hash, Declared.ByHash);
+      if (at === 0) break;
+      const { data } = globals;
+      let isSame = data[at - 1] === (((before + 1 + operands.length) << 16) | opcode);
+      isSame &&= type === undefined || data[at] === type;
+      for (let n = 0; isSame && n < operands.length; n++) isSame = data[at + before + n] === (operands[n] | 0);
+      if (isSame) return data[at + before - 1];
     }
-    const id = this.newId();
-    this.declared.set(hash, globals.length);
-    globals.list(opcode, type === undefined ? [id, ...operands] : [type, id, ...operands]);
-    return id;
+    const at = globals.blank(opcode, before + operands.length);
+    const { data } = globals;
+    declared.set(hash, Declared.ByHash, at);
+    if (type !== undefined) data[at] = type;
+    data[at + before - 1] = this.nextId;
+    for (let n = 0; n < operands.length; n++) data[at + before + n] = operands[n];
+    return this.nextId++;
   }
 
   pointerTo(storage: StorageClass, type: Id): Id {
-    const key = type * 8192 + storage;
-    let id = this.pointers.get(key);
-    if (id === undefined) {
-      id = this.newType(SpvOp.TypePointer, storage, type);
-      this.pointers.set(key, id);
-    }
-    return id;
+    // Each storage class has a group.
+    const group = Declared.Pointer + (storage << 8);
+    return this.known(group, type) || this.remember(group, type, this.newType(SpvOp.TypePointer, storage, type));
   }
 
   /** A boolean, or a 32-bit constant given by its bits. */
   constant(bits: number, kind: Kind = Kind.U32): Id {
-    this.constants[kind] ??= new Map();
-    let id = this.constants[kind].get(bits);
-    if (id === undefined) {
-      const type = this.type(kind);
-      id = this.newId();
-      if (kind === Kind.Bool) this.globals.add(bits ? SpvOp.ConstantTrue : SpvOp.ConstantFalse, type, id);
-      else this.globals.addThree(SpvOp.Constant, type, id, bits);
-      this.constants[kind].set(bits, id);
-    }
+    return this.declared.get(bits, kind) || this.addConstant(bits, kind);
+  }
+
+  private addConstant(bits: number, kind: Kind): Id {
+    const type = this.type(kind);
+    const id = this.newId();
+    if (kind === Kind.Bool) this.globals.add(bits ? SpvOp.ConstantTrue : SpvOp.ConstantFalse, type, id);
+    else this.globals.addThree(SpvOp.Constant, type, id, bits);
+    this.declared.set(bits, kind, id);
     return id;
   }
 
@@ -247,34 +276,29 @@ export class Module {
   }
 
   finish(entryPoint: Id, localSize: Size3, target: Target): Uint32Array {
-    const head = new Words();
+    const head = new Words(128);
     const strictWidths = [];
     if (target.specialValues32 && this.kinds[Kind.F32]) strictWidths.push(32);
     if (target.specialValues64 && this.kinds[Kind.F64]) strictWidths.push(64);
     if (strictWidths.length > 0) this.require(Capability.SignedZeroInfNanPreserve);
     for (const capability of this.capabilities) head.add(SpvOp.Capability, capability);
-    head.list(SpvOp.ExtInstImport, [this.glsl, ...stringLiteral("GLSL.std.450")]);
+    head.list(SpvOp.ExtInstImport, [this.glsl, ...GLSL_NAME]);
     head.add(SpvOp.MemoryModel, AddressingModel.PhysicalStorageBuffer64, MemoryModel.Vulkan);
-    head.list(SpvOp.EntryPoint, [
-      EXECUTION_MODELS[this.stage],
-      entryPoint,
-      ...stringLiteral(ENTRY_POINT),
-      ...this.variables,
-    ]);
+    head.list(SpvOp.EntryPoint, [EXECUTION_MODELS[this.stage], entryPoint, ...ENTRY_POINT_NAME, ...this.variables]);
     if (this.stage === "compute") this.addExecutionMode(ExecutionMode.LocalSize, ...localSize);
     for (const mode of this.executionModes) head.list(SpvOp.ExecutionMode, [entryPoint, ...mode]);
     for (const width of strictWidths)
       head.add(SpvOp.ExecutionMode, entryPoint, ExecutionMode.SignedZeroInfNanPreserve, width);
 
-    const header = [MAGIC, VERSION_1_6, 0, this.nextId, 0];
     const sections = [head, this.debug, this.decorations, this.globals, this.code];
-    const words = new Int32Array(sections.reduce((sum, section) => sum + section.length, header.length));
-    words.set(header);
-    let at = header.length;
-    for (const { data, length } of sections) {
-      words.set(data.subarray(0, length), at);
-      at += length;
-    }
+    let length = HEADER_WORDS;
+    for (const section of sections) length += section.length;
+    const words = new Int32Array(length);
+    words[0] = MAGIC;
+    words[1] = VERSION_1_6;
+    words[3] = this.nextId;
+    let at = HEADER_WORDS;
+    for (const section of sections) at = section.copyTo(words, at);
     return new Uint32Array(words.buffer);
   }
 
@@ -283,14 +307,19 @@ export class Module {
     return this.shared(opcode, type, operands);
   }
 
-  /** Gives what `declare` gave the first time that the key was asked for. */
-  once(key: string, declare: () => Id): Id {
-    let id = this.composites.get(key);
-    if (id === undefined) {
-      id = declare();
-      this.composites.set(key, id);
-    }
+  /** The id that was remembered, or zero. */
+  known(group: Declared, key: number): Id {
+    return this.declared.get(key, group);
+  }
+
+  remember(group: Declared, key: number, id: Id): Id {
+    this.declared.set(key, group, id);
     return id;
+  }
+
+  /** Gives what `declare` gave the first time that the key was asked for. */
+  once(group: Declared, key: number, declare: () => Id): Id {
+    return this.known(group, key) || this.remember(group, key, declare());
   }
 
   private declareKind(kind: Kind): Id {

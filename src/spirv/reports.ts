@@ -17,6 +17,7 @@ import type { Id } from "./words.js";
 export class Reports {
   /** For a host that may lose what a loop leaves in a variable. */
   keepsInMemory = false;
+  private variable: Id = 0;
 
   constructor(
     private readonly m: Module,
@@ -81,11 +82,11 @@ export class Reports {
 
   private pending(writes: boolean = false): Id {
     const { m } = this;
-    if (this.keepsInMemory) {
-      const array = m.once("pending report", () => opaqueCell(m, Kind.U32x4));
-      return placeInCell(m, this.globals, array, Kind.U32x4, writes);
-    }
-    return m.once("pending report", () => m.variable(StorageClass.Private, m.type(Kind.U32x4), m.zero(Kind.U32x4)));
+    const type = Kind.U32x4;
+    this.variable ||= this.keepsInMemory
+      ? opaqueCell(m, type)
+      : m.variable(StorageClass.Private, m.type(type), m.zero(type));
+    return this.keepsInMemory ? placeInCell(m, this.globals, this.variable, type, writes) : this.variable;
   }
 
   private word(report: Id, word: ReportWord): Id {

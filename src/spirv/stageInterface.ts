@@ -3,10 +3,12 @@
 import { type ChannelType, MAX_DISTANCES, Output, type PixelShader, type VertexShader } from "../guest/stages.js";
 import { channelOf, READINGS, readingNumber, readingOf, type Varying } from "../guest/varyings.js";
 import { InputKind } from "../ir/inputs.js";
+import type { Value } from "../ir/operations.js";
 import type { Target } from "../ir/target.js";
 import { BuiltIn, Capability, Decoration, ExecutionMode, Glsl, Scope, SpvOp, StorageClass } from "./constants.js";
 import type { Functions } from "./functions.js";
-import { Kind, type Module } from "./module.js";
+import { Declared, Kind, type Module } from "./module.js";
+import type { Values } from "./values.js";
 import type { Id } from "./words.js";
 
 const FLOAT_ONE = 0x3f80_0000;
@@ -23,9 +25,13 @@ export function countBits(mask: number, below: number = MAX_DISTANCES): number {
   return count;
 }
 
+function kindOfChannel(type: ChannelType): Kind {
+  return type === "float" ? Kind.F32 : Kind.U32;
+}
+
 export function scalarType(m: Module, type: ChannelType): Id {
   if (type === "sint") return m.sharedType(SpvOp.TypeInt, 32, 1);
-  return m.type(type === "float" ? Kind.F32 : Kind.U32);
+  return m.type(kindOfChannel(type));
 }
 
 export function vectorType(m: Module, type: ChannelType): Id {
@@ -67,12 +73,7 @@ export function isFloatInput(kind: InputKind, index: number): boolean {
   return kind === InputKind.PixelPosition || kind === InputKind.PointCoordinate;
 }
 
-/** Gives an output's value as an f32 or as an integer. */
-type Word = (kind: Kind.F32 | Kind.U32) => Id;
-
 export class StageInterface {
-  private readonly builtInInputs: Map<BuiltIn, Id> = new Map();
-  private readonly builtInOutputs: Map<BuiltIn, Id> = new Map();
   private killed: Id | undefined = undefined;
   /** A vertex's w, which is exported before its parameters. */
   private w: Id = 0;
@@ -91,28 +92,24 @@ export class StageInterface {
 
   input(kind: InputKind, index: number): Id {
     const { m } = this;
-    const whole = (builtIn: BuiltIn, of: Kind): Id =>
-      m.op(SpvOp.Load, m.type(of), this.builtIn(StorageClass.Input, builtIn, m.type(of)));
-    const part = (builtIn: BuiltIn, type: Id, of: ChannelType): Id =>
-      this.load(this.builtIn(StorageClass.Input, builtIn, type), of, index);
     switch (kind) {
       case InputKind.VertexIndex:
-        return whole(BuiltIn.VertexIndex, Kind.U32);
+        return this.wholeInput(BuiltIn.VertexIndex, Kind.U32);
       case InputKind.InstanceIndex:
-        return whole(BuiltIn.InstanceIndex, Kind.U32);
+        return this.wholeInput(BuiltIn.InstanceIndex, Kind.U32);
       case InputKind.Primitive:
       case InputKind.PrimitiveIndex:
         return m.constant(0);
       case InputKind.Covered:
         return isCovered(m);
       case InputKind.FrontFacing:
-        return whole(BuiltIn.FrontFacing, Kind.Bool);
+        return this.wholeInput(BuiltIn.FrontFacing, Kind.Bool);
       case InputKind.PixelPosition:
-        return part(BuiltIn.FragCoord, vectorType(m, "float"), "float");
+        return this.load(this.builtIn(StorageClass.Input, BuiltIn.FragCoord, vectorType(m, "float")), "float", index);
       case InputKind.PointCoordinate:
-        return part(BuiltIn.PointCoord, m.type(Kind.F32x2), "float");
+        return this.load(this.builtIn(StorageClass.Input, BuiltIn.PointCoord, m.type(Kind.F32x2)), "float", index);
       case InputKind.Coverage:
-        return part(BuiltIn.SampleMask, this.sampleMaskType(), "uint");
+        return this.load(this.builtIn(StorageClass.Input, BuiltIn.SampleMask, this.sampleMaskType()), "uint", index);
       case InputKind.Varying: {
         const isRead = (varying: Varying): boolean =>
           varying.parameter === channelOf(index) >> 2 && readingNumber(varying) === readingOf(index);
@@ -126,11 +123,11 @@ export class StageInterface {
   }
 
   /** Lanes that aren't enabled are helpers or killed, so only a kill looks at `enabled`. */
-  output(output: Output, enabled: Id, word: Word): void {
+  output(output: Output, enabled: Value, word: Value, values: Values): void {
     const { shader } = this;
-    if (shader.stage === "vertex") this.vertexOutput(shader, output, word);
-    else if (output === Output.Killed) this.killed = enabled;
-    else this.pixelOutput(shader, output, word);
+    if (shader.stage === "vertex") this.vertexOutput(shader, output, word, values);
+    else if (output === Output.Killed) this.killed = values.as(enabled, Kind.Bool);
+    else this.pixelOutput(shader, output, word, values);
   }
 
   /** A host may start a quad without a covered pixel. No wave starts with an empty EXEC, and a waterfall loop would never end. */
@@ -159,41 +156,58 @@ export class StageInterface {
     this.functions.when(killed, () => m.code.add(SpvOp.DemoteToHelperInvocation));
   }
 
-  private vertexOutput(shader: VertexShader, output: Output, word: Word): void {
+  private wholeInput(builtIn: BuiltIn, kind: Kind): Id {
     const { m } = this;
-    const builtIn = (which: BuiltIn, type: Id): Id => this.builtIn(StorageClass.Output, which, type);
-    if (output === Output.Position + 3) this.w = word(Kind.F32);
-    if (output < Output.PointSize) this.store(builtIn(BuiltIn.Position, vectorType(m, "float")), "float", word, output);
-    else if (output === Output.PointSize) this.store(builtIn(BuiltIn.PointSize, m.type(Kind.F32)), "float", word);
-    else if (output < Output.Parameter) {
-      const n = output - Output.Distance;
-      for (const { builtIn: which, mask, type } of distanceArrays(m, shader)) {
-        if ((mask >> n) & 1) this.store(builtIn(which, type), "float", word, countBits(mask, n));
-      }
+    return m.op(SpvOp.Load, m.type(kind), this.builtIn(StorageClass.Input, builtIn, m.type(kind)));
+  }
+
+  private vertexOutput(shader: VertexShader, output: Output, word: Value, values: Values): void {
+    const { m } = this;
+    if (output >= Output.Parameter) {
+      this.parameterOutput(output - Output.Parameter, word, values);
+      return;
+    }
+    const float = values.as(word, Kind.F32);
+    if (output === Output.Position + 3) this.w = float;
+    if (output < Output.PointSize) {
+      this.store(this.builtIn(StorageClass.Output, BuiltIn.Position, vectorType(m, "float")), "float", float, output);
+    } else if (output === Output.PointSize) {
+      this.store(this.builtIn(StorageClass.Output, BuiltIn.PointSize, m.type(Kind.F32)), "float", float);
     } else {
-      const channel = output - Output.Parameter;
-      for (const varying of this.varyings) {
-        if (varying.parameter !== channel >> 2) continue;
-        const sent = isScaledByW(varying, this.target) ? (): Id => this.product(word(Kind.F32), this.w) : word;
-        this.store(this.varying(StorageClass.Output, varying), channelTypeOf(varying), sent, channel & 3);
+      const n = output - Output.Distance;
+      for (const { builtIn, mask, type } of distanceArrays(m, shader)) {
+        if ((mask >> n) & 1)
+          this.store(this.builtIn(StorageClass.Output, builtIn, type), "float", float, countBits(mask, n));
       }
     }
   }
 
-  private pixelOutput({ targets }: PixelShader, output: Output, word: Word): void {
+  private parameterOutput(channel: number, word: Value, values: Values): void {
+    for (const varying of this.varyings) {
+      if (varying.parameter !== channel >> 2) continue;
+      const type = channelTypeOf(varying);
+      const given = values.as(word, kindOfChannel(type));
+      const sent = isScaledByW(varying, this.target) ? this.product(given, this.w) : given;
+      this.store(this.varying(StorageClass.Output, varying), type, sent, channel & 3);
+    }
+  }
+
+  private pixelOutput({ targets }: PixelShader, output: Output, word: Value, values: Values): void {
     const { m } = this;
     if (output === Output.SampleMask) {
-      this.store(this.builtIn(StorageClass.Output, BuiltIn.SampleMask, this.sampleMaskType()), "uint", word, 0);
+      const variable = this.builtIn(StorageClass.Output, BuiltIn.SampleMask, this.sampleMaskType());
+      this.store(variable, "uint", values.as(word, Kind.U32), 0);
     } else if (output === Output.Depth) {
       const float = m.type(Kind.F32);
-      const [least, most] = [0, FLOAT_ONE].map((bits) => m.constant(bits, Kind.F32));
-      const depth = m.op(SpvOp.ExtInst, float, m.glsl, Glsl.NClamp, word(Kind.F32), least, most);
+      const [least, most] = [m.constant(0, Kind.F32), m.constant(FLOAT_ONE, Kind.F32)];
+      const depth = m.op(SpvOp.ExtInst, float, m.glsl, Glsl.NClamp, values.as(word, Kind.F32), least, most);
       m.addExecutionMode(ExecutionMode.DepthReplacing);
       m.code.add(SpvOp.Store, this.builtIn(StorageClass.Output, BuiltIn.FragDepth, float), depth);
     } else {
       const target = (output - Output.Color) >> 2;
-      const variable = m.once(`target ${target}`, () => this.located(StorageClass.Output, targets[target], target));
-      this.store(variable, targets[target], word, (output - Output.Color) & 3);
+      const type = targets[target];
+      const variable = m.once(Declared.Target, target, () => this.located(StorageClass.Output, type, target));
+      this.store(variable, type, values.as(word, kindOfChannel(type)), (output - Output.Color) & 3);
     }
   }
 
@@ -208,15 +222,13 @@ export class StageInterface {
 
   private builtIn(storage: StorageClass, builtIn: BuiltIn, type: Id): Id {
     const { m } = this;
-    const known = storage === StorageClass.Input ? this.builtInInputs : this.builtInOutputs;
-    let variable = known.get(builtIn);
-    if (variable === undefined) {
-      variable = m.variable(storage, type);
-      m.decorate(variable, Decoration.BuiltIn, builtIn);
-      if (builtIn === BuiltIn.SampleMask && storage === StorageClass.Input) m.decorate(variable, Decoration.Flat);
-      known.set(builtIn, variable);
-    }
-    return variable;
+    const group = storage === StorageClass.Input ? Declared.BuiltInInput : Declared.BuiltInOutput;
+    const known = m.known(group, builtIn);
+    if (known !== 0) return known;
+    const variable = m.variable(storage, type);
+    m.decorate(variable, Decoration.BuiltIn, builtIn);
+    if (builtIn === BuiltIn.SampleMask && storage === StorageClass.Input) m.decorate(variable, Decoration.Flat);
+    return m.remember(group, builtIn, variable);
   }
 
   private located(storage: StorageClass, type: ChannelType, location: number): Id {
@@ -227,16 +239,16 @@ export class StageInterface {
 
   private varying(storage: StorageClass, varying: Varying): Id {
     const { m } = this;
-    return m.once(`varying ${varying.location}`, () => {
-      const variable = this.located(storage, channelTypeOf(varying), varying.location);
-      if (storage === StorageClass.Input) decorateReading(m, variable, varying, this.target);
-      return variable;
-    });
+    const known = m.known(Declared.Varying, varying.location);
+    if (known !== 0) return known;
+    const variable = this.located(storage, channelTypeOf(varying), varying.location);
+    if (storage === StorageClass.Input) decorateReading(m, variable, varying, this.target);
+    return m.remember(Declared.Varying, varying.location, variable);
   }
 
   private element(storage: StorageClass, variable: Id, type: ChannelType, index: number): Id {
     const { m } = this;
-    return m.op(SpvOp.AccessChain, m.pointerTo(storage, scalarType(m, type)), variable, m.constant(index));
+    return m.binary(SpvOp.AccessChain, m.pointerTo(storage, scalarType(m, type)), variable, m.constant(index));
   }
 
   private load(variable: Id, type: ChannelType, index: number): Id {
@@ -244,10 +256,9 @@ export class StageInterface {
     return m.unary(SpvOp.Load, scalarType(m, type), this.element(StorageClass.Input, variable, type, index));
   }
 
-  private store(variable: Id, type: ChannelType, word: Word, index?: number): void {
+  private store(variable: Id, type: ChannelType, given: Id, index?: number): void {
     const { m } = this;
     const pointer = index === undefined ? variable : this.element(StorageClass.Output, variable, type, index);
-    const given = word(type === "float" ? Kind.F32 : Kind.U32);
     m.code.add(SpvOp.Store, pointer, type === "sint" ? m.unary(SpvOp.Bitcast, scalarType(m, type), given) : given);
   }
 }

@@ -7,9 +7,8 @@ import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
 import { routineWithId } from "../ir/routine.js";
 import { byteTable } from "../ir/sideTables.js";
-import { hostFloatInstruction } from "./floatInstructions.js";
-import { absorbedOperand } from "./fusions.js";
-import { isFloat } from "./module.js";
+import { readsFloats } from "./floatInstructions.js";
+import { absorbedOperand, mayAbsorb } from "./fusions.js";
 
 /** A value that has none of these needn't be emitted. */
 export const enum Use {
@@ -45,11 +44,11 @@ function usePhiOperands(fn: Fn, phi: Value, uses: Uint8Array, use: number): void
 function useOperands(fn: Fn, value: Value, op: Op, uses: Uint8Array): void {
   let use: number = Use.AsInteger;
   let first = fn.operand(value, 0);
-  if (op >= Op.FirstDefined) use = isFloat(hostFloatInstruction(op)?.operands[0] ?? 0) ? Use.AsFloat : use;
+  if (op >= Op.FirstDefined) use = readsFloats(op) ? Use.AsFloat : use;
   else if (op === Op.Select) use = uses[value];
   else if (op === Op.Call) use = routineWithId(fn.immediate(value)).floats & 1 ? Use.AsFloat : use;
   else if (op === Op.Export || op === Op.Return || (op === Op.Tuple && isBundle(fn, value))) use = Use.AsIs;
-  else if (absorbedOperand(fn, value, op) !== NO_VALUE) {
+  else if (mayAbsorb(op) && absorbedOperand(fn, value, op) !== NO_VALUE) {
     uses[fn.operand(first, 1)] |= Use.AsInteger;
     first = fn.operand(first, 0);
   }

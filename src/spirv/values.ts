@@ -17,7 +17,10 @@ function formOf(kind: Kind): number {
 /** The ids of a function's values. It casts one where a use needs another type, and reuses the cast where it can. */
 export class Values {
   block: Block = ENTRY;
+  /** In the kind that each value has. */
   private readonly ids: Int32Array;
+  /** By value and form: the latest cast, and the block that it was made in. */
+  private readonly casts: Int32Array;
   private readonly castIn: Int32Array;
 
   constructor(
@@ -26,7 +29,8 @@ export class Values {
     private readonly kinds: Uint8Array,
     readonly shiftsToPack: boolean,
   ) {
-    this.ids = intTable(FORMS * fn.size);
+    this.ids = intTable(fn.size);
+    this.casts = intTable(FORMS * fn.size);
     this.castIn = intTable(FORMS * fn.size);
   }
 
@@ -35,7 +39,7 @@ export class Values {
   }
 
   define(value: Value, id: Id): void {
-    this.ids[FORMS * value + formOf(this.kinds[value])] = id;
+    this.ids[value] = id;
   }
 
   /** Constants are declared when they are used, in the type that the use has. */
@@ -48,22 +52,25 @@ export class Values {
   }
 
   as(value: Value, kind: Kind): Id {
-    const id = this.ids[FORMS * value + formOf(kind)];
-    return id !== 0 && kind === this.kinds[value] ? id : this.convert(value, kind);
+    return this.ids[value] !== 0 && kind === this.kinds[value] ? this.ids[value] : this.convert(value, kind);
   }
 
   private convert(value: Value, kind: Kind): Id {
-    const { fn, ids, m } = this;
+    const { casts, fn, m } = this;
+    if (fn.isConstant(value)) {
+      const id = m.constant(fn.immediate(value), kind);
+      if (kind === this.kinds[value]) this.ids[value] = id;
+      return id;
+    }
     const slot = FORMS * value + formOf(kind);
-    if (ids[slot] !== 0 && fn.graph.dominates(this.castIn[slot] as Block, this.block)) return ids[slot];
-    if (fn.isConstant(value)) ids[slot] = m.constant(fn.immediate(value), kind);
-    else if (this.isLiteral(value))
-      ids[slot] = m.wideConstant(fn.immediate(fn.operand(value, 0)), fn.immediate(fn.operand(value, 1)), kind);
+    if (casts[slot] !== 0 && fn.graph.dominates(this.castIn[slot] as Block, this.block)) return casts[slot];
+    if (this.isLiteral(value))
+      casts[slot] = m.wideConstant(fn.immediate(fn.operand(value, 0)), fn.immediate(fn.operand(value, 1)), kind);
     else {
-      ids[slot] = this.cast(value, kind);
+      casts[slot] = this.cast(value, kind);
       this.castIn[slot] = this.block;
     }
-    return ids[slot];
+    return casts[slot];
   }
 
   private cast(value: Value, kind: Kind): Id {
@@ -72,7 +79,7 @@ export class Values {
     if (own !== Kind.U32x2 || this.fn.type(value) === Type.Tuple || !this.shiftsToPack)
       return m.unary(SpvOp.Bitcast, m.type(kind), this.as(value, own));
     if (kind === Kind.F64) return m.op(SpvOp.Bitcast, m.type(kind), this.as(value, Kind.U64));
-    return this.shiftTogether([0, 1].map((half) => this.operand(value, half, Kind.U32)));
+    return this.shiftTogether([this.operand(value, 0, Kind.U32), this.operand(value, 1, Kind.U32)]);
   }
 
   /** A 64-bit integer of two words, the low one first. */

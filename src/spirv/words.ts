@@ -4,10 +4,9 @@ import type { SpvOp } from "./constants.js";
 /** A SPIR-V result id. */
 export type Id = number;
 
-/** No id of a module that drivers must accept reaches this. */
-export const ID_LIMIT: number = 1 << 22;
-
 const ABSENT = -1;
+/** Up to this, a loop is quicker than making a view. */
+const MAX_COPIED_BY_WORD = 128;
 
 /** A growing run of SPIR-V instructions. Words are kept signed, so that they stay small integers. */
 export class Words {
@@ -64,6 +63,14 @@ export class Words {
     this.data[this.length] = ((operands + 1) << 16) | opcode;
     this.length += operands + 1;
     return this.length - operands;
+  }
+
+  /** Copies all the words to their place in a module, and gives the place after them. */
+  copyTo(module: Int32Array, at: number): number {
+    const { data, length } = this;
+    if (length > MAX_COPIED_BY_WORD) module.set(data.subarray(0, length), at);
+    else for (let index = 0; index < length; index++) module[at + index] = data[index];
+    return at + length;
   }
 
   private reserve(count: number): void {

@@ -34,10 +34,12 @@ function classify({ name, immediate }: Opcode): Transfer {
   return /^(s_endpgm|s_trap|s_rfe|s_sendmsghalt|s_code_end|v_illegal)/.test(name) ? Transfer.Stop : Transfer.None;
 }
 
-const TRANSFERS = Uint8Array.from(OPCODES, classify);
+/** By opcode, as they are met. */
+const transfers: Int8Array = new Int8Array(OPCODES.length).fill(-1);
 
 export function transferOf({ opcode, immediate, dst }: Instruction): Transfer {
-  const transfer: Transfer = TRANSFERS[opcode.id];
+  if (transfers[opcode.id] < 0) transfers[opcode.id] = classify(opcode);
+  const transfer: Transfer = transfers[opcode.id];
   if (transfer === Transfer.MaybeStop) return immediate & 1 ? Transfer.Stop : Transfer.None;
   return transfer === Transfer.CallRegister && dst === Operand.Null ? Transfer.JumpRegister : transfer;
 }

@@ -2,7 +2,8 @@ import { isCoherent, Space, spaceOf } from "../../ir/access.js";
 import { bufferFormOf } from "../../ir/bufferForms.js";
 import { ALWAYS, type Fn, isArithmetic } from "../../ir/fn.js";
 import { InputKind, inputKindOf } from "../../ir/inputs.js";
-import { Op, type Value } from "../../ir/operations.js";
+import { NO_VALUE, Op, type Value } from "../../ir/operations.js";
+import { byteTable } from "../../ir/sideTables.js";
 
 /** Enough for a few levels of tables. */
 const MAX_PARTS = 48;
@@ -15,25 +16,34 @@ const MAX_PARTS = 48;
  */
 export function findFixedDescriptors(fn: Fn, live: Uint8Array): Value[] {
   if (!fn.contains(Op.Descriptor) || !fn.contains(Op.Branch)) return [];
-  const found = new Set<Value>();
+  const isFound = byteTable(fn.size);
+  let last = NO_VALUE;
   for (const value of fn.landmarks) {
     if (!live[value] || fn.op(value) !== Op.Descriptor || fn.immediate(value) === 0) continue;
-    for (const part of newPartsOf(fn, value, found)) found.add(part);
+    if (markParts(fn, value, isFound)) last = value;
   }
-  return [...found].sort((x, y) => x - y);
+  const found: Value[] = [];
+  for (let value = NO_VALUE; value <= last; value++) if (isFound[value]) found.push(value);
+  return found;
 }
 
-/** Gives none unless all of them follow from user data alone. */
-function newPartsOf(fn: Fn, descriptor: Value, known: ReadonlySet<Value>): Value[] {
+/** Marks none unless all of them follow from user data alone. Returns whether they do. */
+function markParts(fn: Fn, descriptor: Value, isFound: Uint8Array): boolean {
   const parts = [descriptor];
   for (const part of parts) {
-    if (parts.length > MAX_PARTS || !isFixed(fn, part)) return [];
+    if (parts.length > MAX_PARTS || !isFixed(fn, part)) {
+      for (const marked of parts) isFound[marked] = 0;
+      return false;
+    }
     for (let index = 0; index < fn.operandCount(part); index++) {
       const operand = fn.operand(part, index);
-      if (!fn.isConstant(operand) && !known.has(operand) && !parts.includes(operand)) parts.push(operand);
+      if (fn.isConstant(operand) || isFound[operand]) continue;
+      isFound[operand] = 1;
+      parts.push(operand);
     }
   }
-  return parts;
+  isFound[descriptor] = 1;
+  return true;
 }
 
 function isFixed(fn: Fn, value: Value): boolean {

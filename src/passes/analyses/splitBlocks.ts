@@ -3,7 +3,7 @@ import type { Fn } from "../../ir/fn.js";
 import { type Block, NO_BLOCK } from "../../ir/graph.js";
 import { InputKind } from "../../ir/inputs.js";
 import { Op, type Value } from "../../ir/operations.js";
-import { byteTable, intTable } from "../../ir/sideTables.js";
+import { byteTable, filledTable } from "../../ir/sideTables.js";
 
 /**
  * Marks the blocks that some waves of a workgroup may run more often than others: those between a branch on which waves
@@ -41,7 +41,7 @@ export function findSplitBlocks(fn: Fn, live: Uint8Array): Uint8Array {
     }
   }
 
-  const visitedBy = intTable(graph.size).fill(NO_BLOCK);
+  const visitedBy = filledTable(graph.size, NO_BLOCK);
   const hasCycle = graph.hasCycle();
   for (let changed = true; changed; changed &&= hasCycle) {
     changed = false;

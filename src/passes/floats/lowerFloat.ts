@@ -80,14 +80,10 @@ export const CONTEXT_KEYS = 1 << 8;
 
 /** Packs all that a routine's body may read of the context. */
 export function contextKey({ level, target }: FloatContext): number {
-  let key = Number(level === "exact");
-  key = (key << 1) | Number(target.emulatesRounding32);
-  key = (key << 1) | Number(target.emulatesRounding64);
-  key = (key << 1) | Number(target.float64);
-  key = (key << 1) | Number(target.fusedFma32);
-  key = (key << 1) | Number(target.fusedFma64);
-  key = (key << 1) | Number(target.denormals32);
-  return (key << 1) | Number(target.denormals64);
+  const rounding = (target.emulatesRounding32 ? 1 : 0) | (target.emulatesRounding64 ? 2 : 0);
+  const fma = (target.fusedFma32 ? 4 : 0) | (target.fusedFma64 ? 8 : 0);
+  const denormals = (target.denormals32 ? 16 : 0) | (target.denormals64 ? 32 : 0);
+  return rounding | fma | denormals | (target.float64 ? 64 : 0) | (level === "exact" ? 128 : 0);
 }
 
 function variantKey(op: Op, mode: number | undefined, context: FloatContext): number {

@@ -10,7 +10,7 @@ import {
   type MemoryPort,
   PlaceOperand,
 } from "../../ir/bufferForms.js";
-import { ALWAYS, ZERO } from "../../ir/fn.js";
+import { ALWAYS, type Fn, ZERO } from "../../ir/fn.js";
 import type { IrBuilder } from "../../ir/irBuilder.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { defineRoutine, type Routine } from "../../ir/routine.js";
@@ -38,15 +38,18 @@ const enum Trait {
 const routines: Map<number, Map<number, Routine>> = new Map();
 
 /** Four words that one load gave stay together. */
-export function lowerDescriptor(b: IrBuilder, flags: number, words: readonly Value[]): Value {
+export function lowerDescriptor(b: IrBuilder, flags: number, x: Value, y: Value, z: Value, w: Value): Value {
   const { fn } = b;
-  const tuple = fn.operand(words[0], 0);
-  // A tuple may not cross blocks.
+  const tuple = fn.operand(x, 0);
   const isWhole =
-    fn.block(tuple) === b.block &&
-    words.every((word, index) => fn.is(word, Op.Element, index, tuple, NO_VALUE, NO_VALUE, NO_VALUE));
-  const [x, y, z, w] = isWhole ? [tuple] : words;
+    isWord(fn, x, tuple, 0) && isWord(fn, y, tuple, 1) && isWord(fn, z, tuple, 2) && isWord(fn, w, tuple, 3);
+  // A tuple may not cross blocks.
+  if (isWhole && fn.block(tuple) === b.block) return b.make(Op.Descriptor, Type.Descriptor, flags, tuple);
   return b.make(Op.Descriptor, Type.Descriptor, flags, x, y, z, w);
+}
+
+function isWord(fn: Fn, word: Value, tuple: Value, index: number): boolean {
+  return fn.op(word) === Op.Element && fn.immediate(word) === index && fn.operand(word, 0) === tuple;
 }
 
 export function lowerBufferFlag(b: IrBuilder, mask: number, descriptor: Value): Value {

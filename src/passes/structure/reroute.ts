@@ -39,6 +39,8 @@ class Rerouter {
   /** Each phi operand's copy, as the old predecessor ended. */
   private readonly phiOperands: Int32Array;
   private readonly destination: number;
+  /** If so, no value needs a variable. */
+  private keepsDominance = false;
 
   constructor(
     private readonly from: Fn,
@@ -133,7 +135,7 @@ class Rerouter {
     return this.graph.dominates(this.placeOf[this.from.block(value)] as Block, place);
   }
 
-  private keepsDominance(): boolean {
+  private areDominatorsKept(): boolean {
     const { from, graph, placeOf } = this;
     for (let old = 1 as Block; old < from.graph.size; old++) {
       if (!graph.dominates(placeOf[from.graph.dominator(old)] as Block, placeOf[old] as Block)) return false;
@@ -142,19 +144,23 @@ class Rerouter {
   }
 
   private chooseVariables(): void {
+    const { from } = this;
+    this.keepsDominance = this.areDominatorsKept();
+    for (let block = ENTRY; block < from.graph.size; block++) {
+      const end = this.keepsDominance ? from.body(block) : from.terminator(block) + 1;
+      for (let value = from.first(block); value < end; value++) if (this.live[value]) this.chooseFor(value, block);
+    }
+  }
+
+  private chooseFor(value: Value, block: Block): void {
     const { from, placeOf, valueVariables } = this;
-    const keepsDominance = this.keepsDominance();
-    for (let value = 0 as Value; value < from.size; value++) {
-      const isPhi = from.op(value) === Op.Phi;
-      if (!this.live[value] || (keepsDominance && !isPhi)) continue;
-      const block = from.block(value);
-      if (isPhi && !this.keepsPhis[block]) this.phiVariables[value] = this.newVariable(from.type(value));
-      for (let index = 0; index < from.operandCount(value); index++) {
-        const operand = from.operand(value, index);
-        const place = placeOf[isPhi ? from.graph.predecessor(block, index) : block] as Block;
-        if (valueVariables[operand] === NONE && !this.reaches(operand, place)) {
-          valueVariables[operand] = this.newVariable(from.type(operand));
-        }
+    const isPhi = from.op(value) === Op.Phi;
+    if (isPhi && !this.keepsPhis[block]) this.phiVariables[value] = this.newVariable(from.type(value));
+    for (let index = 0; index < from.operandCount(value) && !this.keepsDominance; index++) {
+      const operand = from.operand(value, index);
+      const place = placeOf[isPhi ? from.graph.predecessor(block, index) : block] as Block;
+      if (valueVariables[operand] === NONE && !this.reaches(operand, place)) {
+        valueVariables[operand] = this.newVariable(from.type(operand));
       }
     }
   }
@@ -190,18 +196,37 @@ class Rerouter {
     for (let phi = from.first(old); phi < body; phi++) {
       if (live[phi]) mapped[phi] = this.keepsPhis[old] ? b.phi(from.type(phi)) : this.load(this.phiVariables[phi]);
     }
-    for (let value = from.first(old); value < end; value++) {
+    for (let phi = from.first(old); phi < body; phi++) {
+      if (live[phi]) this.store(this.valueVariables[phi], mapped[phi] as Value);
+    }
+    if (this.keepsDominance && !this.routes.replacesBarriers) this.copyAsItIs(body, end);
+    else this.copyWithVariables(body, end);
+    this.leave(old, this.operand(end, 0));
+  }
+
+  private copyAsItIs(start: Value, end: Value): void {
+    const { from, live, mapped } = this;
+    const { block, fn } = this.b;
+    for (let value = start; value < end; value++) {
+      if (live[value] === 0 || from.isConstant(value)) continue;
+      const x = mapped[from.operand(value, 0)] as Value;
+      const y = mapped[from.operand(value, 1)] as Value;
+      const z = mapped[from.operand(value, 2)] as Value;
+      mapped[value] = fn.appendLike(from, value, x, y, z, mapped[from.operand(value, 3)] as Value, block);
+    }
+  }
+
+  private copyWithVariables(start: Value, end: Value): void {
+    const { b, from, live, mapped } = this;
+    for (let value = start; value < end; value++) {
       if (!live[value] || from.isConstant(value)) continue;
       if (from.op(value) === Op.Barrier && this.routes.replacesBarriers) continue;
-      if (value >= body) {
-        const x = this.operand(value, 0);
-        const y = this.operand(value, 1);
-        const z = this.operand(value, 2);
-        mapped[value] = b.fn.appendLike(from, value, x, y, z, this.operand(value, 3), b.block);
-      }
+      const x = this.operand(value, 0);
+      const y = this.operand(value, 1);
+      const z = this.operand(value, 2);
+      mapped[value] = b.fn.appendLike(from, value, x, y, z, this.operand(value, 3), b.block);
       this.store(this.valueVariables[value], mapped[value] as Value);
     }
-    this.leave(old, this.operand(end, 0));
   }
 
   /** Both successors' variables are stored before the branch. The one not taken is stored again before it is read. */
