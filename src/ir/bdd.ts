@@ -100,7 +100,11 @@ export class Bdd {
   choose(f: Formula, g: Formula, h: Formula): Formula {
     if (f === TRUE || g === h) return g;
     if (f === FALSE) return h;
-    if ((g === TRUE || g === f) && (h === FALSE || h === f)) return f;
+    return (g === TRUE || g === f) && (h === FALSE || h === f) ? f : this.split(f, g, h);
+  }
+
+  /** Apart from the plain cases, which are most, so that those need no call. */
+  private split(f: Formula, g: Formula, h: Formula): Formula {
     const { cache } = this;
     const slot = 4 * (hashOf(f, g, h) & (CACHE_SLOTS - 1));
     if (cache[slot] === f && cache[slot + 1] === g && cache[slot + 2] === h) return cache[slot + 3] as Formula;

@@ -9,12 +9,16 @@ import type { OpSet, ValueMap } from "./valueMap.js";
 
 /** What a pass decides. `Copier` explains each. */
 export interface Decisions {
-  declarePhis(block: Block): void;
-  phiOperand(key: number, index: number): Value;
-  definePhi(key: number, value: Value): void;
   enter(): void;
   rewrite(value: Value): Value;
   operand(value: Value, index: number): Value;
+}
+
+/** What a pass decides if it changes phis. */
+export interface PhiRules {
+  declarePhis(block: Block): void;
+  phiOperand(key: number, index: number): Value;
+  definePhi(key: number, value: Value): void;
 }
 
 /** The order in which a `Copier` makes blocks and phis. It is a class apart for the same reason as `ValueMap`. */
@@ -28,12 +32,14 @@ export class BlockWalk {
   private readonly firstOperand: Int32Array;
   private phiValues: Int32Array;
   private phiOperands: Int32Array;
+  private rules: PhiRules | undefined = undefined;
 
   constructor(
     private readonly from: Fn,
     private readonly shape: Shape,
     private readonly b: IrBuilder,
     private readonly values: ValueMap,
+    private readonly live: Uint8Array,
   ) {
     this.firstPhi = intTable(shape.graph.size + 1);
     this.firstOperand = intTable(shape.graph.size + 1);
@@ -45,17 +51,38 @@ export class BlockWalk {
     this.phiTypes.push(type);
   }
 
+  declareLivePhis(block: Block): void {
+    const { from, live } = this;
+    for (let phi = from.first(block); from.op(phi) === Op.Phi; phi++)
+      if (live[phi]) this.declarePhi(phi, from.type(phi));
+  }
+
+  definePlainPhi(phi: Value, value: Value): void {
+    const { from, values } = this;
+    values.mapped[phi] = value;
+    if (!this.isNewPhi(value)) return;
+    this.assume(value, from.isUniform(phi), from.possibleOnes(phi));
+    if (this.b.fn.hasFactsOf(value, from, phi)) values.markVerbatim(phi);
+  }
+
+  assume(value: Value, uniform: boolean, possibleOnes: number): void {
+    const { fn, block } = this.b;
+    if (this.isNewPhi(value) && fn.graph.closesCycle(block)) fn.setFacts(value, uniform, possibleOnes);
+  }
+
   /** Whether the value is one of the phis that the current block has just been given. */
-  isNewPhi(value: Value): boolean {
+  private isNewPhi(value: Value): boolean {
     const { fn, block } = this.b;
     return fn.op(value) === Op.Phi && fn.block(value) === block && this.block === this.shape.head[block];
   }
 
-  run(pass: Decisions, rewritten: OpSet): void {
+  /** Without `rules`, each live phi is copied as it is. */
+  run(pass: Decisions, rewritten: OpSet, rules: PhiRules | undefined): void {
     const { b } = this;
+    this.rules = rules;
     const { graph, head, follower } = this.shape;
     for (let block = 0 as Block; block < graph.size; block++) {
-      if (this.mayHavePhis(head[block] as Block)) pass.declarePhis(head[block] as Block);
+      if (this.mayHavePhis(head[block] as Block)) this.declarePhis(head[block] as Block);
       this.firstPhi[block + 1] = this.phiKeys.length;
       this.firstOperand[block + 1] = this.operandSlot(block, this.phiKeys.length, 0);
     }
@@ -66,7 +93,7 @@ export class BlockWalk {
       b.startBlock(block);
       this.block = head[block] as Block;
       pass.enter();
-      this.makePhis(pass, block);
+      if (this.firstPhi[block] < this.firstPhi[block + 1]) this.makePhis(block);
       this.copyBody(pass, rewritten);
       while (follower[this.block] !== NO_BLOCK) {
         this.enterFollower(pass, follower[this.block] as Block);
@@ -74,6 +101,20 @@ export class BlockWalk {
       }
       this.leave(pass, block);
     }
+  }
+
+  private declarePhis(block: Block): void {
+    if (this.rules === undefined) this.declareLivePhis(block);
+    else this.rules.declarePhis(block);
+  }
+
+  private phiOperand(key: number, index: number): Value {
+    return this.rules === undefined ? this.values.operand(key as Value, index) : this.rules.phiOperand(key, index);
+  }
+
+  private definePhi(key: number, value: Value): void {
+    if (this.rules === undefined) this.definePlainPhi(key as Value, value);
+    else this.rules.definePhi(key, value);
   }
 
   private mayHavePhis(source: Block): boolean {
@@ -101,16 +142,16 @@ export class BlockWalk {
     const { graph } = this.from;
     const start = this.phiKeys.length;
     const index = graph.phiIndex(this.block, graph.slotTo(this.block, next));
-    pass.declarePhis(next);
+    this.declarePhis(next);
     const keys = this.phiKeys.splice(start);
     this.phiTypes.length = start;
-    const values = keys.map((key) => pass.phiOperand(key, index));
+    const values = keys.map((key) => this.phiOperand(key, index));
     this.block = next;
     pass.enter();
-    for (let phi = 0; phi < keys.length; phi++) pass.definePhi(keys[phi], values[phi]);
+    for (let phi = 0; phi < keys.length; phi++) this.definePhi(keys[phi], values[phi]);
   }
 
-  private makePhis(pass: Decisions, block: Block): void {
+  private makePhis(block: Block): void {
     const { b, phiOperands } = this;
     const { graph } = this.shape;
     const known = graph.forwardCount(block);
@@ -130,7 +171,7 @@ export class BlockWalk {
       this.phiValues[phi] = value;
     }
     for (let phi = this.firstPhi[block]; phi < this.firstPhi[block + 1]; phi++) {
-      pass.definePhi(this.phiKeys[phi], this.phiValues[phi] as Value);
+      this.definePhi(this.phiKeys[phi], this.phiValues[phi] as Value);
     }
   }
 
@@ -142,10 +183,11 @@ export class BlockWalk {
     const condition = graph.successorCount(block) === 1 ? NO_VALUE : pass.operand(end, 0);
     for (let slot = 0; slot < graph.successorCount(block); slot++) {
       const target = graph.successor(block, slot);
+      if (this.firstPhi[target] === this.firstPhi[target + 1]) continue;
       const index = graph.phiIndex(block, slot);
       const sourceIndex = from.graph.phiIndex(this.block, from.graph.slotTo(this.block, head[target] as Block));
       for (let phi = this.firstPhi[target]; phi < this.firstPhi[target + 1]; phi++) {
-        const operand = pass.phiOperand(this.phiKeys[phi], sourceIndex);
+        const operand = this.phiOperand(this.phiKeys[phi], sourceIndex);
         if (target <= block) b.fn.setOperand(this.phiValues[phi] as Value, index, operand);
         else this.phiOperands[this.operandSlot(target, phi, index)] = operand;
       }

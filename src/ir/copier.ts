@@ -1,10 +1,10 @@
-import { BlockWalk, type Decisions } from "./blockWalk.js";
+import { BlockWalk, type Decisions, type PhiRules } from "./blockWalk.js";
 import { simplifiedShape } from "./copyShape.js";
 import type { Fn } from "./fn.js";
 import type { Block } from "./graph.js";
 import { IrBuilder } from "./irBuilder.js";
 import { liveValues } from "./liveness.js";
-import { NO_VALUE, Op, type Type, type Value } from "./operations.js";
+import { NO_VALUE, type Type, type Value } from "./operations.js";
 import { NO_OPS, type OpSet, ValueMap } from "./valueMap.js";
 
 /**
@@ -31,7 +31,7 @@ export class Copier {
     this.b = new IrBuilder(shape.graph, wave);
     this.values = new ValueMap(from, this.b, live);
     this.mapped = this.values.mapped;
-    this.walk = new BlockWalk(from, shape, this.b, this.values);
+    this.walk = new BlockWalk(from, shape, this.b, this.values, live);
   }
 
   /** The source block that is being copied. */
@@ -41,10 +41,7 @@ export class Copier {
 
   /** Calls `declarePhi` for each phi that the block's copy needs. */
   protected declarePhis(block: Block): void {
-    const { from } = this;
-    for (let phi = from.first(block); from.op(phi) === Op.Phi; phi++) {
-      if (this.live[phi]) this.declarePhi(phi, from.type(phi));
-    }
+    this.walk.declareLivePhis(block);
   }
 
   protected declarePhi(key: number, type: Type): void {
@@ -58,17 +55,12 @@ export class Copier {
 
   /** Receives a declared phi, or the value that it folded to, once all of the block's phis are there. */
   protected definePhi(key: number, value: Value): void {
-    this.mapped[key] = value;
-    const { from } = this;
-    const { fn } = this.b;
-    this.assume(value, from.isUniform(key as Value), from.possibleOnes(key as Value));
-    if (this.walk.isNewPhi(value) && fn.hasFactsOf(value, from, key as Value)) this.values.markVerbatim(key as Value);
+    this.walk.definePlainPhi(key as Value, value);
   }
 
   /** States the facts of a loop's new phi, which can't derive them while its operands are still to come. */
   protected assume(value: Value, uniform: boolean, possibleOnes: number): void {
-    const { fn, block } = this.b;
-    if (this.walk.isNewPhi(value) && fn.graph.closesCycle(block)) fn.setFacts(value, uniform, possibleOnes);
+    this.walk.assume(value, uniform, possibleOnes);
   }
 
   /** What a value that is neither a phi, a constant nor a terminator becomes. */
@@ -115,11 +107,23 @@ export class Copier {
     return values.copy(value, x, y, z, w);
   }
 
+  /** Most passes don't, and then the walk needn't ask about each. */
+  private changesPhis(): boolean {
+    const plain = Copier.prototype;
+    return (
+      this.declarePhis !== plain.declarePhis ||
+      this.phiOperand !== plain.phiOperand ||
+      this.definePhi !== plain.definePhi ||
+      this.map !== plain.map
+    );
+  }
+
   /** Makes the copy, and releases the source. */
   run(): Fn {
     const { b, from } = this;
     // The methods are protected from a pass's users, not from the walk.
-    this.walk.run(this as unknown as Decisions, this.rewritten);
+    const pass = this as unknown as Decisions & PhiRules;
+    this.walk.run(pass, this.rewritten, this.changesPhis() ? pass : undefined);
     b.fn.variables = from.variables;
     from.release();
     return b.fn;

@@ -26,11 +26,13 @@ export function foldPhis(fn: Fn): Fn | undefined {
   if (isDecided) return new Copier(fn).run();
   if (phis.length === 0) return undefined;
   const solution = new PhiSolution(fn, phis);
-  const folded = phis.filter((phi) => solution.valueOf(phi) !== phi);
-  if (folded.length === 0) return undefined;
-  const replacements = intTable(fn.size);
-  for (const phi of folded) replacements[phi] = solution.valueOf(phi);
-  return replaceValues(fn, replacements);
+  let replacements: Int32Array | undefined;
+  for (const phi of phis) {
+    if (solution.valueOf(phi) === phi) continue;
+    replacements ??= intTable(fn.size);
+    replacements[phi] = solution.valueOf(phi);
+  }
+  return replacements && replaceValues(fn, replacements);
 }
 
 class PhiSolution {

@@ -15,6 +15,7 @@ import { type Fn, isArithmetic, UNREACHABLE } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
 import { inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
+import { PhiOperands } from "../ir/phiOperands.js";
 import { type Routine, routineWithId } from "../ir/routine.js";
 import { bodyOf } from "../ir/routineBodies.js";
 import { intTable } from "../ir/sideTables.js";
@@ -50,7 +51,7 @@ export function emit(
   linked?: LinkedShader,
   source?: SourceFile,
 ): Emitted {
-  const shared = new Shared(new Module(6 * fn.size + 1024, linked?.shader.stage), memory, target, level);
+  const shared = new Shared(new Module(6 * fn.size + 2048, linked?.shader.stage), memory, target, level);
   const { m, functions } = shared;
   shared.stage = linked && new StageInterface(m, functions, linked.shader, linked.varyings, target);
   shared.lines = source && new DebugLines(m, source);
@@ -106,7 +107,7 @@ class FunctionEmitter {
   private readonly endLabels: Int32Array;
   /** Where each phi's operands go in the code, and each operand's id as its predecessor ended. */
   private readonly phiPositions: Int32Array;
-  private readonly phiOperands: Int32Array;
+  private readonly phiOperands: PhiOperands | undefined;
   private readonly ids: Id[] = [];
   private readonly variables: Id[] = [];
   private rendezvous: Rendezvous | undefined = undefined;
@@ -134,7 +135,7 @@ class FunctionEmitter {
     for (let block = ENTRY; block < fn.graph.size; block++) this.labels[block] = m.newId();
     this.endLabels = intTable(fn.graph.size);
     this.phiPositions = intTable(fn.graph.size);
-    this.phiOperands = intTable(fn.graph.size > 1 ? fn.useCount : 0);
+    this.phiOperands = fn.contains(Op.Phi) ? new PhiOperands(fn) : undefined;
   }
 
   run(): void {
@@ -159,7 +160,7 @@ class FunctionEmitter {
       lines?.mark(fn.pc(end));
       this.closeBlock(block, end);
     }
-    this.fillPhis();
+    if (this.phiOperands) this.fillPhis(this.phiOperands);
   }
 
   private keep(value: Value): void {
@@ -218,7 +219,7 @@ class FunctionEmitter {
     for (let slot = 0; slot < graph.successorCount(block); slot++) {
       const index = graph.phiIndex(block, slot);
       for (let phi = fn.first(graph.successor(block, slot)); fn.op(phi) === Op.Phi; phi++) {
-        if (this.live[phi]) this.phiOperands[fn.use(phi, index)] = values.operand(phi, index, values.kind(phi));
+        if (this.live[phi]) this.phiOperands?.set(phi, index, values.operand(phi, index, values.kind(phi)));
       }
     }
     this.endLabels[block] = this.shared.functions.label;
@@ -251,7 +252,7 @@ class FunctionEmitter {
     else m.code.add(SpvOp.ReturnValue, this.values.operand(end, 0, resultKind(routine)));
   }
 
-  private fillPhis(): void {
+  private fillPhis(phiOperands: PhiOperands): void {
     const { fn } = this;
     const { data } = this.m.code;
     for (let block = ENTRY; block < fn.graph.size; block++) {
@@ -260,7 +261,7 @@ class FunctionEmitter {
         if (!this.live[phi]) continue;
         at += 3;
         for (let index = 0; index < fn.operandCount(phi); index++) {
-          data[at++] = this.phiOperands[fn.use(phi, index)];
+          data[at++] = phiOperands.get(phi, index);
           data[at++] = this.endLabels[fn.graph.predecessor(block, index)];
         }
       }

@@ -3,7 +3,6 @@
 import { isBundle } from "../ir/bundles.js";
 import { type Fn, hasEffect } from "../ir/fn.js";
 import { ENTRY } from "../ir/graph.js";
-import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
 import { routineWithId } from "../ir/routine.js";
 import { byteTable } from "../ir/sideTables.js";
@@ -20,12 +19,10 @@ export const enum Use {
 
 export function findUses(fn: Fn): Uint8Array {
   const uses = byteTable(fn.size);
-  // The sweep comes to what a back edge carries before it comes to the phi.
+  // The sweep comes to what a back edge carries before it comes to the phi. Structuring has left no dead one.
   for (let block = ENTRY; block < fn.graph.size; block++) {
     if (!fn.graph.closesCycle(block)) continue;
-    const live = liveValues(fn);
-    for (let phi = fn.first(block); fn.op(phi) === Op.Phi; phi++)
-      if (live[phi]) usePhiOperands(fn, phi, uses, Use.AsIs);
+    for (let phi = fn.first(block); fn.op(phi) === Op.Phi; phi++) usePhiOperands(fn, phi, uses, Use.AsIs);
   }
   for (let value = (fn.size - 1) as Value; value > NO_VALUE; value--) {
     const op = fn.op(value);

@@ -92,6 +92,12 @@ export function fmaShortcut(from: Format, to: Format): Shortcut {
     resultBits(to, sumToOdd(toNumber(from, x, 0, mode) * toNumber(from, y, 0, mode), toNumber(from, z, 0, mode)), mode);
 }
 
+/** A number that both formats hold needs no rounding. Nearly every pixel shader packs such an alpha. */
 export function conversionShortcut(from: Format, to: Format): Shortcut {
-  return (x, mode, _z, _w, xHigh) => resultBits(to, toNumber(from, x, xHigh, mode), mode);
+  return (x, mode, _z, _w, xHigh) => {
+    const value = toNumber(from, x, xHigh, mode);
+    const bits = nearestBits(to, value);
+    if (bits === undefined || (mode & to.roundField) === 0) return bits;
+    return toNumber(to, bits, wideResult.high, KEEP_ALL) === value ? bits : undefined;
+  };
 }

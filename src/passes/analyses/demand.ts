@@ -121,8 +121,11 @@ export class Demand {
   }
 
   private needOperands(value: Value, from: number, lanes: Formula): void {
-    for (let index = this.fn.operandCount(value) - 1; index >= from; index--)
-      this.need(this.fn.operand(value, index), lanes);
+    const { demands, fn } = this;
+    for (let index = fn.operandCount(value) - 1; index >= from; index--) {
+      const operand = fn.operand(value, index);
+      if (demands[operand] !== lanes && demands[operand] !== TRUE) this.need(operand, lanes);
+    }
   }
 
   private propagate(value: Value, lanes: Formula): void {

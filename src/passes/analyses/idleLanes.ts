@@ -43,8 +43,7 @@ export class IdleLanes {
   private readonly inRegion: Int32Array;
   private readonly inRest: Int32Array;
   private readonly visited: Int32Array;
-  /** The last block that uses each value. A phi's operand is used in the predecessor. */
-  private readonly lastUse: Int32Array;
+  private lastUses: Int32Array | undefined = undefined;
   private stamp = 0;
   private work: number;
 
@@ -58,15 +57,7 @@ export class IdleLanes {
     this.inRegion = intTable(fn.graph.size);
     this.inRest = intTable(fn.graph.size);
     this.visited = intTable(fn.size);
-    this.lastUse = intTable(fn.size);
     this.work = WORK_PER_VALUE * fn.size;
-    for (let value = 0 as Value; value < fn.size; value++) {
-      for (let index = live[value] ? fn.operandCount(value) - 1 : -1; index >= 0; index--) {
-        const block = fn.op(value) === Op.Phi ? fn.graph.predecessor(fn.block(value), index) : fn.block(value);
-        const operand = fn.operand(value, index);
-        if (block > this.lastUse[operand]) this.lastUse[operand] = block;
-      }
-    }
   }
 
   /** The graph must be reducible. */
@@ -118,10 +109,12 @@ export class IdleLanes {
     for (let phi = fn.first(join); fn.op(phi) === Op.Phi; phi++) {
       if (this.live[phi] && !this.isFrozen(this.flowInto(phi, trip, branch), branch, header, rest, trip)) return false;
     }
+    this.lastUses ??= findLastUses(fn, this.live);
+    const { lastUses } = this;
     return trip.blocks.every((block) => {
       if (!fn.graph.dominates(block, join)) return true;
       for (let value = fn.first(block); value < fn.terminator(block); value++) {
-        const escapes = this.live[value] && this.lastUse[value] >= join && !fn.isConstant(value);
+        const escapes = this.live[value] && lastUses[value] >= join && !fn.isConstant(value);
         if (escapes && !this.isStable(value, branch, header, rest, trip, 0)) return false;
       }
       return true;
@@ -245,6 +238,19 @@ export class IdleLanes {
     }
     return { blocks, marks, stamp, idle, level };
   }
+}
+
+/** The last block that uses each value. A phi's operand is used in the predecessor. */
+function findLastUses(fn: Fn, live: Uint8Array): Int32Array {
+  const lastUses = intTable(fn.size);
+  for (let value = 0 as Value; value < fn.size; value++) {
+    for (let index = live[value] ? fn.operandCount(value) - 1 : -1; index >= 0; index--) {
+      const block = fn.op(value) === Op.Phi ? fn.graph.predecessor(fn.block(value), index) : fn.block(value);
+      const operand = fn.operand(value, index);
+      if (block > lastUses[operand]) lastUses[operand] = block;
+    }
+  }
+  return lastUses;
 }
 
 function contains(stretch: Stretch, block: Block): boolean {

@@ -3,6 +3,7 @@ import { type Block, ENTRY, type Graph, NO_BLOCK, type OrderedGraph, orderGraph 
 import { IrBuilder } from "../../ir/irBuilder.js";
 import { liveValues } from "../../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
+import { PhiOperands } from "../../ir/phiOperands.js";
 import { byteTable, intTable } from "../../ir/sideTables.js";
 import { type Routes, Test } from "./routes.js";
 
@@ -37,7 +38,7 @@ class Rerouter {
   /** The latest load of each value's variable. */
   private readonly reloaded: Int32Array;
   /** Each phi operand's copy, as the old predecessor ended. */
-  private readonly phiOperands: Int32Array;
+  private readonly phiOperands: PhiOperands;
   private readonly destination: number;
   /** If so, no value needs a variable. */
   private keepsDominance = false;
@@ -59,7 +60,7 @@ class Rerouter {
     this.valueVariables = intTable(from.size).fill(NONE);
     this.phiVariables = intTable(from.size).fill(NONE);
     this.reloaded = intTable(from.size);
-    this.phiOperands = intTable(from.useCount);
+    this.phiOperands = new PhiOperands(from);
     this.destination = routes.tests.some((test) => test !== Test.None) ? this.newVariable(Type.Word) : NONE;
   }
 
@@ -238,7 +239,7 @@ class Rerouter {
       for (let phi = from.first(graph.successor(old, slot)); from.op(phi) === Op.Phi; phi++) {
         if (!this.live[phi]) continue;
         const operand = this.operand(phi, index);
-        this.phiOperands[from.use(phi, index)] = operand;
+        this.phiOperands.set(phi, index, operand);
         this.store(this.phiVariables[phi], operand);
       }
     }
@@ -270,7 +271,7 @@ class Rerouter {
         const oldIndex = this.oldIndex(old, index);
         for (let phi = from.first(old); from.op(phi) === Op.Phi; phi++) {
           if (this.live[phi])
-            this.b.fn.setOperand(this.mapped[phi] as Value, index, this.phiOperands[from.use(phi, oldIndex)] as Value);
+            this.b.fn.setOperand(this.mapped[phi] as Value, index, this.phiOperands.get(phi, oldIndex) as Value);
         }
       }
     }
