@@ -12,10 +12,29 @@ import { writeLicences } from "./licences.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
-/** All that a compile runs lies in one file. */
-const COMPILER = { name: "compiler", test: /dist[\\/]compile\.js$/ };
+function modules(...names) {
+  return new RegExp(`dist/(${names.join("|")})\\.js$`.replaceAll("/", "[\\\\/]"));
+}
+
 /** The command line needs this before it knows that it will compile. */
-const ERRORS = { name: "errors", test: /dist[\\/]isa[\\/]errors\.js$/, priority: 1 };
+const ERRORS = { name: "errors", test: modules("isa/errors", "formats/messages", "cli/outcome") };
+/** All that a compile runs lies in one file. */
+const COMPILER = { name: "compiler", test: modules("compile") };
+
+/**
+ * Each file costs a new process time, so what is used together lies together. A group takes all that its modules import,
+ * unless an earlier one has it. `start.cts` loads the assembler and the reader of code objects only when they are used.
+ */
+const COMMAND_LINE = [
+  ERRORS,
+  { name: "batches", test: modules("cli/batch", "cli/inputFile", "cli/compileCommand") },
+  COMPILER,
+  { name: "compileTask", test: modules("cli/compileTask") },
+  { name: "launches", test: modules("formats/surroundings", "formats/rawShader", "formats/json", "formats/validate") },
+  { name: "assembler", test: modules("isa/assemble", "formats/dumps/hexWords") },
+  { name: "codeObjects", test: modules("formats/kernelEntry", "formats/kernelShader", "formats/bundle") },
+  { name: "jobs", test: modules("cli/jobFile", "formats/jobInput") },
+];
 
 /** Replaces each text table of instructions by its rows, which spares each process from parsing them. */
 const PARSED_TABLES = {
@@ -41,7 +60,7 @@ const INLINED_ACCESSORS = {
   renderChunk: (code, { name, exports }) => (name === COMPILER.name ? inlineAccessors(code, exports) : null),
 };
 
-async function bundle(folder, format, options) {
+async function bundle(folder, format, groups, options) {
   const dir = join(root, "dist", folder);
   rmSync(dir, { recursive: true, force: true });
   const { output } = await build({
@@ -60,19 +79,19 @@ async function bundle(folder, format, options) {
       comments: false,
       // A pass is known by its function's name.
       keepNames: true,
-      codeSplitting: { groups: [ERRORS, COMPILER] },
+      codeSplitting: { groups: groups.map((group, index) => ({ ...group, priority: groups.length - index })) },
     },
   });
   return { dir, chunks: output };
 }
 
-await bundle("lib", "esm", {
+await bundle("lib", "esm", [ERRORS, COMPILER], {
   input: { index: "dist/index.js", vulkan: "dist/vulkan/index.js", internals: "bench/support/internals.mjs" },
   platform: "neutral",
   external: (name) => !/^([./]|dist|bench|\w:)/.test(name),
 });
 
-const { dir, chunks } = await bundle("bundle", "cjs", {
+const { dir, chunks } = await bundle("bundle", "cjs", COMMAND_LINE, {
   input: { main: "dist/cli/main.js", worker: "dist/cli/worker.js" },
   platform: "node",
   external: ["koffi", "pngjs"],

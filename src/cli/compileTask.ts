@@ -38,11 +38,12 @@ export async function contentsOf(input: Input, options: CompileOptions): Promise
 function compileTimed(name: string, loaded: LoadedShader, options: CompileOptions): Module {
   const { float, lanes, subgroupSize } = options;
   const translate = inspect?.(name, options) ?? cache?.compile;
-  const start = performance.now();
+  // `performance` would take milliseconds to load.
+  const start = process.hrtime.bigint();
   const work = (): CompiledInput =>
     compileLoaded(loaded, { float, lanes, target: { ...DEFAULT_TARGET, subgroupSize } }, translate);
   const result = compiles++ < SHORT_RUN && isSmall(loaded.shader) ? withoutOptimiser(work) : work();
-  const micros = Math.round((performance.now() - start) * 1000);
+  const micros = Math.round(Number(process.hrtime.bigint() - start) / 1000);
   return { ...result, shader: loaded.shader, micros, cached: cache?.wasHit ?? false };
 }
 

@@ -1,6 +1,6 @@
 /** The command line. Each command's code is loaded only when it runs, which keeps start-up short. */
 
-import { createRequire } from "node:module";
+import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { Command, CommanderError, Option } from "commander";
 import { withDisableOption, withThreadOptions } from "./debug/options.js";
@@ -15,7 +15,7 @@ const enum ExitStatus {
   WrongUsage,
 }
 
-const { version, description } = createRequire(import.meta.url)("../../package.json");
+const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 
 const program = new Command("wavelift")
   .description(description)
@@ -52,8 +52,8 @@ function withTranslationOptions(command: Command): Command {
     );
 }
 
-function batchCommand(name: string): Command {
-  return withTranslationOptions(program.command(name))
+function withBatchOptions(command: Command): Command {
+  return withTranslationOptions(command)
     .option("--workers <n>", "how many processes work at once", wholeNumber(1), availableParallelism())
     .option("--only-arch <names>", "take only jobs for one of these processors (a,b,...)", commaList)
     .option("--only-tag <tags>", "take only jobs that have one of these tags (a,b,...)", commaList)
@@ -75,18 +75,6 @@ function withRunOptions(command: Command): Command {
     .option("--timeout <seconds>", "stop a job on Vulkan after this long; 0 for never", wholeNumber(0, 2_000_000), 600);
 }
 
-withRunOptions(batchCommand("run"))
-  .description("run jobs and check what they expect")
-  .argument("<job...>", "job files, or folders that hold *.job.json")
-  .addOption(
-    new Option("--backend <name>", "default: vulkan, or the interpreter where there is no device").choices([
-      "vulkan",
-      "interpreter",
-    ]),
-  )
-  .option("--out <dir>", "write each region to DIR/<job name>/<region>.bin, and targets and pictures as PNG too")
-  .action(action(async () => (await import("./runCommand.js")).runCommand));
-
 function withCacheOptions(command: Command): Command {
   return command
     .option("--no-cache", "reuse nothing, not even between equal shaders")
@@ -95,112 +83,145 @@ function withCacheOptions(command: Command): Command {
 
 const INPUTS = "jobs, dumps, hex words, assembly, code objects, or folders of them";
 
-withInputOptions(
-  withDisableOption(withCacheOptions(batchCommand("compile")))
-    .description("compile to SPIR-V, with a .json that says how to launch it")
-    .argument("<input...>", INPUTS)
-    .option("--out <dir>", "where to write <name>.<stage>.spv and .json", "out")
-    .option("--subgroup-size <n>", "the target's subgroup size", oneOf([4, 8, 16, 32, 64]), 32)
-    .option("--dump-after <pass>", "write the IR after a pass to <name>.<stage>.<pass>.ir (a,b,... or all)", commaList)
-    .option("--debug-lines", "embed the guest's code, and tie each SPIR-V instruction to a line of it"),
-).action(action(async () => (await import("./compileCommand.js")).compileCommand));
-
-withInputOptions(
-  program
-    .command("info")
-    .description("show a file's shaders: their registers, their resources and anything unsupported")
-    .argument("<input...>", INPUTS)
-    .option("--workers <n>", "how many processes work at once", wholeNumber(1), availableParallelism())
-    .option("--json", "print one JSON object a line"),
-).action(action(async () => (await import("./infoCommand.js")).infoCommand));
-
-withInputOptions(
-  program
-    .command("init")
-    .description("write a job to start from")
-    .argument("<file...>", "a compute shader, a code object, or one or both shaders of a draw")
-    .option("-o, --out <file>", "where to write the job (default: <name>.job.json)")
-    .option("--force", "replace a file that is there")
-    .option("--json", "print the result as a JSON object"),
-).action(action(async () => (await import("./initCommand.js")).initCommand));
-
-withCacheOptions(program.command("serve"))
-  .description("answer compile and plan requests on standard input and output (see docs/serve.md)")
-  .action(async (_options, command: Command) => {
-    const ok = await (await import("./serve/serveCommand.js")).serveCommand(command.optsWithGlobals());
-    process.exitCode = ok ? ExitStatus.Success : ExitStatus.InputFailed;
-  });
-
-function textCommand(name: string): Command {
-  return program
-    .command(name)
+function withTextOptions(command: Command): Command {
+  return command
     .option("--arch <name>", "the processor (default: what the file shows, or gfx1030)", lowerCase)
     .option("--wave <n>", "the wave size (default: what the file shows, or 64)", oneOf([32, 64]))
     .option("--json", "print the result as a JSON object");
 }
 
-textCommand("disasm")
-  .description("print machine code as text in LLVM's syntax")
-  .argument("<file>", "a dump, hex words, a listing, a code object or a job")
-  .action(action(async () => (await import("./textCommands.js")).disasmCommand));
+const COMMANDS: Readonly<Record<string, (command: Command) => Command>> = {
+  run: (command) =>
+    withRunOptions(withBatchOptions(command))
+      .description("run jobs and check what they expect")
+      .argument("<job...>", "job files, or folders that hold *.job.json")
+      .addOption(
+        new Option("--backend <name>", "default: vulkan, or the interpreter where there is no device").choices([
+          "vulkan",
+          "interpreter",
+        ]),
+      )
+      .option("--out <dir>", "write each region to DIR/<job name>/<region>.bin, and targets and pictures as PNG too")
+      .action(action(async () => (await import("./runCommand.js")).runCommand)),
 
-textCommand("asm")
-  .description("assemble text in LLVM's syntax to raw code")
-  .argument("<file>", "assembly, a listing or hex words")
-  .requiredOption("-o, --out <file>", "where to write the code")
-  .action(action(async () => (await import("./textCommands.js")).asmCommand));
+  compile: (command) =>
+    withInputOptions(
+      withDisableOption(withCacheOptions(withBatchOptions(command)))
+        .description("compile to SPIR-V, with a .json that says how to launch it")
+        .argument("<input...>", INPUTS)
+        .option("--out <dir>", "where to write <name>.<stage>.spv and .json", "out")
+        .option("--subgroup-size <n>", "the target's subgroup size", oneOf([4, 8, 16, 32, 64]), 32)
+        .option(
+          "--dump-after <pass>",
+          "write the IR after a pass to <name>.<stage>.<pass>.ir (a,b,... or all)",
+          commaList,
+        )
+        .option("--debug-lines", "embed the guest's code, and tie each SPIR-V instruction to a line of it"),
+    ).action(action(async () => (await import("./compileCommand.js")).compileCommand)),
 
-textCommand("shrink")
-  .description("rewrite machine code to do the same in fewer bytes")
-  .argument("<file>", "raw code, assembly or a code object")
-  .requiredOption("-o, --out <file>", "where to write the result, which is of the same kind")
-  .option("--explain", "list each rewrite, and why each remaining long instruction stayed")
-  .option("--keep-nans", "don't commute a float operation whose sources may both be NaN")
-  .action(action(async () => (await import("./shrinkCommand.js")).shrinkCommand));
+  info: (command) =>
+    withInputOptions(
+      command
+        .description("show a file's shaders: their registers, their resources and anything unsupported")
+        .argument("<input...>", INPUTS)
+        .option("--workers <n>", "how many processes work at once", wholeNumber(1), availableParallelism())
+        .option("--json", "print one JSON object a line"),
+    ).action(action(async () => (await import("./infoCommand.js")).infoCommand)),
 
-program
-  .command("opcodes")
-  .description("list a processor's instructions as exact, approximate or refused")
-  .option("--arch <name>", "the processor", "gfx1030")
-  .option("--json", "print the table as a JSON object")
-  .action(async (options) => (await import("./opcodesCommand.js")).opcodesCommand(options));
+  init: (command) =>
+    withInputOptions(
+      command
+        .description("write a job to start from")
+        .argument("<file...>", "a compute shader, a code object, or one or both shaders of a draw")
+        .option("-o, --out <file>", "where to write the job (default: <name>.job.json)")
+        .option("--force", "replace a file that is there")
+        .option("--json", "print the result as a JSON object"),
+    ).action(action(async () => (await import("./initCommand.js")).initCommand)),
 
-withDisableOption(withRunOptions(batchCommand("diff")))
-  .description("find the first instruction, lane and register at which Vulkan parts from the interpreter")
-  .argument("<job...>", "job files, or folders that hold *.job.json")
-  .action(action(async () => (await import("./debug/diffCommand.js")).diffCommand));
+  serve: (command) =>
+    withCacheOptions(command)
+      .description("answer compile and plan requests on standard input and output (see docs/serve.md)")
+      .action(async (_options, command: Command) => {
+        const ok = await (await import("./serve/serveCommand.js")).serveCommand(command.optsWithGlobals());
+        process.exitCode = ok ? ExitStatus.Success : ExitStatus.InputFailed;
+      }),
 
-withBudget(withThreadOptions(program.command("trace")))
-  .description("print one lane's registers step by step, as the interpreter runs a job")
-  .argument("<job>", "a job file")
-  .option("--steps <n>", "stop after this many instructions", wholeNumber(1), 100_000)
-  .option("--json", "print one JSON object a step")
-  .action(action(async () => (await import("./debug/traceCommand.js")).traceCommand));
+  disasm: (command) =>
+    withTextOptions(command)
+      .description("print machine code as text in LLVM's syntax")
+      .argument("<file>", "a dump, hex words, a listing, a code object or a job")
+      .action(action(async () => (await import("./textCommands.js")).disasmCommand)),
 
-withDisableOption(withRunOptions(withTranslationOptions(program.command("reduce"))))
-  .description("cut a job that mismatches, fails to compile or satisfies a command down to one that still does")
-  .argument("<job>", "a job file")
-  .option("-o, --out <dir>", "an empty or new folder for the result", "reduced")
-  .option("--command <line>", "keep the jobs for which this shell command exits with 0; {} is the job's path")
-  .option("--allow-invalid", "let a cut make the job fault or race on the interpreter")
-  .option("--json", "print the result as a JSON object")
-  .action(action(async () => (await import("./debug/reduceCommand.js")).reduceCommand));
+  asm: (command) =>
+    withTextOptions(command)
+      .description("assemble text in LLVM's syntax to raw code")
+      .argument("<file>", "assembly, a listing or hex words")
+      .requiredOption("-o, --out <file>", "where to write the code")
+      .action(action(async () => (await import("./textCommands.js")).asmCommand)),
 
-program
-  .command("devices")
-  .description("list the Vulkan devices, and what probing finds on each")
-  .option("--json", "print one JSON object a device")
-  .action(async (_options, command: Command) => {
-    const ok = await (await import("./debug/devicesCommand.js")).devicesCommand(command.optsWithGlobals());
-    process.exitCode = ok ? ExitStatus.Success : ExitStatus.InputFailed;
-  });
+  shrink: (command) =>
+    withTextOptions(command)
+      .description("rewrite machine code to do the same in fewer bytes")
+      .argument("<file>", "raw code, assembly or a code object")
+      .requiredOption("-o, --out <file>", "where to write the result, which is of the same kind")
+      .option("--explain", "list each rewrite, and why each remaining long instruction stayed")
+      .option("--keep-nans", "don't commute a float operation whose sources may both be NaN")
+      .action(action(async () => (await import("./shrinkCommand.js")).shrinkCommand)),
 
-program
-  .command("view")
-  .description("serve the workbench, a page that shows and runs shaders, to this machine's browser")
-  .argument("[file]", "an input to open in it")
-  .option("--port <n>", "the port on 127.0.0.1; 0 for any that is free", wholeNumber(0, 65_535), 0)
-  .action(action(async () => (await import("./viewCommand.js")).viewCommand));
+  opcodes: (command) =>
+    command
+      .description("list a processor's instructions as exact, approximate or refused")
+      .option("--arch <name>", "the processor", "gfx1030")
+      .option("--json", "print the table as a JSON object")
+      .action(async (options) => (await import("./opcodesCommand.js")).opcodesCommand(options)),
+
+  diff: (command) =>
+    withDisableOption(withRunOptions(withBatchOptions(command)))
+      .description("find the first instruction, lane and register at which Vulkan parts from the interpreter")
+      .argument("<job...>", "job files, or folders that hold *.job.json")
+      .action(action(async () => (await import("./debug/diffCommand.js")).diffCommand)),
+
+  trace: (command) =>
+    withBudget(withThreadOptions(command))
+      .description("print one lane's registers step by step, as the interpreter runs a job")
+      .argument("<job>", "a job file")
+      .option("--steps <n>", "stop after this many instructions", wholeNumber(1), 100_000)
+      .option("--json", "print one JSON object a step")
+      .action(action(async () => (await import("./debug/traceCommand.js")).traceCommand)),
+
+  reduce: (command) =>
+    withDisableOption(withRunOptions(withTranslationOptions(command)))
+      .description("cut a job that mismatches, fails to compile or satisfies a command down to one that still does")
+      .argument("<job>", "a job file")
+      .option("-o, --out <dir>", "an empty or new folder for the result", "reduced")
+      .option("--command <line>", "keep the jobs for which this shell command exits with 0; {} is the job's path")
+      .option("--allow-invalid", "let a cut make the job fault or race on the interpreter")
+      .option("--json", "print the result as a JSON object")
+      .action(action(async () => (await import("./debug/reduceCommand.js")).reduceCommand)),
+
+  devices: (command) =>
+    command
+      .description("list the Vulkan devices, and what probing finds on each")
+      .option("--json", "print one JSON object a device")
+      .action(async (_options, command: Command) => {
+        const ok = await (await import("./debug/devicesCommand.js")).devicesCommand(command.optsWithGlobals());
+        process.exitCode = ok ? ExitStatus.Success : ExitStatus.InputFailed;
+      }),
+
+  view: (command) =>
+    command
+      .description("serve the workbench, a page that shows and runs shaders, to this machine's browser")
+      .argument("[file]", "an input to open in it")
+      .option("--port <n>", "the port on 127.0.0.1; 0 for any that is free", wholeNumber(0, 65_535), 0)
+      .action(action(async () => (await import("./viewCommand.js")).viewCommand)),
+};
+
+// Describing all the commands takes longer than parsing for one.
+const named = Object.keys(COMMANDS).filter((name) => name === process.argv[2]);
+for (const name of named.length > 0 ? named : Object.keys(COMMANDS)) COMMANDS[name](program.command(name));
+
+// With all work done and written, this only spares the engine taking its heap apart.
+process.once("beforeExit", () => process.exit());
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

@@ -11,25 +11,42 @@ import vm = require("node:vm");
 const BUNDLE = path.join(__dirname, "../bundle");
 const loaded = new Map<string, object>();
 
+/** What most runs ask for and never use: a pool's processes, the assembler and the reader of code objects. */
+const LOADED_ON_USE = ["node:child_process", "./assembler.js", "./codeObjects.js"];
+
 /** The file, which the build keeps to ASCII, as a function of what CommonJS gives a module. */
 function scriptOf(filename: string, cachedData?: Buffer): vm.Script {
   const source = `(function (exports, require, __filename) {${fs.readFileSync(filename, "latin1")}\n})`;
   return new vm.Script(source, { filename, cachedData });
 }
 
-/** Commander asks for a module that takes milliseconds to load, and that only a pool of workers uses. */
-function loadedOnUse(name: string): object {
-  return new Proxy({}, { get: (_, key) => require(name)[key] });
+function runInto(exports: object, name: string): void {
+  if (!name.startsWith("./")) {
+    Object.assign(exports, require(name));
+    return;
+  }
+  const filename = path.join(BUNDLE, name);
+  const bytecode = fs.existsSync(`${filename}.bytecode`) ? fs.readFileSync(`${filename}.bytecode`) : undefined;
+  scriptOf(filename, bytecode).runInThisContext()(exports, load, filename);
+}
+
+/** Fills the object when it is first asked for something. After that it is a plain one, and as quick. */
+function runOnUse(exports: Record<string | symbol, unknown>, name: string): void {
+  const get = (_: object, key: string | symbol): unknown => {
+    Object.setPrototypeOf(exports, Object.prototype);
+    runInto(exports, name);
+    return exports[key];
+  };
+  Object.setPrototypeOf(exports, new Proxy({}, { get }));
 }
 
 function load(name: string): unknown {
-  if (name === "node:child_process") return loadedOnUse(name);
-  if (!name.startsWith("./")) return require(name);
+  const isDeferred = LOADED_ON_USE.includes(name);
+  if (!isDeferred && !name.startsWith("./")) return require(name);
   if (!loaded.has(name)) {
-    const filename = path.join(BUNDLE, name);
-    const bytecode = fs.existsSync(`${filename}.bytecode`) ? fs.readFileSync(`${filename}.bytecode`) : undefined;
-    loaded.set(name, {});
-    scriptOf(filename, bytecode).runInThisContext()(loaded.get(name), load, filename);
+    const exports = {};
+    loaded.set(name, exports);
+    (isDeferred ? runOnUse : runInto)(exports, name);
   }
   return loaded.get(name);
 }
