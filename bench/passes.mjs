@@ -2,7 +2,9 @@
 // Usage: node bench/passes.mjs [FOLDER_OF_JOBS...]
 import { basename, join } from "node:path";
 import { median, printTable, sum } from "./support/figures.mjs";
-import { DEFAULT_CORPUS, loadShaders, timeCompile, withWarmTimes } from "./support/shaders.mjs";
+import { DEFAULT_CORPUS, loadShaders, timeCompile, warmUp, withTimes } from "./support/shaders.mjs";
+
+const PASSES = 7;
 
 /** Also gives the microseconds of each step, and the IR's size after each step that made any. */
 function timeSteps(entry) {
@@ -19,7 +21,9 @@ function timeSteps(entry) {
 }
 
 function report(folder) {
-  const results = withWarmTimes(loadShaders(folder), timeSteps);
+  const shaders = loadShaders(folder);
+  warmUp(shaders, timeSteps);
+  const results = withTimes(shaders, PASSES, timeSteps);
   const perInstruction = (some, figure) =>
     (sum(some.map(figure)) / sum(some.map(({ instructions }) => instructions))).toFixed(2);
   console.log(`${basename(folder)}: ${results.length} shaders`);

@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { median, sum } from "../support/figures.mjs";
+import { median, sum, withRange } from "../support/figures.mjs";
 import { inScratchFolder, timeProcess } from "../support/processes.mjs";
-import { loadShaders, withWarmTimes } from "../support/shaders.mjs";
+import { loadShaders, warmUp, withTimes } from "../support/shaders.mjs";
 
 const REPEATS = 100;
-const BASELINE_RUNS = 3;
+const ROUNDS = 21;
+const PASSES = 3;
 
 /** The microseconds that llvm-mc takes to assemble an instruction. */
 function baselineMicros(corpus) {
@@ -20,23 +21,32 @@ function baselineMicros(corpus) {
       "-o",
       join(folder, "examples.o"),
     ];
-    const runs = Array.from({ length: BASELINE_RUNS }, () => timeProcess("llvm-mc-22", args, text).millis);
-    return (1000 * median(runs)) / (REPEATS * rows.length);
+    return (1000 * timeProcess("llvm-mc-22", args, text).millis) / (REPEATS * rows.length);
   });
 }
 
+function perInstruction(shaders, key) {
+  return median(shaders.map((entry) => entry[key] / entry.instructions));
+}
+
 export function measureCompile({ corpus }) {
-  const baseline = baselineMicros(corpus);
-  const shaders = withWarmTimes(loadShaders(join(corpus, "wild")));
-  const each = (key) => median(shaders.map((entry) => entry[key] / entry.instructions));
+  const loaded = loadShaders(join(corpus, "wild"));
+  warmUp(loaded);
+  // A shared machine's speed changes within seconds, so each round has a baseline of its own.
+  const rounds = Array.from({ length: ROUNDS }, () => ({
+    baseline: baselineMicros(corpus),
+    shaders: withTimes(loaded, PASSES),
+  }));
+  const shareOf = ({ baseline, shaders }) => perInstruction(shaders, "micros") / baseline;
+  const { baseline, shaders } = rounds.toSorted((x, y) => shareOf(x) - shareOf(y))[ROUNDS >> 1];
+  const each = (key) => perInstruction(shaders, key);
   const overall = (key) => sum(shaders.map((entry) => entry[key])) / sum(shaders.map((entry) => entry.instructions));
-  const share = each("micros") / baseline;
   return [
     {
       measure: "warm compile, median per instruction",
-      figure: `${share.toFixed(2)} of the baseline: ${each("micros").toFixed(1)} µs against ${baseline.toFixed(1)}`,
+      figure: `${withRange(rounds.map(shareOf), 3, "of the baseline")}: ${each("micros").toFixed(1)} µs against ${baseline.toFixed(1)}`,
       goal: "0.2",
-      isMet: share <= 0.2,
+      isMet: each("micros") / baseline <= 0.2,
       chart: { baseline, shaders },
     },
     {

@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { median } from "../support/figures.mjs";
 import { inScratchFolder, timeProcess, WAVELIFT } from "../support/processes.mjs";
-import { loadShaders, withWarmTimes } from "../support/shaders.mjs";
+import { loadShaders, timeCompile, warmUp } from "../support/shaders.mjs";
 
+const ROUNDS = 21;
 const REPORTER = fileURLToPath(new URL("../support/peakMemory.cjs", import.meta.url));
 
 function peakMegabytes(...args) {
@@ -10,9 +12,20 @@ function peakMegabytes(...args) {
   return (Number(/^peak (\d+)$/m.exec(stderr)[1]) * 1024) / 1e6;
 }
 
+/** Each large compile is set against the small one just before it, which the machine ran at the same speed. */
+function timeRatio([small, large]) {
+  const ratios = Array.from({ length: ROUNDS }, () => {
+    const before = timeCompile(small).micros;
+    return timeCompile(large).micros / before;
+  });
+  return median(ratios);
+}
+
 export function measureScale({ corpus }) {
   const idle = peakMegabytes("-e", "0");
-  const shaders = withWarmTimes(loadShaders(join(corpus, "scale"))).map((entry) => ({
+  const loaded = loadShaders(join(corpus, "scale"));
+  warmUp(loaded);
+  const shaders = loaded.map((entry) => ({
     ...entry,
     megabytes:
       inScratchFolder((out) => peakMegabytes(WAVELIFT, "compile", entry.path, "--no-cache", "--out", out)) - idle,
@@ -20,9 +33,8 @@ export function measureScale({ corpus }) {
   const pairs = shaders
     .filter(({ name }) => name.endsWith("-5k"))
     .map((small) => [small, shaders.find(({ name }) => name === small.name.replace("-5k", "-50k"))]);
-  const [time, memory] = ["micros", "megabytes"].map((key) =>
-    Math.max(...pairs.map(([small, large]) => large[key] / small[key])),
-  );
+  const time = Math.max(...pairs.map(timeRatio));
+  const memory = Math.max(...pairs.map(([small, large]) => large.megabytes / small.megabytes));
   const megabytes = Math.max(...pairs.map(([, large]) => large.megabytes));
   return [
     {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { median } from "../support/figures.mjs";
+import { median, withRange } from "../support/figures.mjs";
 import { inScratchFolder, timeProcess, WAVELIFT } from "../support/processes.mjs";
 import { loadShaders } from "../support/shaders.mjs";
 
 const INSTRUCTIONS = 500;
-const RUNS = 15;
+const RUNS = 61;
 
 export function measureStart({ corpus }) {
   const distance = ({ instructions }) => Math.abs(instructions - INSTRUCTIONS);
@@ -18,13 +18,13 @@ export function measureStart({ corpus }) {
       busy: node(WAVELIFT, "compile", path, "--out", out, "--cache-dir", join(out, "cache")),
     })),
   );
-  const extra = median(runs.map(({ busy }) => busy)) - median(runs.map(({ idle }) => idle));
+  const extras = runs.map(({ busy, idle }) => busy - idle);
   return [
     {
       measure: "a new process that compiles one shader",
-      figure: `${extra.toFixed(0)} ms more than \`node -e 0\`, for ${instructions} instructions`,
+      figure: `${withRange(extras, 0, "ms more than `node -e 0`")}, for ${instructions} instructions`,
       goal: "100",
-      isMet: extra <= 100,
+      isMet: median(extras) <= 100,
     },
   ];
 }

@@ -6,7 +6,6 @@ import { compile, inputsOf, loadLinked, readerBeside, readJob } from "../../dist
 export const DEFAULT_CORPUS = fileURLToPath(new URL("../../../shared/corpus", import.meta.url));
 
 const WARM_UP_MILLIS = 10_000;
-const ROUNDS = 7;
 
 /** Every shader of the folder's jobs, a draw's two included, with its launch and its module. One that fails is an error. */
 export function loadShaders(folder, isWanted = () => true) {
@@ -26,14 +25,17 @@ export function loadShaders(folder, isWanted = () => true) {
   });
 }
 
-/** Times all the shaders in turn, so that none has the caches to itself, and adds each one's median run to it. */
-export function withWarmTimes(shaders, timeOnce = timeCompile) {
+export function warmUp(shaders, timeOnce = timeCompile) {
   const end = performance.now() + WARM_UP_MILLIS;
   while (performance.now() < end) for (const entry of shaders) timeOnce(entry);
-  const rounds = Array.from({ length: ROUNDS }, () => shaders.map((entry) => timeOnce(entry)));
+}
+
+/** Times all the shaders in turn, so that none has the caches to itself, and adds each one's median run to it. */
+export function withTimes(shaders, passes, timeOnce = timeCompile) {
+  const rounds = Array.from({ length: passes }, () => shaders.map((entry) => timeOnce(entry)));
   return shaders.map((entry, index) => {
     const runs = rounds.map((round) => round[index]).sort((x, y) => x.micros - y.micros);
-    return { ...entry, ...runs[ROUNDS >> 1] };
+    return { ...entry, ...runs[passes >> 1] };
   });
 }
 
