@@ -2,7 +2,7 @@
 
 import { describeCallees } from "./guest/callees.js";
 import { threadCount } from "./guest/computeRegisters.js";
-import { argumentsOf, type Shader } from "./guest/shader.js";
+import { argumentsOf, type Shader, withChanges } from "./guest/shader.js";
 import { MAX_ATTRIBUTES, type PixelShader, type VertexShader } from "./guest/stages.js";
 import type { DrawInfo } from "./guest/varyings.js";
 import { withSideTables } from "./ir/sideTables.js";
@@ -44,12 +44,7 @@ const ARGUMENT_ASSUMPTION = "a kernel doesn't write its argument block";
 
 /** A vertex shader must first be linked to the module of its pixel shader. */
 export function compile(shader: Shader, options: CompileOptions = {}): CompileResult {
-  return withSideTables(() => runPipeline(inCommonShape(shader), options));
-}
-
-/** Spreads leave shaders in more shapes than the engine reads quickly. This copy has one shape for each stage. */
-function inCommonShape(shader: Shader): Shader {
-  return Object.assign({}, shader);
+  return withSideTables(() => runPipeline(shader, options));
 }
 
 /** Runs the pipeline only as far as the plan, which is `null` if the shader uses no descriptor. */
@@ -73,7 +68,7 @@ export function interfaceOf(shader: PixelShader): Pick<ModuleInfo, "draw"> {
 }
 
 export function linkedTo(pixel: Pick<ModuleInfo, "draw">, vertex: VertexShader): VertexShader {
-  return { ...vertex, varyings: pixel.draw?.varyings ?? [] };
+  return withChanges(vertex, { varyings: pixel.draw?.varyings ?? [] });
 }
 
 /** An NGG shader is first told that its wave is full, which leaves it no masks. Wave mode needs the truth: one vertex. */

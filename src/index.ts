@@ -10,6 +10,7 @@ import { within } from "./formats/messages.js";
 import { rawShader } from "./formats/rawShader.js";
 import { withCallees } from "./formats/surroundings.js";
 import { architectureNamed } from "./guest/architecture.js";
+import { withChanges } from "./guest/shader.js";
 import { assemble as assembleText } from "./isa/assemble.js";
 import { disassemble as disassembleCode } from "./isa/disassemble.js";
 import { InputError } from "./isa/errors.js";
@@ -76,7 +77,7 @@ export function loadShader(code: Uint8Array, options: ShaderOptions): Shader {
   const { arch, wave, alignment, ...setup } = checkShaderOptions(options);
   const registers = within("registers", () => validateRegisters(setup.registers));
   const shader = rawShader(checkBytes(code, "the code"), architectureNamed(arch, wave), { ...setup, registers });
-  return wrapShader({ ...shader, alignment });
+  return wrapShader(withChanges(shader, { alignment }));
 }
 
 /** The names of the kernels in a code object, an offload bundle or a host ELF that holds one. */

@@ -7,6 +7,35 @@ type Container = unknown[] | Record<string, unknown>;
 
 /** JSON, with comments and trailing commas allowed. A key that an object has twice is an error. */
 export function parseJson(text: string): unknown {
+  return parsePlain(text) ?? parseInFull(text);
+}
+
+/** The engine's parser is many times quicker, but says nothing of a repeated key. Each key has a colon, so that shows. */
+function parsePlain(text: string): unknown {
+  try {
+    const value: unknown = JSON.parse(text);
+    return countColons(value, 1) === colonsIn(text) && !text.includes("\\u003") ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function colonsIn(text: string): number {
+  return text.split(":").length - 1;
+}
+
+/** Those that the value has as text, or NaN if it is nested too deeply. */
+function countColons(value: unknown, depth: number): number {
+  if (typeof value === "string") return colonsIn(value);
+  if (typeof value !== "object" || value === null) return 0;
+  if (depth > MAX_JSON_DEPTH) return Number.NaN;
+  let count = 0;
+  for (const member of Object.values(value)) count += countColons(member, depth + 1);
+  if (!Array.isArray(value)) for (const key of Object.keys(value)) count += 1 + colonsIn(key);
+  return count;
+}
+
+function parseInFull(text: string): unknown {
   const open: Container[] = [[]];
   let key = "";
   const fail = (line: number, column: number, cause: string): never => {

@@ -1,6 +1,6 @@
 /** What the kernels of code objects and of assembly text share as inputs. */
 
-import type { ComputeShader } from "../guest/shader.js";
+import { type ComputeShader, withChanges } from "../guest/shader.js";
 import { InputError } from "../isa/errors.js";
 import type { Assumption, InputShader, Overrides } from "./contents.js";
 import type { KernelDescription } from "./kernelShader.js";
@@ -38,7 +38,7 @@ export function kernelEntry(
     const value = `workgroups of ${shader.workgroupSize.join(" × ")}`;
     const assumption: Assumption = { key: "workgroupSize", value, reason: "the kernel requires no size" };
     return {
-      shader: { ...shader, alignment },
+      shader: withChanges(shader, { alignment }),
       assumed: (workgroupSize ?? kernel.requiredWorkgroupSize) ? [] : [assumption],
     };
   };

@@ -4,7 +4,7 @@ import { endOf } from "../guest/addresses.js";
 import type { BoundShader } from "../guest/draw.js";
 import { GDS_ADDRESS, GDS_BYTES, mayUseGds } from "../guest/gds.js";
 import type { Region } from "../guest/memory.js";
-import type { Alignment, Dispatch, Shader } from "../guest/shader.js";
+import { type Alignment, type Dispatch, type Shader, withChanges } from "../guest/shader.js";
 import { InputError } from "../isa/errors.js";
 import { type LaunchState, linkCallees } from "../isa/linkCallees.js";
 import type { AddressSpace } from "./addressSpace.js";
@@ -23,7 +23,7 @@ export function withCallees<Kind extends Shader>(shader: Kind, { userData, codeA
     return source?.kind === "userData" ? userData[source.index] : undefined;
   };
   const code = linkCallees(shader.code, shader, { sgpr, codeAddress, read });
-  return code === shader.code ? shader : { ...shader, code };
+  return code === shader.code ? shader : withChanges(shader, { code });
 }
 
 function wordAt(regions: readonly Region[], address: number): number | undefined {
@@ -46,7 +46,7 @@ export function withSurroundings(work: Work, alignment: Alignment, space: Addres
     // A kernel's calls are all in its code object.
     const linked = work.kind === "kernel" ? shader : within(name, () => withCallees(shader, { ...launch, read }));
     if (mayUseGds(linked.code)) completeGds(space);
-    return { ...linked, alignment };
+    return withChanges(linked, { alignment });
   };
   if (work.kind !== "draw") return { ...work, shader: settle(work.codeFile, work.shader, work.dispatch) };
   const bind = <Kind extends Shader>(bound: BoundShader<Kind>): BoundShader<Kind> => ({

@@ -49,6 +49,11 @@ export interface ComputeShader extends Program {
 export type Shader = ComputeShader | VertexShader | PixelShader;
 export type Stage = Shader["stage"];
 
+/** A spread would leave shaders in more shapes than the engine reads quickly. */
+export function withChanges<Kind extends Shader>(shader: Kind, changes: Partial<Kind> | Partial<Program>): Kind {
+  return Object.assign({}, shader, changes);
+}
+
 export function argumentsOf(shader: Shader): ArgumentBlock | undefined {
   return shader.stage === "compute" ? shader.arguments : undefined;
 }

@@ -17,18 +17,24 @@ function knownWord(b: IrBuilder, value: Value, half: number): number {
 
 /** A wide constant is a `Pack` of two words. */
 export function foldConstants(b: IrBuilder, row: Operation, x: Value, y: Value, z: Value, w: Value): Value {
-  if (row.evaluate === undefined || !isKnown(b, x) || !isKnown(b, y) || !isKnown(b, z) || !isKnown(b, w)) {
-    return NO_VALUE;
-  }
-  const low = row.evaluate(
-    knownWord(b, x, 0),
-    knownWord(b, y, 0),
-    knownWord(b, z, 0),
-    knownWord(b, w, 0),
-    knownWord(b, x, 1),
-    knownWord(b, y, 1),
-    knownWord(b, z, 1),
-  );
+  const { fn } = b;
+  const { evaluate } = row;
+  if (evaluate === undefined) return NO_VALUE;
+  let low: number;
+  // `NO_VALUE` is a constant zero.
+  if (fn.isConstant(x) && fn.isConstant(y) && fn.isConstant(z) && fn.isConstant(w)) {
+    low = evaluate(fn.immediate(x), fn.immediate(y), fn.immediate(z), fn.immediate(w), 0, 0, 0);
+  } else if (isKnown(b, x) && isKnown(b, y) && isKnown(b, z) && isKnown(b, w)) {
+    low = evaluate(
+      knownWord(b, x, 0),
+      knownWord(b, y, 0),
+      knownWord(b, z, 0),
+      knownWord(b, w, 0),
+      knownWord(b, x, 1),
+      knownWord(b, y, 1),
+      knownWord(b, z, 1),
+    );
+  } else return NO_VALUE;
   if (row.result === Type.Wide) return b.constant64(low, wideResult.high);
   return row.result === Type.Bool ? b.truth(low !== 0) : b.constant(low);
 }

@@ -25,7 +25,7 @@ function markLiveValues(fn: Fn): Uint8Array {
   // Operands come before their users, so one sweep backwards does all but what back edges bring to life.
   for (let value = (fn.size - 1) as Value; value > 0; value--) {
     if (live[value] === 0) continue;
-    if (fn.op(value) === Op.Phi) markFromPhi(fn, live, value);
+    if (fn.op(value) === Op.Phi && !isPlainPhi(fn, value)) markFromPhi(fn, live, value);
     else {
       live[fn.operand(value, 0)] = 1;
       live[fn.operand(value, 1)] = 1;
@@ -34,6 +34,11 @@ function markLiveValues(fn: Fn): Uint8Array {
     }
   }
   return live;
+}
+
+/** A back edge's operand is the last. */
+function isPlainPhi(fn: Fn, phi: Value): boolean {
+  return fn.operandCount(phi) === 2 && fn.operand(phi, 1) < phi;
 }
 
 /** Also follows the operands that the sweep has already passed. */

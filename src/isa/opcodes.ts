@@ -88,7 +88,10 @@ let latest: InstructionSet | undefined;
 
 /** Cheap enough to call for each instruction. */
 export function instructionSetOf(processor: Processor): InstructionSet {
-  if (latest?.processor.name === processor.name) return latest;
+  return latest !== undefined && latest.processor.name === processor.name ? latest : turnTo(processor);
+}
+
+function turnTo(processor: Processor): InstructionSet {
   latest = instructionSets.get(processor.name) ?? new InstructionSet(processor);
   instructionSets.set(processor.name, latest);
   return latest;

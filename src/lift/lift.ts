@@ -164,6 +164,7 @@ class Lifter {
       // Every use must see the same value, for jumps to fold.
       b.input(InputKind.CodeAddress, 0);
       this.instrument?.start(machine);
+      this.liftCode(start, end);
     } else if (kind === PieceKind.Code) this.liftCode(start, end);
     else if (kind === PieceKind.Exit) machine.stage?.finish();
     else if (kind === PieceKind.Compare) machine.branch(b.eq(target, b.constant(start)));

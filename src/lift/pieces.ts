@@ -10,7 +10,7 @@ import { type Copy, expandCalls } from "./calls.js";
 import { mergeTails } from "./mergeTails.js";
 
 export const enum PieceKind {
-  /** Sets the registers up. */
+  /** Sets the registers up, and goes on with the instructions from `start` to `end`. */
   Entry,
   /** The one place where a wave ends. */
   Exit,
@@ -113,5 +113,15 @@ export function findPieces(shader: Shader, flow: ControlFlow): Pieces {
       successors[slot] = otherwise;
     }
   });
+  joinEntry(pieces, successors);
   return { pieces, successors };
+}
+
+/** Unless the code jumps back to its start. That spares the first copy of most shaders a new graph. */
+function joinEntry(pieces: Piece[], successors: number[]): void {
+  const first = successors[0];
+  if (successors.includes(first, 1)) return;
+  pieces[0] = { kind: PieceKind.Entry, start: pieces[first].start, end: pieces[first].end };
+  successors[0] = successors[2 * first];
+  successors[1] = successors[2 * first + 1];
 }

@@ -25,23 +25,19 @@ export class Aliases {
   private readonly writes: Write[] = [];
   /** The images that are loaded from or written to. */
   private readonly reached: ImageDescriptor[] = [];
-  private readonly bufferStarts: readonly number[];
 
   constructor(
     sites: readonly { readonly site: Site; readonly images: ReadonlyMap<number, ImageDescriptor> }[],
-    buffers: readonly (readonly number[])[],
+    private readonly buffers: readonly (readonly number[])[],
   ) {
-    for (const {
-      site: { use },
-      images,
-    } of sites) {
+    for (const { site, images } of sites) {
+      const { use } = site;
       if (use === "sample" || use === "compare") continue;
       for (const image of images.values()) {
         if (!image.format.compression) this.reached.push(image);
         if (use !== "load" && use !== "loadBits") this.writes.push({ use, image });
       }
     }
-    this.bufferStarts = buffers.map(bufferStartOf);
   }
 
   isWritten(image: ImageDescriptor): boolean {
@@ -51,7 +47,7 @@ export class Aliases {
   /** Whether no image of the host's can stand for it. */
   staysInMemory(image: ImageDescriptor): boolean {
     const end = endOf(image);
-    if (this.bufferStarts.some((start) => start >= image.address && start < end)) return true;
+    if (this.buffers.map(bufferStartOf).some((start) => start >= image.address && start < end)) return true;
     if (this.writes.some((write) => write.use === "wideAtomic" && overlap(image, write.image))) return true;
     const isOtherView = (other: ImageDescriptor): boolean =>
       other.format.bytes !== image.format.bytes && overlap(image, other);

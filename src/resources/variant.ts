@@ -261,5 +261,6 @@ export function keyOfVariant({ imageSlots, sites, buffers }: Variant): string {
   const texts = new Map<SiteShapes, string>();
   for (const shapes of sites) if (!texts.has(shapes)) texts.set(shapes, JSON.stringify(shapes));
   const ofSites = sites.map((shapes) => texts.get(shapes));
-  return `{"imageSlots":${imageSlots},"sites":[${ofSites.join()}],"buffers":${JSON.stringify(buffers)}}`;
+  const ofBuffers = buffers.map((shape) => (shape ? `[${shape[0]},${shape[1]},${shape[2]}]` : "null"));
+  return `{"imageSlots":${imageSlots},"sites":[${ofSites.join()}],"buffers":[${ofBuffers.join()}]}`;
 }

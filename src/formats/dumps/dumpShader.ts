@@ -2,7 +2,7 @@
 
 import { field } from "../../guest/computeRegisters.js";
 import { PIXEL_REGISTERS, pixelShader } from "../../guest/pixelRegisters.js";
-import type { Shader } from "../../guest/shader.js";
+import { type Shader, withChanges } from "../../guest/shader.js";
 import { type ChannelType, ExportFormat } from "../../guest/stages.js";
 import type { Varying } from "../../guest/varyings.js";
 import { VERTEX_REGISTERS, vertexShader } from "../../guest/vertexRegisters.js";
@@ -115,7 +115,9 @@ export function dumpContents(
   const dump: Dump = { ...launch, code, architecture: reading.architecture, stage, assumed, pointers };
   const varyings = overrides.varyings ?? exportedVaryings(survey);
   const load = (): LoadedShader => {
-    const shader = { ...shaderOf(dump, varyings), alignment: overrides.alignment ?? (isPs5 ? "console" : undefined) };
+    const shader = withChanges(shaderOf(dump, varyings), {
+      alignment: overrides.alignment ?? (isPs5 ? "console" : undefined),
+    });
     return { shader: overrides.fetch ? withFetch(shader, overrides.fetch) : shader, assumed, images: overrides.images };
   };
   return { format, dump, shaders: [{ load }] };
