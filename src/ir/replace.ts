@@ -19,8 +19,17 @@ export function replaceValues(fn: Fn, replacements: Int32Array): Fn {
   return replaceInPlace(fn, replacements).needsFolding() ? new Copier(fn).run() : fn;
 }
 
+/** The same, where each value merely passes its replacement on. Then nothing else dies, unless something folds. */
+export function replaceCopies(fn: Fn, copies: readonly Value[], replacements: Int32Array): Fn {
+  const live = liveValues(fn);
+  const replacer = replaceInPlace(fn, replacements);
+  for (const copy of copies) live[copy] = 0;
+  if (!replacer.hasFolded) fn.live = live;
+  return replacer.needsFolding() ? new Copier(fn).run() : fn;
+}
+
 /** The same, for a caller that is about to copy the function anyway. */
-export function replaceInPlace(fn: Fn, replacements: Int32Array): Pick<Replacer, "needsFolding"> {
+export function replaceInPlace(fn: Fn, replacements: Int32Array): Pick<Replacer, "needsFolding" | "hasFolded"> {
   const replacer = new Replacer(fn, replacements);
   replacer.run();
   fn.live = undefined;
@@ -28,6 +37,7 @@ export function replaceInPlace(fn: Fn, replacements: Int32Array): Pick<Replacer,
 }
 
 class Replacer {
+  hasFolded = false;
   /** Values that are replaced, or of which more is known now. */
   private readonly changed: Uint8Array;
   /** Edited values that may fold into a mask, a constant address or a decided branch. */
@@ -91,6 +101,7 @@ class Replacer {
     this.replacements[value] = plainlyEqual(fn, value);
     if (this.replacements[value] !== NO_VALUE) {
       this.changed[value] = 1;
+      this.hasFolded = true;
       return;
     }
     const wasUniform = fn.isUniform(value);

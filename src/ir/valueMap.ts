@@ -59,7 +59,7 @@ export class ValueMap {
   /** The copy of one of a value's operands, or `NO_VALUE` past the last. */
   operand(value: Value, index: number): Value {
     const operand = this.from.operand(value, index);
-    return (this.mapped[operand] || this.get(operand)) as Value;
+    return operand === NO_VALUE ? NO_VALUE : ((this.mapped[operand] || this.get(operand)) as Value);
   }
 
   set(value: Value, copy: Value): void {

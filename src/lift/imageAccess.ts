@@ -56,8 +56,12 @@ function readLevel(reader: BundleReader, kind: LevelOfDetail["kind"]): LevelOfDe
   return kind === "given" ? { kind, lod: reader.optional() as Value } : { kind };
 }
 
+function itself(value: Value): Value {
+  return value;
+}
+
 /** The request that an access stands for, with each of its values passed through `map`. */
-export function imageRequestOf(fn: Fn, value: Value, map: (value: Value) => Value): ImageRequest {
+export function imageRequestOf(fn: Fn, value: Value, map: (value: Value) => Value = itself): ImageRequest {
   const reader = new BundleReader(fn, fn.operand(value, 1), map);
   const { header } = reader;
   const kind = KINDS[header.take(3)];

@@ -7,7 +7,7 @@ import { Loops } from "../ir/loops.js";
 import { mayReadBoolean, NO_VALUE, Op, type Value } from "../ir/operations.js";
 import { findHazards, GlobalOrder } from "./analyses/hazards.js";
 import { IdleLanes, isVisibleWrite } from "./analyses/idleLanes.js";
-import { analysesOf, demandOf } from "./analyses/laneAnalyses.js";
+import { analysesOf } from "./analyses/laneAnalyses.js";
 import { findLdsMeetings } from "./analyses/ldsMeetings.js";
 import type { Predicates } from "./analyses/predicates.js";
 import { readsQuad } from "./analyses/quads.js";
@@ -82,7 +82,7 @@ function findDependentVote(fn: Fn, live: Uint8Array, predicates: Predicates): Wa
     if (voteOf(fn, block) === NO_VALUE) continue;
     if (idleLanes === undefined) {
       if (!new Loops(fn.graph).reducible) return because(fn, fn.terminator(block), "lanes vote in irreducible code");
-      idleLanes = new IdleLanes(fn, live, predicates, demandOf(fn));
+      idleLanes = new IdleLanes(fn, live, predicates);
     }
     if (!idleLanes.areUnaffectedBy(block)) {
       return because(fn, fn.terminator(block), DEPENDENT_VOTE);

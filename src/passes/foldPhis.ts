@@ -3,7 +3,7 @@ import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
 import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
-import { replaceValues } from "../ir/replace.js";
+import { replaceCopies } from "../ir/replace.js";
 import { intTable } from "../ir/sideTables.js";
 
 /**
@@ -26,13 +26,11 @@ export function foldPhis(fn: Fn): Fn | undefined {
   if (isDecided) return new Copier(fn).run();
   if (phis.length === 0) return undefined;
   const solution = new PhiSolution(fn, phis);
-  let replacements: Int32Array | undefined;
-  for (const phi of phis) {
-    if (solution.valueOf(phi) === phi) continue;
-    replacements ??= intTable(fn.size);
-    replacements[phi] = solution.valueOf(phi);
-  }
-  return replacements && replaceValues(fn, replacements);
+  const folded = solution.folded(phis);
+  if (folded.length === 0) return undefined;
+  const replacements = intTable(fn.size);
+  for (const phi of folded) replacements[phi] = solution.valueOf(phi);
+  return replaceCopies(fn, folded, replacements);
 }
 
 class PhiSolution {
@@ -53,6 +51,10 @@ class PhiSolution {
       }
     }
     this.mergeTwins(phis);
+  }
+
+  folded(phis: readonly Value[]): Value[] {
+    return phis.filter((phi) => this.values[phi] !== phi);
   }
 
   valueOf(value: Value): Value {

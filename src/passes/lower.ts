@@ -105,23 +105,24 @@ class Lowerer extends Copier {
 
   /** A routine's result keeps what was known of the guest's value, so that masks of it still fold. */
   protected override rewrite(value: Value): Value {
-    const { fn } = this.b;
-    const copy = this.lowered(value);
-    if (fn.op(copy) === Op.Call || fn.op(copy) === Op.Invoke) {
-      fn.setFacts(copy, fn.isUniform(copy), fn.possibleOnes(copy) & this.from.possibleOnes(value));
-    }
-    return copy;
-  }
-
-  private lowered(value: Value): Value {
     const { b, from, values } = this;
+    const { fn } = b;
     const op = from.op(value);
-    if (op === Op.Barrier || op === Op.Fence) return this.order(value);
     const x = values.operand(value, 0);
     const y = values.operand(value, 1);
     const z = values.operand(value, 2);
     const w = values.operand(value, 3);
-    if (isGuestFloat(op)) return lowerFloatValue(b, op, x, y, z, w, this.floats);
+    const copy = isGuestFloat(op) ? lowerFloatValue(b, op, x, y, z, w, this.floats) : this.lowered(value, x, y, z, w);
+    if (fn.op(copy) === Op.Call || fn.op(copy) === Op.Invoke) {
+      fn.setFacts(copy, fn.isUniform(copy), fn.possibleOnes(copy) & from.possibleOnes(value));
+    }
+    return copy;
+  }
+
+  private lowered(value: Value, x: Value, y: Value, z: Value, w: Value): Value {
+    const { b, from } = this;
+    const op = from.op(value);
+    if (op === Op.Barrier || op === Op.Fence) return this.order(value);
     if (op === Op.BufferFlag) return lowerBufferFlag(b, from.immediate(value), x);
     if (op === Op.Descriptor) return lowerDescriptor(b, from.immediate(value), x, y, z, w);
     if (!isMemoryAccess(op) || b.constantOf(x) === 0) return this.copy(value);

@@ -177,23 +177,27 @@ class SubgroupMapper extends Copier {
   private applyInEachSlot(value: Value): void {
     const { b, from } = this;
     const op = from.op(value);
-    let lastX = NO_VALUE;
-    let lastY = NO_VALUE;
-    let lastZ = NO_VALUE;
-    let lastW = NO_VALUE;
+    let x = NO_VALUE;
+    let y = NO_VALUE;
+    let z = NO_VALUE;
+    let w = NO_VALUE;
     let copy = NO_VALUE;
     for (let slot = 0; slot < this.layout.slots; slot++) {
-      const x = this.inLane(from.operand(value, 0), slot);
-      const y = this.inLane(from.operand(value, 1), slot);
-      const z = this.inLane(from.operand(value, 2), slot);
-      const w = this.inLane(from.operand(value, 3), slot);
-      if (x !== lastX || y !== lastY || z !== lastZ || w !== lastW) copy = b.apply(op, x, y, z, w);
+      const nextX = this.inNextSlot(from.operand(value, 0), slot, x);
+      const nextY = this.inNextSlot(from.operand(value, 1), slot, y);
+      const nextZ = this.inNextSlot(from.operand(value, 2), slot, z);
+      const nextW = this.inNextSlot(from.operand(value, 3), slot, w);
+      if (nextX !== x || nextY !== y || nextZ !== z || nextW !== w) copy = b.apply(op, nextX, nextY, nextZ, nextW);
       this.setCopy(value, slot, copy);
-      lastX = x;
-      lastY = y;
-      lastZ = z;
-      lastW = w;
+      x = nextX;
+      y = nextY;
+      z = nextZ;
+      w = nextW;
     }
+  }
+
+  private inNextSlot(value: Value, slot: number, before: Value): Value {
+    return value === NO_VALUE || (slot > 0 && this.from.isUniform(value)) ? before : this.inLane(value, slot);
   }
 
   private roll(start: Value, { end, results }: SlotLoop): void {

@@ -31,9 +31,16 @@ export function structurize(fn: Fn): Fn | undefined {
     loopMerge: byBlock(layout.loopMerges, ordered),
     loopContinue: byBlock(layout.loopContinues, ordered),
   };
-  const structured = reroute(fn, layout.routes, ordered);
+  const structured = isUnchanged(fn.graph, layout.routes, ordered) ? fn : reroute(fn, layout.routes, ordered);
   structured.structure = structure;
   return structured;
+}
+
+/** As where each `if` has a join of its own, and there is no loop. */
+function isUnchanged(old: Graph, routes: Routes, { graph, nodeOf }: OrderedGraph): boolean {
+  if (graph.size !== old.size) return false;
+  for (let block = ENTRY; block < graph.size; block++) if (routes.blocks[nodeOf[block]] !== block) return false;
+  return graph.pairs.every((target, edge) => target === old.pairs[edge]);
 }
 
 /** A construct's header, and its merge or continue node. */

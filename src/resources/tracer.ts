@@ -69,12 +69,17 @@ export class Tracer {
   }
 
   trace(words: readonly Value[]): Traced {
-    if (words.every((word) => this.isFixed(word))) {
-      return {
-        candidates: [{ words: words.map((word) => this.stepOf(word, FIXED_PATH, 0)), count: 1 }],
-        isKnown: true,
-      };
-    }
+    return this.traceFixed(words) ?? this.traceVarying(words);
+  }
+
+  private traceFixed(words: readonly Value[]): Traced | undefined {
+    for (const word of words) if (!this.isFixed(word)) return undefined;
+    const steps: number[] = new Array(words.length);
+    for (let index = 0; index < steps.length; index++) steps[index] = this.stepOf(words[index], FIXED_PATH, 0);
+    return { candidates: [{ words: steps, count: 1 }], isKnown: true };
+  }
+
+  private traceVarying(words: readonly Value[]): Traced {
     const { sources, isComplete } = this.sourcesOf(words);
     const candidates = new Map(sources.flatMap((source) => this.expressionsOf(source)).map((d) => [keyOf(d), d]));
     const areFixed = sources.every((source) => source.every((word) => this.isFixed(word)));
@@ -83,9 +88,9 @@ export class Tracer {
 
   /** The descriptor, if it is the same on every path. */
   traceKnown(words: readonly Value[]): Traced | undefined {
-    const isHopeless = words.some((word) => !this.isFixed(word) && !this.isJoin(word));
-    const traced = isHopeless ? undefined : this.trace(words);
-    return traced?.isKnown ? traced : undefined;
+    for (const word of words) if (!this.isFixed(word) && !this.isJoin(word)) return undefined;
+    const traced = this.trace(words);
+    return traced.isKnown ? traced : undefined;
   }
 
   /** Whether the value is known before the launch. */

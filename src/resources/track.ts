@@ -26,6 +26,11 @@ export interface Tracked {
 
 const READS: readonly PlannedBuffer["reads"][] = ["nothing", "addressing", "format"];
 
+function areSame(one: PlannedDescriptor, other: PlannedDescriptor): boolean {
+  for (let index = 0; index < one.words.length; index++) if (one.words[index] !== other.words[index]) return false;
+  return one.count === other.count;
+}
+
 /** Distinct descriptors, in the order in which they are met. */
 class Distinct {
   readonly list: PlannedDescriptor[] = [];
@@ -33,19 +38,17 @@ class Distinct {
   private readonly places: (number[] | undefined)[] = [];
 
   add({ candidates }: Traced): number[] {
-    return candidates.map((descriptor) => {
-      const { words, count } = descriptor;
-      const alike = this.places[words[0]] ?? [];
-      const isSame = (other: PlannedDescriptor): boolean =>
-        other.count === count && other.words.every((word, index) => word === words[index]);
-      let place = alike.find((known) => isSame(this.list[known]));
-      if (place === undefined) {
-        place = this.list.push(descriptor) - 1;
-        alike.push(place);
-        this.places[words[0]] = alike;
-      }
-      return place;
-    });
+    const places: number[] = new Array(candidates.length);
+    for (let index = 0; index < places.length; index++) places[index] = this.placeOf(candidates[index]);
+    return places;
+  }
+
+  private placeOf(descriptor: PlannedDescriptor): number {
+    const first = descriptor.words[0];
+    this.places[first] ??= [];
+    for (const place of this.places[first]) if (areSame(this.list[place], descriptor)) return place;
+    this.places[first].push(this.list.length);
+    return this.list.push(descriptor) - 1;
   }
 }
 
@@ -77,7 +80,7 @@ class Tracker {
 
   addSite(value: Value): void {
     const { fn, tracer } = this;
-    const request = imageRequestOf(fn, value, (operand) => operand);
+    const request = imageRequestOf(fn, value);
     const image = tracer.trace(request.image);
     const sampler = "sampler" in request ? tracer.trace(request.sampler) : { candidates: [], isKnown: true };
     this.places.set(value, this.sites.length);
@@ -97,13 +100,15 @@ class Tracker {
     const { fn, places } = this;
     // Such a V# is the shader's own work.
     if (fn.isConstant(fn.operand(descriptor, 3)) || this.unknown.has(descriptor)) return;
-    if (!places.has(descriptor)) {
-      const traced = this.tracer.traceKnown(wordsOf(fn, descriptor));
-      if (traced) places.set(descriptor, this.buffers.add(traced)[0]);
-      else this.unknown.add(descriptor);
-    }
-    const place = places.get(descriptor);
+    const place = places.get(descriptor) ?? this.placeBuffer(descriptor);
     if (place !== undefined) this.reads[place] = Math.max(this.reads[place] ?? 0, READS.indexOf(reads));
+  }
+
+  private placeBuffer(descriptor: Value): number | undefined {
+    const traced = this.tracer.traceKnown(wordsOf(this.fn, descriptor));
+    if (traced) this.places.set(descriptor, this.buffers.add(traced)[0]);
+    else this.unknown.add(descriptor);
+    return this.places.get(descriptor);
   }
 
   finish(bufferLayout: Plan["bufferLayout"]): Tracked {

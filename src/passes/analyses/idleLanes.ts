@@ -4,7 +4,7 @@ import { type Fn, isPure } from "../../ir/fn.js";
 import { type Block, NO_BLOCK } from "../../ir/graph.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { intTable } from "../../ir/sideTables.js";
-import type { Demand } from "./demand.js";
+import { demandOf } from "./laneAnalyses.js";
 import { isOverwrittenScratch } from "./overwrittenScratch.js";
 import type { Predicates } from "./predicates.js";
 import { isPhiOf, loopMaskOf, voteOf } from "./votes.js";
@@ -51,7 +51,6 @@ export class IdleLanes {
     private readonly fn: Fn,
     private readonly live: Uint8Array,
     private readonly predicates: Predicates,
-    private readonly demand: Demand,
   ) {
     this.bdd = predicates.bdd;
     this.inRegion = intTable(fn.graph.size);
@@ -83,7 +82,7 @@ export class IdleLanes {
       for (let index = 0; index < fn.operandCount(phi); index++) {
         if (!leaves(region, branch, fn.graph.predecessor(join, index))) continue;
         values.push(fn.operand(phi, index));
-        demanded = bdd.or(demanded, bdd.forget(this.demand.onEdge(phi, index), region.level));
+        demanded = bdd.or(demanded, bdd.forget(demandOf(fn).onEdge(phi, index), region.level));
       }
       const idle = bdd.and(region.idle, demanded);
       if (idle !== FALSE && !this.agree(values, { ...region, idle }, branch)) return false;
