@@ -10,7 +10,10 @@ export function parseJson(text: string): unknown {
   return parsePlain(text) ?? parseInFull(text);
 }
 
-/** The engine's parser is many times quicker, but says nothing of a repeated key. Each key has a colon, so that shows. */
+/**
+ * The engine's parser is many times quicker, but drops a repeated key in silence. That leaves the value a colon short of
+ * the text, unless an escape makes up for it.
+ */
 function parsePlain(text: string): unknown {
   try {
     const value: unknown = JSON.parse(text);
@@ -21,7 +24,9 @@ function parsePlain(text: string): unknown {
 }
 
 function colonsIn(text: string): number {
-  return text.split(":").length - 1;
+  let count = 0;
+  for (let at = text.indexOf(":"); at >= 0; at = text.indexOf(":", at + 1)) count++;
+  return count;
 }
 
 /** Those that the value has as text, or NaN if it is nested too deeply. */

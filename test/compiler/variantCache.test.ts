@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { planOf } from "../../src/compile.js";
 import { memoryInputs } from "../../src/resources/inputs.js";
+import { PlanRun } from "../../src/resources/plan.js";
 import { evaluatePlan, keyOfVariant } from "../../src/resources/variant.js";
 import { VariantCache } from "../../src/resources/variantCache.js";
 import { Format, imageWords, samplerWords, TEXELS } from "../images/support.js";
@@ -46,4 +47,18 @@ test.each([
     keys.add(keyOfVariant(variant));
   }
   expect(keys.size).toBeGreaterThan(20);
+});
+
+test.each([-8, 0, 2 ** 31, 2 ** 32 + 4])("a plan's load reads %d bytes on from its pointer", (offset) => {
+  const steps = [
+    ["constant", 1],
+    ["userData", 0],
+    ["userData", 1],
+    ["pack", 1, 2],
+    ["load", 0, 3, offset],
+  ];
+  const pointer = 5 * 2 ** 32 + 0xf000_0000;
+  const read = (at) => (at === pointer + offset ? 7 : undefined);
+  const run = new PlanRun({ version: 1, steps }, { userData: [0xf000_0000, 5], codeAddress: 0, read });
+  expect(run.descriptors({ words: [4], count: 1 })).toEqual([[7]]);
 });
