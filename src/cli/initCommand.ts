@@ -42,7 +42,8 @@ export function initCommand(paths: readonly string[], options: InitOptions): Pro
     const fromJob = (path: string): string => relative(dirname(out), path).split(sep).join("/");
     const given = await readAll(paths, options);
     const fetch = options.fetch && fromJob(options.fetch);
-    const sources = given.map((contents, index): Source => ({ file: fromJob(paths[index]), contents, fetch }));
+    const setup = { dynamicLds: options.dynamicLds, stackBytes: options.stack };
+    const sources = given.map((contents, index): Source => ({ file: fromJob(paths[index]), contents, fetch, setup }));
     const files = new Map<string, string>();
 
     const stages = given.map(({ dump }) => dump?.stage);

@@ -24,6 +24,7 @@ export interface InputFlags {
   readonly link?: string;
   readonly kernel?: string;
   readonly dynamicLds?: number;
+  readonly stack?: number;
   readonly onlyArch?: readonly string[];
   readonly onlyTag?: readonly string[];
 }
@@ -75,6 +76,7 @@ export async function overridesOf(input: Input, flags: InputFlags): Promise<Over
     ...{ arch, wave, stage, workgroupSize, kernel, dynamicLds, alignment },
     userDataWords: flags.userSgprs,
     ldsBytes: flags.lds,
+    stackBytes: flags.stack,
     registers: flags.register,
     images: image && (await import("../guest/imageHints.js")).parseImageHints(image),
     header: header === undefined ? undefined : readFile(header, header),

@@ -27,5 +27,6 @@ export function withInputOptions(command: Command): Command {
     .option("--link <file>", "the pixel shader that a vertex shader feeds")
     .option("--kernel <name>", "take only this kernel")
     .option("--dynamic-lds <bytes>", "LDS after a kernel's own", wholeNumber(0, 0x1_0000))
+    .option("--stack <bytes>", "a lane's scratch for a kernel's dynamic stack", wholeNumber(0, 0x4_0000))
     .optionsGroup("Options:");
 }

@@ -36,19 +36,22 @@ function action<Input, Options>(
   };
 }
 
+function withAlignment(command: Command): Command {
+  return command.addOption(
+    new Option(
+      "--alignment <machine>",
+      "console: round unaligned addresses down (default: a job's own, or pc)",
+    ).choices(["pc", "console"]),
+  );
+}
+
 function withTranslationOptions(command: Command): Command {
-  return command
+  return withAlignment(command)
     .addOption(
       new Option("--float <level>", "how closely floats follow AMD's").choices(["fast", "exact"]).default("fast"),
     )
     .addOption(
       new Option("--lanes <mapping>", "wave: always a subgroup a wave").choices(["auto", "wave"]).default("auto"),
-    )
-    .addOption(
-      new Option(
-        "--alignment <machine>",
-        "console: round unaligned addresses down (default: a job's own, or pc)",
-      ).choices(["pc", "console"]),
     );
 }
 
@@ -121,7 +124,7 @@ const COMMANDS: Readonly<Record<string, (command: Command) => Command>> = {
 
   info: (command) =>
     withInputOptions(
-      command
+      withAlignment(command)
         .description("show a file's shaders: their registers, their resources and anything unsupported")
         .argument("<input...>", INPUTS)
         .option("--workers <n>", "how many processes work at once", wholeNumber(1), availableParallelism())
@@ -130,7 +133,7 @@ const COMMANDS: Readonly<Record<string, (command: Command) => Command>> = {
 
   init: (command) =>
     withInputOptions(
-      command
+      withAlignment(command)
         .description("write a job to start from")
         .argument("<file...>", "a compute shader, a code object, or one or both shaders of a draw")
         .option("-o, --out <file>", "where to write the job (default: <name>.job.json)")

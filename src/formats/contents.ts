@@ -30,6 +30,7 @@ export interface Overrides {
   /** Takes only this kernel of a file. */
   readonly kernel?: string;
   readonly dynamicLds?: number;
+  readonly stackBytes?: number;
 }
 
 export interface InputOptions extends Overrides {

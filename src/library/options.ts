@@ -111,6 +111,7 @@ export const overrideEntries = {
   varyings: v.optional(v.pipe(v.array(varying), v.maxLength(MAX_ATTRIBUTES))),
   kernel: v.optional(v.string()),
   dynamicLds: v.optional(count),
+  stackBytes: v.optional(count),
   alignment,
 };
 

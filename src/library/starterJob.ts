@@ -1,8 +1,9 @@
 /** A job to start from, for code that has none. It runs as it is, on memory full of zeros. */
 
-import type { Contents, Dump, InputShader } from "../formats/contents.js";
+import type { Contents, Dump } from "../formats/contents.js";
 import { STAGE_REGISTERS, targetTypes } from "../formats/dumps/dumpShader.js";
 import type { KernelArgument } from "../formats/kernelMetadata.js";
+import type { KernelSetup } from "../formats/kernelShader.js";
 import { hex } from "../guest/addresses.js";
 import type { ComputeShader } from "../guest/shader.js";
 import { InputError } from "../isa/errors.js";
@@ -20,6 +21,8 @@ export interface Source {
   readonly contents: Contents;
   /** The file of the code that it calls. */
   readonly fetch?: string;
+  /** What was stated of a kernel's launch. Its shader shows only the sums. */
+  readonly setup?: Pick<KernelSetup, "dynamicLds" | "stackBytes">;
 }
 
 function argumentOf({ kind, size, declaration }: KernelArgument, index: number): object {
@@ -29,17 +32,18 @@ function argumentOf({ kind, size, declaration }: KernelArgument, index: number):
   return { [/^float/.test(declaration) ? "f32" : "u32"]: new Array(size / 4).fill(0) };
 }
 
-function kernelJob(file: string, shaders: readonly InputShader[]): object {
+function kernelJob({ file, contents: { shaders }, setup }: Source): object {
   if (shaders.length > 1)
     throw new InputError(`it has ${shaders.length} kernels; choose one with --kernel (info lists them)`);
   const [{ kernel: name, arguments: all, load }] = shaders;
   if (!all) throw new InputError("a kernel job needs a code object; assemble and link this text with clang first");
-  const { processor, workgroupSize } = load().shader as ComputeShader;
+  const { processor, workgroupSize, alignment } = load().shader as ComputeShader;
   const args = all.filter(({ kind }) => !kind.startsWith("hidden_")).map(argumentOf);
   const memory = args.flatMap((argument) =>
     "buffer" in argument ? { name: argument.buffer, size: BUFFER_BYTES } : [],
   );
-  return { arch: processor.name, memory, kernel: { file, name, workgroups: [1, 1, 1], workgroupSize, args } };
+  const kernel = { file, name, workgroups: [1, 1, 1], workgroupSize, ...setup, args };
+  return { arch: processor.name, alignment, memory, kernel };
 }
 
 function shaderEntry({ file, contents, fetch }: Source, memory: StandInMemory, index: number): object {
@@ -77,9 +81,9 @@ function regionsOf({ regions }: StandInMemory): object[] {
 /** `sources` is a kernel's file, a compute shader, or a vertex and then a pixel shader. */
 export function starterJob(sources: readonly Source[]): object {
   const { dump, shaders } = sources[0].contents;
-  if (!dump) return kernelJob(sources[0].file, shaders);
+  if (!dump) return kernelJob(sources[0]);
   const { alignment } = shaders[0].load().shader;
-  const machine = { arch: dump.architecture.processor.name, ...(alignment && { alignment }) };
+  const machine = { arch: dump.architecture.processor.name, alignment };
   const memory = new StandInMemory();
   const [first, second] = sources.map((source, index) => shaderEntry(source, memory, index));
   if (sources.length === 1) {

@@ -143,6 +143,28 @@ test("init writes jobs that run and that find their descriptors, and replaces no
   expect(readdirSync(path("jobs"))).not.toContain("0.vertex.s");
 });
 
+test("init keeps what its options say of a kernel, and adds nothing that they don't", () => {
+  const { wavelift, path } = folderWith({ "k.hsaco": codeObject() });
+  wavelift("init k.hsaco --kernel scale --dynamic-lds 512 --stack 4096 --alignment console");
+  expect(json(path("k.job.json"))).toMatchObject({
+    alignment: "console",
+    kernel: { dynamicLds: 512, stackBytes: 4096 },
+  });
+  expect(wavelift("run k.job.json --backend interpreter").status).toBe(0);
+  wavelift("init k.hsaco --kernel scale --force");
+  expect(readFileSync(path("k.job.json"), "utf8")).not.toMatch(/alignment|dynamicLds|stackBytes/);
+});
+
+test("--stack sizes the scratch of a kernel with a dynamic stack, and of no other", () => {
+  const kernel = (isDynamic: number) =>
+    `k: s_endpgm\n.amdhsa_kernel k\n.amdhsa_private_segment_fixed_size 16\n.amdhsa_uses_dynamic_stack ${isDynamic}\n.end_amdhsa_kernel`;
+  const { wavelift } = folderWith({ "dynamic.s": kernel(1), "fixed.s": kernel(0) });
+  const scratch = (rest: string) => wavelift(`info --json ${rest}`).lines()[0].scratchBytes;
+  expect(scratch("dynamic.s")).toBe(16 + 2048);
+  expect(scratch("dynamic.s --stack 8192")).toBe(16 + 8192);
+  expect(scratch("fixed.s --stack 8192")).toBe(16);
+});
+
 test("disasm takes hex words and jobs, and its text assembles to the same code", () => {
   const job = rawJob({ file: "log.txt" });
   const { wavelift } = folderWith({ "log.txt": `raw=[${hexWords(compute).join(" ")}]`, "a.job.json": job });

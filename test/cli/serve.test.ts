@@ -84,6 +84,14 @@ test("a launch is asked for the pages that its plan reads, and gets its descript
   });
 });
 
+test("a request may size a kernel's dynamic stack", async () => {
+  const { ask } = startServer();
+  const kernel = Buffer.from("k: s_endpgm\n.amdhsa_kernel k\n.amdhsa_uses_dynamic_stack 1\n.end_amdhsa_kernel");
+  const withStack = (stackBytes: number) => ask(request(1, COMPILE, { name: "k.s", stackBytes }, kernel));
+  expect(await withStack(8192)).toMatchObject({ status: 0 });
+  expect(await withStack(300_000)).toMatchObject({ status: 1, error: expect.stringContaining("k needs 300000") });
+});
+
 test("a bad request fails alone, and one that is too large is refused before it is sent", async () => {
   const { ask, server, exited } = startServer();
   const failures = [

@@ -169,7 +169,6 @@ export function filesOf(specimen: Specimen, result?: readonly Region[]): Files {
       return { memory, ...(offset > 0 && { offset }), ...slices, ulp, abs, rel, ...data(`expect${n}`, bytes, type) };
     }),
   };
-  // The round trip drops the keys that are undefined.
-  addFile(JOB_NAME, text(`${formatJson(JSON.parse(JSON.stringify(job)))}\n`));
+  addFile(JOB_NAME, text(`${formatJson(job)}\n`));
   return files;
 }
