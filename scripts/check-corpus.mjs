@@ -1,8 +1,9 @@
 // Runs the corpus through the built command line.
-// Usage: node scripts/check-corpus.mjs [--conda PREFIX] [--corpus DIR] [--dist DIR] [--list] [PART...]
+// Usage: node scripts/check-corpus.mjs [--conda PREFIX] [--corpus DIR] [--dist DIR] [--every N] [--list] [PART...]
 // A PART is a name from --list, or its beginning; by default all run. PREFIX holds conda-forge's mesa-lavapipe and
 // spirv-tools. corpus-exceptions.json lists `{ "parts": [...], "reason": "...", "jobs": [paths below DIR] }`. Those jobs
 // must fail in those parts, so that the list cannot go stale; with `"endless": true` they aren't run.
+// With --every, the parts that run jobs take only each Nth.
 import { execFile, spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, homedir, tmpdir } from "node:os";
@@ -18,9 +19,15 @@ const { values: options, positionals: wanted } = parseArgs({
     conda: { type: "string", default: join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "wavelift/conda") },
     corpus: { type: "string", default: join(root, "../shared/corpus") },
     dist: { type: "string", default: join(root, "dist") },
+    every: { type: "string", default: "1" },
     list: { type: "boolean" },
   },
 });
+const every = Number(options.every);
+if (!Number.isInteger(every) || every < 1) {
+  console.error(`--every takes a whole number from 1 up, not "${options.every}"`);
+  process.exit(2);
+}
 const exceptions = JSON.parse(readFileSync(new URL("corpus-exceptions.json", import.meta.url), "utf8"));
 const endless = exceptions.filter((entry) => entry.endless).flatMap((entry) => entry.jobs);
 
@@ -47,11 +54,9 @@ function run(args, folders, env) {
   const jobs = folders.flatMap((folder) =>
     readdirSync(join(options.corpus, folder), { recursive: true }).map((path) => join(folder, path)),
   );
-  return wavelift(
-    ["run", ...args],
-    jobs.filter((path) => path.endsWith(".job.json") && !endless.includes(path)).sort(),
-    env,
-  );
+  const runnable = jobs.filter((path) => path.endsWith(".job.json") && !endless.includes(path)).sort();
+  const taken = runnable.filter((_, index) => index % every === 0);
+  return wavelift(["run", ...args], taken, env);
 }
 
 function lavapipe(source, subgroupSize = 8) {
