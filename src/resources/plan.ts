@@ -109,6 +109,8 @@ const enum Field {
   High,
   /** `round` once a step has its value, and its negative if that depends on memory which isn't there. */
   Done,
+  /** In a load, how many of the steps just before it load the dwords just before its own. */
+  LoadsBefore,
   Stride,
 }
 
@@ -123,7 +125,11 @@ function evaluatorNamed(name: string): Evaluator {
   return evaluate;
 }
 
-/** Runs steps as they are asked for, each once. A host does this for each launch, so it makes nothing but the result. */
+function loadsNextDword(earlier: Step, load: Step): boolean {
+  return earlier[0] === "load" && earlier[1] === load[1] && earlier[2] === load[2] && earlier[3] + 4 === load[3];
+}
+
+/** Runs steps as they are asked for. A host does this for each launch, so it makes nothing but the result. */
 export class PlanRun {
   private readonly table: Int32Array;
   private readonly evaluators: (Evaluator | undefined)[];
@@ -146,7 +152,10 @@ export class PlanRun {
       table[at + Field.Action] = action;
       for (let n = Field.X; n <= Field.W && step.length > 1; n++)
         table[at + n] = step[n < step.length ? n : 1] as number;
-      if (action === Action.Load) table[at + Field.W] = highWord(step[3]);
+      if (action !== Action.Load) continue;
+      table[at + Field.W] = highWord(step[3]);
+      if (number > 0 && loadsNextDword(steps[number - 1], step))
+        table[at + Field.LoadsBefore] = this.field(number - 1, Field.LoadsBefore) + 1;
     }
   }
 
@@ -178,10 +187,30 @@ export class PlanRun {
   private descriptor(words: readonly number[], index: number): number[] | undefined {
     if (index !== this.index) this.forget();
     this.index = index;
+    if (this.isLoadedWhole(words)) return this.loadWhole(words[0], words.length);
     const descriptor: number[] = new Array(words.length);
     for (let word = 0; word < words.length; word++) {
       if (!this.isKnown(words[word])) return undefined;
       descriptor[word] = this.low(words[word]) >>> 0;
+    }
+    return descriptor;
+  }
+
+  /** Most descriptors are, and then their words needn't be run one by one. */
+  private isLoadedWhole(words: readonly number[]): boolean {
+    const last = words.length - 1;
+    if (last < 1 || this.field(words[last], Field.LoadsBefore) < last) return false;
+    for (let word = 0; word < last; word++) if (words[word] + 1 !== words[word + 1]) return false;
+    return this.isEnabled(words[0]) && this.isKnown(this.field(words[0], Field.Y));
+  }
+
+  private loadWhole(first: number, length: number): number[] | undefined {
+    const address = this.addressOf(first);
+    const descriptor: number[] = new Array(length);
+    for (let word = 0; word < length; word++) {
+      const bits = this.inputs.read(address + 4 * word);
+      if (bits === undefined) return undefined;
+      descriptor[word] = bits >>> 0;
     }
     return descriptor;
   }
@@ -216,14 +245,21 @@ export class PlanRun {
   }
 
   private load(step: number): boolean {
-    const enabled = this.field(step, Field.X);
-    const address = this.field(step, Field.Y);
-    if (!this.isKnown(enabled)) return false;
-    if (this.low(enabled) === 0) return this.give(step, 0);
-    if (!this.isKnown(address)) return false;
-    const high = (this.high(address) & 0xffff) + this.field(step, Field.W);
-    const word = this.inputs.read(high * 2 ** 32 + (this.low(address) >>> 0) + (this.field(step, Field.Z) >>> 0));
+    if (!this.isEnabled(step)) return this.isKnown(this.field(step, Field.X)) && this.give(step, 0);
+    if (!this.isKnown(this.field(step, Field.Y))) return false;
+    const word = this.inputs.read(this.addressOf(step));
     return word !== undefined && this.give(step, word);
+  }
+
+  private isEnabled(load: number): boolean {
+    const enabled = this.field(load, Field.X);
+    return this.isKnown(enabled) && this.low(enabled) !== 0;
+  }
+
+  private addressOf(load: number): number {
+    const base = this.field(load, Field.Y);
+    const high = (this.high(base) & 0xffff) + this.field(load, Field.W);
+    return high * 2 ** 32 + (this.low(base) >>> 0) + (this.field(load, Field.Z) >>> 0);
   }
 
   private run(step: number): boolean {

@@ -62,3 +62,23 @@ test.each([-8, 0, 2 ** 31, 2 ** 32 + 4])("a plan's load reads %d bytes on from i
   const run = new PlanRun({ version: 1, steps }, { userData: [0xf000_0000, 5], codeAddress: 0, read });
   expect(run.descriptors({ words: [4], count: 1 })).toEqual([[7]]);
 });
+
+/** Steps 0 and 1 are false and true, and 2 and 3 are pointers to 0x100 and 0x200. A dword holds its own address. */
+test.each([
+  ["in a row", ["1 2 0", "1 2 4", "1 2 8"], [0, 1, 2], [0x100, 0x104, 0x108]],
+  ["from the middle of a row", ["1 2 0", "1 2 4", "1 2 8"], [1, 2], [0x104, 0x108]],
+  ["out of order", ["1 2 0", "1 2 4", "1 2 8"], [1, 0, 2], [0x104, 0x100, 0x108]],
+  ["with a gap", ["1 2 0", "1 2 8", "1 2 12"], [0, 1, 2], [0x100, 0x108, 0x10c]],
+  ["through two pointers", ["1 2 0", "1 3 4"], [0, 1], [0x100, 0x204]],
+  ["with one load off", ["1 2 0", "0 2 4"], [0, 1], [0x100, 0]],
+  ["with all loads off", ["0 2 0", "0 2 4"], [0, 1], [0, 0]],
+  ["across the end of memory", ["1 3 8", "1 3 12"], [0, 1], undefined],
+])("a descriptor may be loaded %s", (_, loads, order, expected) => {
+  const steps = [
+    ...[0, 1, 0x100, 0x200].map((bits) => ["constant", bits]),
+    ...loads.map((operands) => ["load", ...operands.split(" ").map(Number)]),
+  ];
+  const read = (at) => (at < 0x20c ? at : undefined);
+  const run = new PlanRun({ version: 1, steps }, { userData: [], codeAddress: 0, read });
+  expect(run.descriptors({ words: order.map((n) => 4 + n), count: 1 })[0]).toEqual(expected);
+});
