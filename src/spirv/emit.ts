@@ -21,18 +21,17 @@ import { bodyOf } from "../ir/routineBodies.js";
 import { intTable } from "../ir/sideTables.js";
 import type { FloatLevel, HostMemory, Target } from "../ir/target.js";
 import { Arithmetic } from "./arithmetic.js";
-import { Scope, SpvOp, StorageClass } from "./constants.js";
+import { SpvOp, StorageClass } from "./constants.js";
 import { DebugLines, type SourceFile } from "./debugLines.js";
-import { DONT_UNROLL, Functions, NO_CONTROL, type OpenLoop } from "./functions.js";
+import { DONT_UNROLL, NO_CONTROL, type OpenLoop } from "./functions.js";
 import { absorbedOperand } from "./fusions.js";
-import { Globals } from "./globals.js";
 import { Images } from "./images.js";
-import { chooseTyping, parameterKind, plainKind, resultKind, typingOf } from "./kinds.js";
+import { chooseTyping, parameterKind, plainKind, resultKind } from "./kinds.js";
 import { findEscapingValues, hasLoop, throughMemory } from "./loopValues.js";
-import { addressKind, atomicKind, dataKind, Memory } from "./memory.js";
-import { Declared, Kind, Module } from "./module.js";
+import { addressKind, atomicKind, dataKind } from "./memory.js";
+import { Kind, Module } from "./module.js";
 import { Rendezvous } from "./rendezvous.js";
-import { Reports } from "./reports.js";
+import { Shared } from "./shared.js";
 import { type LinkedShader, StageInterface } from "./stageInterface.js";
 import { Values } from "./values.js";
 import type { Id } from "./words.js";
@@ -51,7 +50,7 @@ export function emit(
   linked?: LinkedShader,
   source?: SourceFile,
 ): Emitted {
-  const shared = new Shared(new Module(6 * fn.size + 2048, linked?.shader.stage), memory, target, level);
+  const shared = new Shared(new Module(6 * fn.size + 2048, linked?.shader.stage), memory, target, level, writeRoutine);
   const { m, functions } = shared;
   shared.stage = linked && new StageInterface(m, functions, linked.shader, linked.varyings, target);
   shared.lines = source && new DebugLines(m, source);
@@ -61,38 +60,8 @@ export function emit(
   return { words: m.finish(entryPoint, localSize, target), features: m.features() };
 }
 
-/** What all of a module's functions use. */
-class Shared {
-  readonly functions: Functions;
-  readonly globals: Globals;
-  readonly memory: Memory;
-  readonly reports: Reports;
-  stage: StageInterface | undefined = undefined;
-  lines: DebugLines | undefined = undefined;
-
-  constructor(
-    readonly m: Module,
-    memory: HostMemory,
-    readonly target: Target,
-    readonly level: FloatLevel,
-  ) {
-    this.functions = new Functions(m);
-    this.globals = new Globals(m, this.functions, memory);
-    const coherence = target.fencesWait && m.stage === "compute" ? Scope.Subgroup : Scope.Device;
-    this.memory = new Memory(m, this.globals, this.functions, (id) => this.routine(id), coherence);
-    this.reports = new Reports(m, this.globals, this.functions, this.memory);
-  }
-
-  routine(id: number): Id {
-    return this.m.known(Declared.Routine, id) || this.m.remember(Declared.Routine, id, this.declare(routineWithId(id)));
-  }
-
-  private declare(routine: Routine): Id {
-    const kinds = routine.parameters.map((_, index) => parameterKind(routine, index));
-    return this.functions.queue(resultKind(routine), kinds, (ids) => {
-      new FunctionEmitter(this, bodyOf(routine), routine, ids).run();
-    });
-  }
+function writeRoutine(shared: Shared, routine: Routine, parameters: readonly Id[]): void {
+  new FunctionEmitter(shared, bodyOf(routine), routine, parameters).run();
 }
 
 class FunctionEmitter {
@@ -124,7 +93,7 @@ class FunctionEmitter {
   ) {
     const { m } = shared;
     this.m = m;
-    const { uses, kinds } = routine ? typingOf(routine) : chooseTyping(fn, undefined, shared.level === "fast");
+    const { uses, kinds } = chooseTyping(fn, routine, routine === undefined && shared.level === "fast");
     this.live = uses;
     this.values = new Values(m, fn, kinds, shared.target.shiftsToPack);
     this.arithmetic = new Arithmetic(m, fn, this.values);

@@ -18,27 +18,32 @@ export class Functions {
   /** The ids from this one up were made since the block was opened. */
   private firstInBlock: Id = 0;
   private readonly inBlock: PairMap = new PairMap();
-  private readonly queued: (() => void)[] = [];
+  /** Of all functions, written or not. */
+  readonly ids: Id[] = [];
+  private readonly writers: ((id: Id) => void)[] = [];
 
   constructor(private readonly m: Module) {}
 
-  /** Gives the id of a function at once. `body` writes it after the one in progress, from its first label on. */
-  queue(result: Kind, parameters: readonly Kind[], body: (parameters: Id[]) => void): Id {
-    const { m } = this;
-    const id = m.newId();
-    this.queued.push(() => {
-      const types = parameters.map((kind) => m.type(kind));
-      m.code.add(
-        SpvOp.Function,
-        m.type(result),
-        id,
-        NO_CONTROL,
-        m.sharedType(SpvOp.TypeFunction, m.type(result), ...types),
-      );
-      body(types.map((type) => m.op(SpvOp.FunctionParameter, type)));
-      m.code.add(SpvOp.FunctionEnd);
-    });
+  /** Gives the id of a function at once. `write` writes all of it, after the one in progress. */
+  later(write: (id: Id) => void): Id {
+    const id = this.m.newId();
+    this.ids.push(id);
+    this.writers.push(write);
     return id;
+  }
+
+  /** `body` writes the function from its first label on. */
+  write(id: Id, result: Kind, parameters: readonly Kind[], body: (parameters: Id[]) => void): void {
+    const { m } = this;
+    const types = parameters.map((kind) => m.type(kind));
+    const signature = m.sharedType(SpvOp.TypeFunction, m.type(result), ...types);
+    m.code.add(SpvOp.Function, m.type(result), id, NO_CONTROL, signature);
+    body(types.map((type) => m.op(SpvOp.FunctionParameter, type)));
+    m.code.add(SpvOp.FunctionEnd);
+  }
+
+  queue(result: Kind, parameters: readonly Kind[], body: (parameters: Id[]) => void): Id {
+    return this.later((id) => this.write(id, result, parameters, body));
   }
 
   /** The same, but only the first time that the key is asked for. */
@@ -53,7 +58,7 @@ export class Functions {
   }
 
   writeAll(): void {
-    for (const write of this.queued) write();
+    for (let index = 0; index < this.ids.length; index++) this.writers[index](this.ids[index]);
   }
 
   open(label: Id = this.m.newId()): void {

@@ -8,11 +8,11 @@ import type { Id } from "./words.js";
 
 /** The module's variables: what the host binds, the built-ins, and the guest's local memory. */
 export class Globals {
-  private readonly launch: Id;
-  private readonly table: Id;
+  readonly launch: Id;
+  readonly table: Id;
   private readonly report: Id;
-  private workgroupArray: Id | undefined = undefined;
-  private privateArray: Id | undefined = undefined;
+  private workgroupVariable: Id = 0;
+  private privateVariable: Id = 0;
 
   constructor(
     private readonly m: Module,
@@ -101,14 +101,14 @@ export class Globals {
     return this.element(StorageClass.StorageBuffer, Kind.U32, this.report, this.m.constant(0), this.m.constant(word));
   }
 
-  workgroupWord(index: Id): Id {
-    this.workgroupArray ??= this.wordArray(StorageClass.Workgroup, this.memory.workgroupWords);
-    return this.element(StorageClass.Workgroup, Kind.U32, this.workgroupArray, index);
+  workgroupArray(): Id {
+    this.workgroupVariable ||= this.wordArray(StorageClass.Workgroup, this.memory.workgroupWords);
+    return this.workgroupVariable;
   }
 
-  privateWord(index: Id): Id {
-    this.privateArray ??= this.wordArray(StorageClass.Private, this.memory.privateWords);
-    return this.element(StorageClass.Private, Kind.U32, this.privateArray, index);
+  privateArray(): Id {
+    this.privateVariable ||= this.wordArray(StorageClass.Private, this.memory.privateWords);
+    return this.privateVariable;
   }
 
   wordArray(storage: StorageClass, words: number): Id {

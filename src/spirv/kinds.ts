@@ -5,7 +5,6 @@ import type { Fn } from "../ir/fn.js";
 import { inputIndexOf, inputKindOf } from "../ir/inputs.js";
 import { Op, Type, type Value } from "../ir/operations.js";
 import { FLOAT_RESULT, type Routine, routineWithId } from "../ir/routine.js";
-import { bodyOf } from "../ir/routineBodies.js";
 import { byteTable } from "../ir/sideTables.js";
 import { hostResultOf } from "./floatInstructions.js";
 import { dataKind } from "./memory.js";
@@ -43,20 +42,6 @@ export function resultKind({ result, tupleWords, floats }: Routine): Kind {
 export interface Typing {
   readonly uses: Uint8Array;
   readonly kinds: Uint8Array;
-}
-
-const routineTypings: (Typing | undefined)[] = [];
-
-/** It is the same in every module. */
-export function typingOf(routine: Routine): Typing {
-  let typing = routineTypings[routine.id];
-  if (typing === undefined) {
-    const { uses, kinds } = chooseTyping(bodyOf(routine), routine, false);
-    // It outlives this compile's side tables.
-    typing = { uses: uses.slice(), kinds: kinds.slice() };
-    routineTypings[routine.id] = typing;
-  }
-  return typing;
 }
 
 /** With `usesSigns`, flipping or clearing the sign of what only float arithmetic reads is a float operation too. */

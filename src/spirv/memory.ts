@@ -178,10 +178,9 @@ export class Memory {
       case Space.Device:
         return m.op(SpvOp.ConvertUToPtr, m.pointerTo(StorageClass.PhysicalStorageBuffer, m.type(kind)), address);
       case Space.Workgroup:
-        return globals.workgroupWord(address);
+        return globals.element(StorageClass.Workgroup, Kind.U32, globals.workgroupArray(), address);
       case Space.Private:
-        return globals.privateWord(address);
-
+        return globals.element(StorageClass.Private, Kind.U32, globals.privateArray(), address);
       default:
         throw new Error("an access to the guest's memory should have been lowered");
     }

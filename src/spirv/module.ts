@@ -102,9 +102,9 @@ const EXECUTION_MODELS: Readonly<Record<Stage | "geometry", ExecutionModel>> = {
 export class Module {
   readonly code: Words;
   readonly debug: Words = new Words(0);
-  private readonly decorations: Words;
-  private readonly globals: Words;
-  private readonly capabilities: Capability[] = [
+  readonly decorations: Words;
+  readonly globals: Words;
+  readonly capabilities: Capability[] = [
     Capability.Shader,
     Capability.VulkanMemoryModel,
     Capability.VulkanMemoryModelDeviceScope,
@@ -115,13 +115,14 @@ export class Module {
   /** By a number and its group, or by a constant's bits and its kind. */
   private readonly declared: PairMap = new PairMap(512);
   private readonly executionModes: number[][] = [];
-  private nextId: Id = 1;
-  readonly glsl: Id = this.newId();
+  readonly glsl: Id;
 
   constructor(
     expectedWords: number,
     readonly stage: Stage | "geometry" = "compute",
+    private nextId: Id = 1,
   ) {
+    this.glsl = this.newId();
     this.code = new Words(expectedWords);
     this.decorations = new Words(expectedWords >> 2);
     this.globals = new Words(expectedWords >> 2);

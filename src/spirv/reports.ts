@@ -17,7 +17,7 @@ import type { Id } from "./words.js";
 export class Reports {
   /** For a host that may lose what a loop leaves in a variable. */
   keepsInMemory = false;
-  private variable: Id = 0;
+  private declared: Id = 0;
 
   constructor(
     private readonly m: Module,
@@ -80,13 +80,18 @@ export class Reports {
     });
   }
 
-  private pending(writes: boolean = false): Id {
+  /** Where the invocation keeps its report. */
+  variable(): Id {
     const { m } = this;
-    const type = Kind.U32x4;
-    this.variable ||= this.keepsInMemory
-      ? opaqueCell(m, type)
-      : m.variable(StorageClass.Private, m.type(type), m.zero(type));
-    return this.keepsInMemory ? placeInCell(m, this.globals, this.variable, type, writes) : this.variable;
+    this.declared ||= this.keepsInMemory
+      ? opaqueCell(m, Kind.U32x4)
+      : m.variable(StorageClass.Private, m.type(Kind.U32x4), m.zero(Kind.U32x4));
+    return this.declared;
+  }
+
+  private pending(writes: boolean = false): Id {
+    const variable = this.variable();
+    return this.keepsInMemory ? placeInCell(this.m, this.globals, variable, Kind.U32x4, writes) : variable;
   }
 
   private word(report: Id, word: ReportWord): Id {

@@ -59,10 +59,25 @@ export class Words {
 
   /** Adds an instruction whose operands are filled in later, and gives the position of the first. */
   blank(opcode: SpvOp, operands: number): number {
-    this.reserve(operands + 1);
-    this.data[this.length] = ((operands + 1) << 16) | opcode;
-    this.length += operands + 1;
-    return this.length - operands;
+    const at = this.extend(operands + 1);
+    this.data[at] = ((operands + 1) << 16) | opcode;
+    return at + 1;
+  }
+
+  /** Adds words that are filled in later, and gives the position of the first. */
+  extend(count: number): number {
+    this.reserve(count);
+    this.length += count;
+    return this.length - count;
+  }
+
+  instructions(): { opcode: SpvOp; operands: number[] }[] {
+    const { data } = this;
+    const all = [];
+    for (let at = 0; at < this.length; at += data[at] >>> 16) {
+      all.push({ opcode: data[at] & 0xffff, operands: [...data.subarray(at + 1, at + (data[at] >>> 16))] });
+    }
+    return all;
   }
 
   /** Copies all the words to their place in a module, and gives the place after them. */
