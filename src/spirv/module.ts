@@ -185,7 +185,7 @@ export class Module {
   }
 
   /** A type, or with `type` a constant, that is declared only once. Few have the same hash, so they are compared. */
-  private shared(opcode: SpvOp, type: Id | undefined, operands: readonly number[]): Id {
+  shared(opcode: SpvOp, type: Id | undefined, operands: readonly number[]): Id {
     const { declared, globals } = this;
     let hash = opcode + 31 * (type ?? 0);
     for (const operand of operands) hash = (Math.imul(hash, 8191) + operand) >> 1;

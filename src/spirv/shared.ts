@@ -27,7 +27,7 @@ const NAMED: readonly Source<Shared>[] = [
   ({ reports }) => reports.variable(),
 ];
 
-const stencils: Map<number, Stencil<Shared>> = new Map();
+const stencils: Map<number, Stencil<Shared> | null> = new Map();
 
 /** What all of a module's functions use. */
 export class Shared {
@@ -59,8 +59,9 @@ export class Shared {
   private declare(routine: Routine): Id {
     return this.functions.later(() => {
       const key = this.keyOf(routine);
-      const stencil = stencils.get(key) ?? this.cutStencil(routine, key);
-      if (stencil.isWhole) stencil.copyInto(this);
+      if (!stencils.has(key)) stencils.set(key, this.cutStencil(routine));
+      const stencil = stencils.get(key);
+      if (stencil) stencil.copyInto(this);
       else this.write(routine);
     });
   }
@@ -72,7 +73,7 @@ export class Shared {
     return (id << 3) | (target.shiftsToPack ? 4 : 0) | (reports.keepsInMemory ? 2 : 0) | (isCoherent ? 1 : 0);
   }
 
-  private cutStencil(routine: Routine, key: number): Stencil<Shared> {
+  private cutStencil(routine: Routine): Stencil<Shared> | null {
     const body = bodyOf(routine);
     const m = new Module(6 * body.size + 512, this.m.stage, FIRST_DRAFT_ID);
     const draft = new Shared(m, this.hostMemory, this.target, this.level, this.writeBody);
@@ -83,9 +84,7 @@ export class Shared {
       if (body.op(value) === Op.Call || body.op(value) === Op.Invoke) routines.push(body.immediate(value));
     }
     const given = [...NAMED, ...routines.map((id) => (shared: Shared) => shared.routine(id))];
-    const stencil = new Stencil(draft, given, draft.functions.ids);
-    stencils.set(key, stencil);
-    return stencil;
+    return Stencil.cut(draft, given, draft.functions.ids);
   }
 
   private write(routine: Routine): void {
