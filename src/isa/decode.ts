@@ -1,3 +1,4 @@
+import { bits, vgprAt } from "./binary/fields.js";
 import {
   decodeBuffer,
   decodeDs,
@@ -9,9 +10,17 @@ import {
   MemoryPrefix,
 } from "./binary/memory.js";
 import { decodeScalar } from "./binary/scalar.js";
-import { decodeShort, decodeVintrp, decodeVop3, decodeVop3p, VectorPrefix } from "./binary/vector.js";
+import {
+  decodeShort,
+  decodeVintrp,
+  decodeVop3,
+  decodeVop3p,
+  shortOpcodeOf,
+  VectorPrefix,
+  vop3OpcodeOf,
+} from "./binary/vector.js";
 import type { Instruction } from "./instruction.js";
-import { Encoding, type OperandType, registerCount } from "./opcode.js";
+import { Encoding, type Opcode, type OperandType, registerCount, Trait } from "./opcode.js";
 import { type InstructionSet, instructionSetOf } from "./opcodes.js";
 import { isOperand, Operand } from "./operand.js";
 import type { Architecture } from "./processor.js";
@@ -87,6 +96,36 @@ const SAFE: Uint8Array = new Uint8Array(END_OF_VGPRS + 1)
 function areSafe({ dst, sdst, src0, src1, src2, address, base, soffset }: Instruction): boolean {
   const alu = SAFE[dst + 1] & SAFE[sdst + 1] & SAFE[src0 + 1] & SAFE[src1 + 1] & SAFE[src2 + 1];
   return (alu & SAFE[address + 1] & SAFE[base + 1]) === 1 && (soffset < Operand.Zero || SAFE[soffset + 1] === 1);
+}
+
+/** These change what a vector instruction's fields mean, or which of its forms exist. */
+const IRREGULAR = Trait.Constant1 | Trait.Constant2 | Trait.ScalarDst | Trait.LaneSelect | Trait.Interpolates;
+
+function isRegular(opcode: Opcode | undefined, besides: number): opcode is Opcode {
+  return opcode !== undefined && (opcode.traits & (IRREGULAR | besides)) === 0 && opcode.src0 !== "none";
+}
+
+/**
+ * The size of the instruction at word `index`, if it is an ordinary one of the vector ALU and plainly valid, as most
+ * instructions are. Otherwise it is 0, and only `decode` can tell, which takes several times as long.
+ */
+export function plainSizeAt(words: Int32Array, index: number, set: InstructionSet): number {
+  if (index + 2 >= words.length) return 0;
+  const word = words[index];
+  if (word >= 0) {
+    const source = word & 0x1ff;
+    const areValid = SAFE[source + 1] & SAFE[vgprAt(word, 9) + 1] & SAFE[vgprAt(word, 17) + 1];
+    if (areValid === 0 || !isRegular(shortOpcodeOf(word, set), 0)) return 0;
+    return source === Operand.Literal ? 8 : 4;
+  }
+  if (word >>> 26 !== (set.gcn ? VectorPrefix.GcnVop3 : VectorPrefix.Vop3)) return 0;
+  const opcode = vop3OpcodeOf(word, set);
+  if (!isRegular(opcode, Trait.ShortOnly) || opcode.sdst !== "none") return 0;
+  for (let n = 0; n < 3; n++) {
+    const source = bits(words[index + 1], 9 * n, 9);
+    if (SAFE[source + 1] === 0 || source === Operand.Literal) return 0;
+  }
+  return 8 * SAFE[vgprAt(word, 0) + 1];
 }
 
 function fits(operand: number, count: number): boolean {

@@ -2,6 +2,7 @@
 
 import { highWord } from "../guest/addresses.js";
 import { allOperations, type Evaluator, wideResult } from "../ir/operations.js";
+import { intTable } from "../ir/sideTables.js";
 import { InputError } from "../isa/errors.js";
 
 export const PLAN_VERSION = 1;
@@ -141,7 +142,7 @@ export class PlanRun {
     private inputs: PlanInputs,
   ) {
     if (version !== PLAN_VERSION) throw new InputError(`the plan's version is ${version}, not ${PLAN_VERSION}`);
-    const table = new Int32Array(steps.length * Field.Stride);
+    const table = intTable(steps.length * Field.Stride);
     this.table = table;
     this.evaluators = new Array(steps.length);
     for (let number = 0; number < steps.length; number++) {

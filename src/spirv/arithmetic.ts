@@ -236,18 +236,18 @@ export class Arithmetic {
   }
 
   private float(value: Value, op: Op): Id {
-    const { m, values } = this;
+    const { fn, m, values } = this;
     const instruction = hostFloatInstruction(op);
     if (instruction === undefined) throw notLowered(op);
-    const { opcode, operands } = instruction;
-    if (instruction.result === Kind.U64 && values.shiftsToPack) return this.bitwiseByHalves(opcode, value);
-    const type = m.type(values.kind(value));
-    const x = values.operand(value, 0, operands[0]);
-    const y = operands.length > 1 ? values.operand(value, 1, operands[1]) : undefined;
-    const z = operands.length > 2 ? values.operand(value, 2, operands[2]) : undefined;
+    const { opcode, operand } = instruction;
+    if (operand === Kind.U64 && values.shiftsToPack) return this.bitwiseByHalves(opcode, value);
+    const type = m.type(instruction.result);
+    const count = fn.operandCount(value);
+    const x = values.operand(value, 0, operand);
+    const y = count > 1 ? values.operand(value, 1, operand) : 0;
     let id: Id;
-    if (instruction.extended) id = m.op(SpvOp.ExtInst, type, m.glsl, opcode, x, y, z);
-    else id = y === undefined ? m.unary(opcode, type, x) : m.binary(opcode, type, x, y);
+    if (instruction.extended) id = m.extended(opcode, type, x, y, count > 2 ? values.operand(value, 2, operand) : 0);
+    else id = count === 1 ? m.unary(opcode, type, x) : m.binary(opcode, type, x, y);
     if (instruction.exact) m.forbidContraction(id);
     return id;
   }

@@ -8,7 +8,8 @@ export interface HostFloatInstruction {
   /** A core opcode, or a GLSL.std.450 number if `extended`. */
   readonly opcode: number;
   readonly extended: boolean;
-  readonly operands: readonly Kind[];
+  /** All the operands have this kind. */
+  readonly operand: Kind;
   readonly result: Kind;
   /** Needs `NoContraction`, without which drivers fuse, reassociate and drop the sign of zero. */
   readonly exact: boolean;
@@ -22,53 +23,52 @@ const floatReaders: Uint8Array = new Uint8Array(OP_LIMIT);
 function enter(op: Op, instruction: HostFloatInstruction): void {
   instructions[op] = instruction;
   results[op] = instruction.result;
-  floatReaders[op] = Number(isFloat(instruction.operands[0]));
+  floatReaders[op] = Number(isFloat(instruction.operand));
 }
 
 function addInstructions(host: HostOperations, float: Kind, otherWidth: Kind): void {
-  const [one, two, three] = [[float], [float, float], [float, float, float]];
-  const core = (op: Op, opcode: SpvOp, operands: Kind[], result: Kind, exact = false): void => {
-    enter(op, { opcode, extended: false, operands, result, exact });
+  const core = (op: Op, opcode: SpvOp, operand: Kind, result: Kind, exact = false): void => {
+    enter(op, { opcode, extended: false, operand, result, exact });
   };
-  const glsl = (op: Op, opcode: Glsl, operands: Kind[], exact = false): void => {
-    enter(op, { opcode, extended: true, operands, result: float, exact });
+  const glsl = (op: Op, opcode: Glsl, exact = false): void => {
+    enter(op, { opcode, extended: true, operand: float, result: float, exact });
   };
 
-  core(host.add, SpvOp.FAdd, two, float, true);
-  core(host.sub, SpvOp.FSub, two, float, true);
-  core(host.mul, SpvOp.FMul, two, float, true);
-  core(host.div, SpvOp.FDiv, two, float, true);
-  core(host.less, SpvOp.FOrdLessThan, two, Kind.Bool);
-  core(host.lessEqual, SpvOp.FOrdLessThanEqual, two, Kind.Bool);
-  core(host.equal, SpvOp.FOrdEqual, two, Kind.Bool);
-  core(host.lessGreater, SpvOp.FOrdNotEqual, two, Kind.Bool);
-  core(host.fromSigned, SpvOp.ConvertSToF, [Kind.U32], float);
-  core(host.fromUnsigned, SpvOp.ConvertUToF, [Kind.U32], float);
-  core(host.toSigned, SpvOp.ConvertFToS, one, Kind.U32);
-  core(host.toUnsigned, SpvOp.ConvertFToU, one, Kind.U32);
-  core(host.fromOtherWidth, SpvOp.FConvert, [otherWidth], float);
+  core(host.add, SpvOp.FAdd, float, float, true);
+  core(host.sub, SpvOp.FSub, float, float, true);
+  core(host.mul, SpvOp.FMul, float, float, true);
+  core(host.div, SpvOp.FDiv, float, float, true);
+  core(host.less, SpvOp.FOrdLessThan, float, Kind.Bool);
+  core(host.lessEqual, SpvOp.FOrdLessThanEqual, float, Kind.Bool);
+  core(host.equal, SpvOp.FOrdEqual, float, Kind.Bool);
+  core(host.lessGreater, SpvOp.FOrdNotEqual, float, Kind.Bool);
+  core(host.fromSigned, SpvOp.ConvertSToF, Kind.U32, float);
+  core(host.fromUnsigned, SpvOp.ConvertUToF, Kind.U32, float);
+  core(host.toSigned, SpvOp.ConvertFToS, float, Kind.U32);
+  core(host.toUnsigned, SpvOp.ConvertFToU, float, Kind.U32);
+  core(host.fromOtherWidth, SpvOp.FConvert, otherWidth, float);
 
-  glsl(host.fma, Glsl.Fma, three, true);
-  glsl(host.min, Glsl.NMin, two);
-  glsl(host.max, Glsl.NMax, two);
-  glsl(host.clamp, Glsl.NClamp, three);
-  glsl(host.floor, Glsl.Floor, one);
-  glsl(host.ceil, Glsl.Ceil, one);
-  glsl(host.trunc, Glsl.Trunc, one);
-  glsl(host.roundEven, Glsl.RoundEven, one);
-  glsl(host.sqrt, Glsl.Sqrt, one);
-  glsl(host.rsq, Glsl.InverseSqrt, one);
+  glsl(host.fma, Glsl.Fma, true);
+  glsl(host.min, Glsl.NMin);
+  glsl(host.max, Glsl.NMax);
+  glsl(host.clamp, Glsl.NClamp);
+  glsl(host.floor, Glsl.Floor);
+  glsl(host.ceil, Glsl.Ceil);
+  glsl(host.trunc, Glsl.Trunc);
+  glsl(host.roundEven, Glsl.RoundEven);
+  glsl(host.sqrt, Glsl.Sqrt);
+  glsl(host.rsq, Glsl.InverseSqrt);
   // GLSL has these two in single precision only.
   if (float === Kind.F64) return;
-  glsl(host.sin, Glsl.Sin, one);
-  glsl(host.cos, Glsl.Cos, one);
+  glsl(host.sin, Glsl.Sin);
+  glsl(host.cos, Glsl.Cos);
 }
 
 addInstructions(HOST32, Kind.F32, Kind.F64);
 addInstructions(HOST64, Kind.F64, Kind.F32);
 
 function addBitwise(op: Op, opcode: SpvOp): void {
-  enter(op, { opcode, extended: false, operands: [Kind.U64, Kind.U64], result: Kind.U64, exact: false });
+  enter(op, { opcode, extended: false, operand: Kind.U64, result: Kind.U64, exact: false });
 }
 
 addBitwise(AND_64, SpvOp.BitwiseAnd);

@@ -53,6 +53,7 @@ export function chooseTyping(fn: Fn, routine: Routine | undefined, usesSigns: bo
     const op = fn.op(value);
     if (op >= Op.FirstDefined) kinds[value] = hostResultOf(op);
     else if (usesSigns && uses[value] === Use.AsFloat && changesSign(fn, value, kinds)) kinds[value] = Kind.F32;
+    else if (op === Op.Constant && uses[value] === Use.AsFloat) kinds[value] = Kind.F32;
     else if (op <= Op.Truth || (op >= Op.Add && op < Op.Select && op !== Op.Pack))
       kinds[value] = plainKind(fn.type(value));
     else kinds[value] = kindOf(fn, value, uses[value], kinds, routine);

@@ -9,6 +9,7 @@ import {
   Decoration,
   ExecutionMode,
   ExecutionModel,
+  type Glsl,
   MemoryModel,
   SpvOp,
   type StorageClass,
@@ -265,6 +266,20 @@ export class Module {
     data[at + 1] = this.nextId;
     data[at + 2] = x;
     data[at + 3] = y;
+    return this.nextId++;
+  }
+
+  /** An instruction of GLSL.std.450. The operands that it lacks are 0. */
+  extended(instruction: Glsl, type: Id, x: Id, y: Id, z: Id): Id {
+    const at = this.code.blank(SpvOp.ExtInst, y === 0 ? 5 : z === 0 ? 6 : 7);
+    const { data } = this.code;
+    data[at] = type;
+    data[at + 1] = this.nextId;
+    data[at + 2] = this.glsl;
+    data[at + 3] = instruction;
+    data[at + 4] = x;
+    if (y !== 0) data[at + 5] = y;
+    if (z !== 0) data[at + 6] = z;
     return this.nextId++;
   }
 

@@ -43,14 +43,15 @@ function destination(opcode: Opcode, number: number): number {
   return hasTrait(opcode, Trait.ScalarDst) ? number : Operand.FirstVgpr + number;
 }
 
+export function shortOpcodeOf(word: number, set: InstructionSet): Opcode | undefined {
+  const kind = word >>> 25;
+  if (kind === VOP1) return set.numbered(Encoding.Vop1, bits(word, 9, 8));
+  return kind === VOPC ? set.numbered(Encoding.Vopc, bits(word, 17, 8)) : set.numbered(Encoding.Vop2, kind);
+}
+
 export function decodeShort(word: number, next: number, set: InstructionSet, into: Instruction): boolean {
   const kind = word >>> 25;
-  const opcode =
-    kind === VOP1
-      ? set.numbered(Encoding.Vop1, bits(word, 9, 8))
-      : kind === VOPC
-        ? set.numbered(Encoding.Vopc, bits(word, 17, 8))
-        : set.numbered(Encoding.Vop2, kind);
+  const opcode = shortOpcodeOf(word, set);
   if (!opcode) return false;
   into.reset(opcode, 4);
   if (opcode.src0 === "none") return kind === VOP1 ? decodeExtension(word, next, set, into) : word === 0;
@@ -199,13 +200,20 @@ function swapFirstTwoBits(mask: number): number {
   return (mask & 4) | ((mask & 1) << 1) | ((mask >> 1) & 1);
 }
 
+function vop3NumberOf(word: number, set: InstructionSet): number {
+  return set.gcn ? bits(word, 17, 9) : bits(word, 16, 10);
+}
+
+export function vop3OpcodeOf(word: number, set: InstructionSet): Opcode | undefined {
+  const number = vop3NumberOf(word, set);
+  return set.numbered(Encoding.Vop3, number) ?? shortOpcodeInVop3(number, set);
+}
+
 export function decodeVop3(word: number, next: number, set: InstructionSet, into: Instruction): boolean {
-  const number = set.gcn ? bits(word, 17, 9) : bits(word, 16, 10);
-  const native = set.numbered(Encoding.Vop3, number);
-  const opcode = native ?? shortOpcodeInVop3(number, set);
+  const opcode = vop3OpcodeOf(word, set);
   if (!opcode || hasTrait(opcode, Trait.ShortOnly)) return false;
   into.reset(opcode, 8);
-  if (!native) into.form = Form.E64;
+  if (opcode !== set.numbered(Encoding.Vop3, vop3NumberOf(word, set))) into.form = Form.E64;
   into.dst = destination(opcode, word & 0xff);
   decodeSources(next, into);
   into.omod = bits(next, 27, 2);

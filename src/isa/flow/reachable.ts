@@ -1,7 +1,7 @@
-import { decode } from "../decode.js";
+import { decode, plainSizeAt } from "../decode.js";
 import { Instruction } from "../instruction.js";
 import { Immediate, type Opcode } from "../opcode.js";
-import { OPCODES } from "../opcodes.js";
+import { instructionSetOf, OPCODES } from "../opcodes.js";
 import { Operand } from "../operand.js";
 import type { Architecture } from "../processor.js";
 
@@ -60,14 +60,14 @@ export class Reachable {
   instructions = 0;
   /** Whether there are calls or jumps through registers, which only dataflow can follow. */
   needsDataflow = false;
-  private readonly marks: Uint16Array;
+  private readonly marks: number[];
   private readonly instruction = new Instruction();
 
   constructor(
     private readonly words: Int32Array,
     private readonly arch: Architecture,
   ) {
-    this.marks = new Uint16Array(words.length);
+    this.marks = new Array(words.length).fill(0);
   }
 
   contains(pc: number): boolean {
@@ -118,17 +118,20 @@ export class Reachable {
 
   private decodeRun(start: number): void {
     const { marks, instruction } = this;
-    for (let pc = start; this.contains(pc); pc += instruction.size) {
+    const set = instructionSetOf(this.arch.processor);
+    for (let pc = start, size = 0; this.contains(pc); pc += size) {
       if ((marks[pc >> 2] & ~STARTS_BLOCK) !== 0) {
         this.addStart(pc);
         return;
       }
-      if (!decode(this.words, pc, this.arch, instruction)) {
+      const plainSize = plainSizeAt(this.words, pc >> 2, set);
+      if (plainSize === 0 && !decode(this.words, pc, this.arch, instruction)) {
         marks[pc >> 2] |= UNDECODABLE;
         return;
       }
-      const transfer = transferOf(instruction);
-      marks[pc >> 2] |= (instruction.size >> 2) | (transfer << TRANSFER_SHIFT);
+      size = plainSize || instruction.size;
+      const transfer = plainSize === 0 ? transferOf(instruction) : Transfer.None;
+      marks[pc >> 2] |= (size >> 2) | (transfer << TRANSFER_SHIFT);
       this.instructions++;
       if (transfer === Transfer.None) continue;
       if (transfer === Transfer.Jump || transfer === Transfer.Branch) this.addStart(instruction.branchTarget);

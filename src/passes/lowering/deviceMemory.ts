@@ -71,7 +71,10 @@ function alignedDown(b: IrBuilder, pointer: Value, alignment: number): Value {
 }
 
 export function wordsOf(b: IrBuilder, data: Value, bytes: number): Value[] {
-  return bytes <= 4 ? [data] : Array.from({ length: bytes / 4 }, (_, index) => b.element(data, index));
+  if (bytes <= 4) return [data];
+  const words: Value[] = [];
+  for (let index = 0; 4 * index < bytes; index++) words.push(b.element(data, index));
+  return words;
 }
 
 export function joinWords(b: IrBuilder, words: readonly Value[]): Value {

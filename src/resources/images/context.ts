@@ -16,7 +16,8 @@ const TEXEL = access(Space.Image, 16);
 const ACROSS_QUAD: readonly ImageAction[] = [ImageAction.SampleImplicit, ImageAction.AlongX, ImageAction.AlongY];
 
 export class ImageContext {
-  private readonly rows: (readonly Value[] | undefined)[] = [];
+  /** What `rows` last gave, by the first row. */
+  private readonly lately: (readonly Value[] | undefined)[] = [];
 
   constructor(
     readonly b: IrBuilder,
@@ -39,13 +40,18 @@ export class ImageContext {
     return COMPONENTS.map((index) => this.b.element(tuple, index));
   }
 
-  /** Four words of the host's list of descriptors. */
-  row(number: number): readonly Value[] {
-    const { b, rows } = this;
-    const known = rows[number];
+  /** Words of the host's list of descriptors, which has four in a row. */
+  rows(first: number, count: number): readonly Value[] {
+    const { b, lately } = this;
+    const known = lately[first];
     if (known !== undefined && b.fn.isAvailableIn(known[0], b.block)) return known;
-    rows[number] = this.read(b.truth(true), { action: ImageAction.DescriptorRow, operands: [b.constant(number)] });
-    return rows[number];
+    const words: Value[] = [];
+    for (let row = first; row < first + count; row++) {
+      for (const word of this.read(b.truth(true), { action: ImageAction.DescriptorRow, operands: [b.constant(row)] }))
+        words.push(word);
+    }
+    lately[first] = words;
+    return words;
   }
 }
 

@@ -28,9 +28,7 @@ function choose(
   isKnown: boolean,
 ): Choice {
   const { b } = context;
-  const slots = firstRows.map((first) =>
-    words.length > 4 ? context.row(first).concat(context.row(first + 1)) : context.row(first),
-  );
+  const slots = firstRows.map((first) => context.rows(first, words.length >> 2));
   if (isKnown && slots.length === 1) return { words: slots[0], matches: [b.truth(true)], isFound: b.truth(true) };
   let isFound = b.truth(false);
   const matches = slots.map((slot) => {

@@ -1,6 +1,6 @@
 /** Joins the tables of vector meanings to the operand and result paths. */
 import { NO_VALUE, type Value } from "../../ir/operations.js";
-import { Flag, type Instruction } from "../../isa/instruction.js";
+import { Flag, Form, type Instruction } from "../../isa/instruction.js";
 import { Encoding, hasTrait, type Opcode, type OperandType, Trait } from "../../isa/opcode.js";
 import { Operand } from "../../isa/operand.js";
 import { halfOf, joinHalves } from "../bits.js";
@@ -8,7 +8,7 @@ import { integerComparison } from "../comparisons.js";
 import { applyOutputModifiers, FLOAT_MEANINGS, outputMode } from "../floats/index.js";
 import { type Handler, type Machine, State } from "../machine.js";
 import type { Meaning, MeaningWithVcc, MixedMeaning, VectorMeanings } from "../meaning.js";
-import { readMask, readVgpr, writeMask, writeVgpr } from "../registers.js";
+import { readMask, readVgpr, readWord, writeMask, writeVgpr } from "../registers.js";
 import { slidingDistancesToWords } from "./bytes.js";
 import { enabledLanes } from "./dpp.js";
 import { INTEGER_MEANINGS } from "./integers.js";
@@ -59,6 +59,31 @@ function plain({ dst, src0, src1, src2 }: Opcode, row: Row): Handler {
   };
 }
 
+function isWord(type: OperandType): boolean {
+  return type === "f32" || type === "b32";
+}
+
+function isUnmodified(i: Instruction): boolean {
+  return i.form <= Form.E64 && (i.abs | i.neg | i.omod | i.flags) === 0;
+}
+
+/** Most instructions take and give whole words and have no modifier, so they skip all that `plain` looks for. */
+function onWords(opcode: Opcode, row: Row): Handler {
+  const { dst, src0, src1, src2 } = opcode;
+  const { result, readsMode } = row;
+  const general = plain(opcode, row);
+  const sources = [src0, src1, src2].filter((type) => type !== "none");
+  if (src0 === "none" || ![dst, ...sources].every(isWord) || row.mask || row.readsVcc || row.onGcn) return general;
+  return (m, i) => {
+    if (!isUnmodified(i)) return general(m, i);
+    const x = readWord(m, i, i.src0, "b32", 0);
+    const y = i.src1 === Operand.None ? NO_VALUE : readWord(m, i, i.src1, "b32", 0);
+    const z = i.src2 === Operand.None ? NO_VALUE : readWord(m, i, i.src2, "b32", 0);
+    const enabled = m.exec();
+    writeVgpr(m, i.dst, result(m.b, x, y, z, modeFor(m, readsMode), NO_VALUE), enabled);
+  };
+}
+
 function packed({ dst, src0, src1, src2 }: Opcode, row: Row): Handler {
   const halfType = dst === "pkf16" ? "f16" : "b16";
   const half = (m: Machine, i: Instruction, high: boolean): Value => {
@@ -105,7 +130,7 @@ function fromTables(opcode: Opcode, tables: VectorMeanings, readsMode: boolean):
   const result = tables.plain[name] ?? withMask?.result ?? withVcc ?? tables.packed?.[name];
   const clamped = tables.clamped?.[name];
   const row = { result, clamped, onGcn: tables.onGcn?.[name], mask: withMask?.mask, readsMode, readsVcc: !!withVcc };
-  if (result) return result === tables.packed?.[name] ? packed(opcode, row) : plain(opcode, row);
+  if (result) return result === tables.packed?.[name] ? packed(opcode, row) : onWords(opcode, row);
   return tables.mixed?.[name] && mixed(opcode, tables.mixed[name]);
 }
 
