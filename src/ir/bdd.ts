@@ -19,7 +19,7 @@ const CACHE_SLOTS = 1 << 9;
 const FORGET = -1;
 
 function hashOf(x: number, y: number, z: number): number {
-  const mixed = Math.imul(x + Math.imul(y, 0x85eb_ca6b) + Math.imul(z, 0xc2b2_ae35), 0x9e37_79b1);
+  const mixed = Math.imul(x ^ Math.imul(y, 0x85eb_ca6b) ^ Math.imul(z, 0xc2b2_ae35), 0x9e37_79b1);
   return mixed >>> 9;
 }
 
@@ -93,7 +93,7 @@ export class Bdd {
   }
 
   implies(f: Formula, g: Formula): boolean {
-    return f === g || this.andNot(f, g) === FALSE;
+    return this.and(f, g) === f;
   }
 
   /** If `f` then `g` else `h`. */

@@ -195,6 +195,7 @@ export class Fn {
 
   /** A guest's barrier is the last effect of its block. */
   endsWithBarrier(block: Block): boolean {
+    if (!this.contains(Op.Barrier)) return false;
     let value = (this.terminator(block) - 1) as Value;
     while (value >= this.first(block) && !hasEffect(this.op(value))) value--;
     return value >= this.first(block) && this.op(value) === Op.Barrier;
@@ -293,9 +294,9 @@ export class Fn {
   /** Adds a value of which no facts are known, and whose operands `setOperand` must still fill in. */
   appendBlank(op: Op, type: Type, immediate: number, operandCount: number, block: Block, pc: number): Value {
     const value = this.size as Value;
-    do this.append(op, type, immediate, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, block, pc, -1);
+    do
+      this.setFacts(this.append(op, type, immediate, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, block, pc, -1), false, -1);
     while ((this.size - value) * OPERANDS < operandCount);
-    for (let blank = value; blank < this.size; blank++) this.setFacts(blank, false, -1);
     this.fields[(value << Shift.Fields) | Field.OperandCount] = operandCount;
     return value;
   }

@@ -156,6 +156,13 @@ export class IrBuilder extends Builder implements HostBuilder {
     return this.fn.appendBlank(Op.Phi, type, 0, this.fn.graph.predecessorCount(this.block), this.block, this.pc);
   }
 
+  /** For a block with just two predecessors, both before it, as most joins have. */
+  phiOfTwo(x: Value, y: Value): Value {
+    const { fn } = this;
+    const ones = fn.type(x) === Type.Bool ? -1 : fn.possibleOnes(x) | fn.possibleOnes(y);
+    return fn.append(Op.Phi, fn.type(x), 0, x, y, NO_VALUE, NO_VALUE, this.block, this.pc, ones);
+  }
+
   /** Ends the block as the graph says. Only a block with two successors looks at the condition. */
   endBlock(condition: Value = NO_VALUE): void {
     const successors = this.fn.graph.successorCount(this.block);

@@ -82,6 +82,8 @@ export class Joins {
 
   private phi(incoming: readonly Int32Array[], register: number, isLoop: boolean): Value {
     const { b } = this;
+    if (!isLoop && incoming.length === 2)
+      return b.phiOfTwo(incoming[0][register] as Value, incoming[1][register] as Value);
     const phi = b.phi(b.fn.type(incoming[0][register] as Value));
     for (let index = 0; index < incoming.length; index++)
       b.fn.setOperand(phi, index, incoming[index][register] as Value);

@@ -3,7 +3,7 @@ import type { Size3, Stage } from "../guest/shader.js";
 import { FenceScope, Space, spaceOf } from "../ir/access.js";
 import { TRUE } from "../ir/bdd.js";
 import { Copier } from "../ir/copier.js";
-import { type Fn, isArithmetic, NEVER } from "../ir/fn.js";
+import { type Fn, isArithmetic, isMemoryAccess, NEVER } from "../ir/fn.js";
 import { type Block, ENTRY } from "../ir/graph.js";
 import { InputKind, inputIndexOf, inputKindOf, isStageInput } from "../ir/inputs.js";
 import { copyOfLiveValues } from "../ir/liveness.js";
@@ -144,9 +144,10 @@ class SubgroupMapper extends Copier {
 
   protected override rewrite(value: Value): Value {
     if (value < this.copiedUpTo) return this.mapped[value] as Value;
-    const scope = this.layout.stage === "compute" ? FenceScope.Wave : FenceScope.Device;
-    if (this.hazards.has(value)) this.b.make(Op.Fence, Type.Void, scope);
-    const loop = this.slotLoops.get(value);
+    if (isMemoryAccess(this.from.op(value)) && this.hazards.has(value)) {
+      this.b.make(Op.Fence, Type.Void, this.layout.stage === "compute" ? FenceScope.Wave : FenceScope.Device);
+    }
+    const loop = this.slotLoops.size === 0 ? undefined : this.slotLoops.get(value);
     if (loop === undefined) this.unroll(value);
     else this.roll(value, loop);
     return this.mapped[value] as Value;

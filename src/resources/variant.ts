@@ -256,10 +256,23 @@ function accepted<Descriptor>(outcome: Descriptor | string): Descriptor | undefi
   return typeof outcome === "string" ? undefined : outcome;
 }
 
+/** As `JSON.stringify` writes it, which takes several times as long for the usual site. */
+function textOf(shapes: SiteShapes): string {
+  const { images, samplers } = shapes;
+  if (images.length !== 1 || samplers.length !== 1) return JSON.stringify(shapes);
+  const [{ slot, type, texels, hasMinLod }] = images;
+  const [sampler] = samplers;
+  if (sampler.wraps !== undefined || sampler.srgb !== undefined) return JSON.stringify(shapes);
+  return (
+    `{"images":[{"slot":${slot},"type":${type},"texels":"${texels}","hasMinLod":${hasMinLod}}],` +
+    `"samplers":[{"slot":${sampler.slot},"unnormalised":${sampler.unnormalised},"cubeSeams":${sampler.cubeSeams}}]}`
+  );
+}
+
 /** The variant as JSON. Sites share their shapes, and each of those is written out once. */
 export function keyOfVariant({ imageSlots, sites, buffers }: Variant): string {
   const texts = new Map<SiteShapes, string>();
-  for (const shapes of sites) if (!texts.has(shapes)) texts.set(shapes, JSON.stringify(shapes));
+  for (const shapes of sites) if (!texts.has(shapes)) texts.set(shapes, textOf(shapes));
   const ofSites = sites.map((shapes) => texts.get(shapes));
   const ofBuffers = buffers.map((shape) => (shape ? `[${shape[0]},${shape[1]},${shape[2]}]` : "null"));
   return `{"imageSlots":${imageSlots},"sites":[${ofSites.join()}],"buffers":[${ofBuffers.join()}]}`;

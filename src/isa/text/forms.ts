@@ -66,11 +66,15 @@ function buildSyntax(placement: Placement, form: Form, arch: Architecture, brief
   }
 }
 
-const syntaxes = new Map<string, Syntax>();
+/** By placement, which is a processor's own, and then by all else. */
+const syntaxes = new Map<Placement, Syntax[]>();
 
 export function syntaxOf(placement: Placement, form: Form, arch: Architecture, brief: boolean): Syntax {
-  const key = `${placement.name} ${form} ${brief} ${arch.processor.family} ${arch.wave}`;
-  const syntax = syntaxes.get(key) ?? buildSyntax(placement, form, arch, brief);
-  syntaxes.set(key, syntax);
-  return syntax;
+  const known = syntaxes.get(placement) ?? [];
+  const place = 4 * form + (brief ? 2 : 0) + (arch.wave >> 6);
+  if (known[place] === undefined) {
+    known[place] = buildSyntax(placement, form, arch, brief);
+    syntaxes.set(placement, known);
+  }
+  return known[place];
 }

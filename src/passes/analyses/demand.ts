@@ -73,9 +73,9 @@ export class Demand {
   /** The one arm of a select that demanded lanes take, or `NO_VALUE` if they take both. */
   onlyArm(select: Value): Value {
     const { bdd, fn } = this;
-    const condition = this.predicates.of(fn.operand(select, 0));
-    if (bdd.implies(this.of(select), condition)) return fn.operand(select, 1);
-    return bdd.and(this.of(select), condition) === FALSE ? fn.operand(select, 2) : NO_VALUE;
+    const taking = bdd.and(this.of(select), this.predicates.of(fn.operand(select, 0)));
+    if (taking === this.of(select)) return fn.operand(select, 1);
+    return taking === FALSE ? fn.operand(select, 2) : NO_VALUE;
   }
 
   private sweep(): void {
@@ -204,9 +204,13 @@ export class Demand {
     const { bdd, fn } = this;
     const condition = this.predicates.of(fn.operand(select, 0));
     const taking = bdd.and(lanes, condition);
-    if (taking !== FALSE && taking !== lanes) this.need(fn.operand(select, 0), lanes);
+    if (taking === lanes || taking === FALSE) {
+      this.need(fn.operand(select, taking === lanes ? 1 : 2), lanes);
+      return;
+    }
+    this.need(fn.operand(select, 0), lanes);
     this.need(fn.operand(select, 1), taking);
-    if (taking !== lanes) this.need(fn.operand(select, 2), bdd.andNot(lanes, condition));
+    this.need(fn.operand(select, 2), bdd.andNot(lanes, condition));
   }
 
   private isMask(value: Value): boolean {

@@ -11,10 +11,12 @@ const enum Lanes {
   Several = 0x7f,
 }
 
+const WRITES = 0x80;
+
 /** A wave's accesses between two places at which the threads meet or could meet. */
 interface Stretch {
   readonly start: Value;
-  /** Four numbers each: the lane plus one, the address, the bytes, and 1 for a write. */
+  /** Two words each: the address, and then the bytes, above a byte of `WRITES` and the lane plus one. */
   readonly accesses: number[];
 }
 
@@ -35,11 +37,11 @@ class Ledger {
   /** Whether one of the accesses meets another lane's, where either writes. Each is entered first if `enters`. */
   clashesWith(accesses: readonly number[], enters: boolean): boolean {
     const { entries, era } = this;
-    for (let at = 0; at < accesses.length; at += 4) {
-      const lane = accesses[at];
-      const writes = accesses[at + 3] === 1;
-      for (let offset = 0; offset < accesses[at + 2]; offset++) {
-        const byte = (accesses[at + 1] + offset) >>> 0;
+    for (let at = 0; at < accesses.length; at += 2) {
+      const lane = accesses[at + 1] & Lanes.Several;
+      const writes = (accesses[at + 1] & WRITES) !== 0;
+      for (let offset = 0; offset < accesses[at + 1] >> 8; offset++) {
+        const byte = (accesses[at] + offset) >>> 0;
         if (byte >= entries.length) continue;
         const entry = entries[byte] >> 14 === era ? entries[byte] : 0;
         let readers = entry & Lanes.Several;
@@ -75,7 +77,9 @@ class WaveRecord implements Audience {
   }
 
   access(address: number, bytes: number, writes: boolean): void {
-    this.stretches[this.current].accesses.push(this.lane + 1, address, bytes, Number(writes));
+    const { accesses } = this.stretches[this.current];
+    accesses.push(address);
+    accesses.push((bytes << 8) | (writes ? WRITES : 0) | (this.lane + 1));
   }
 }
 

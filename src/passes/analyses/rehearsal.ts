@@ -30,10 +30,14 @@ function findScript(fn: Fn, live: Uint8Array): Value[][] {
     if (!isNeeded[value]) work.push(value);
     isNeeded[value] = 1;
   };
-  for (let value = 0 as Value; value < fn.size; value++) {
+  const script: Value[][] = [];
+  for (let block = ENTRY; block < fn.graph.size; block++) {
+    script.push([]);
+    if (fn.op(fn.terminator(block)) === Op.Branch) need(fn.terminator(block));
+  }
+  for (const value of fn.landmarks) {
     const op = fn.op(value);
-    if (live[value] && (op === Op.Branch || op === Op.Barrier || op === Op.Fence || fn.accesses(value, Space.Lds)))
-      need(value);
+    if (live[value] && (op === Op.Barrier || op === Op.Fence || fn.accesses(value, Space.Lds))) need(value);
   }
   for (const value of work) {
     const count = fn.accesses(value, Space.Lds) ? 2 : fn.operandCount(value);
@@ -41,10 +45,8 @@ function findScript(fn: Fn, live: Uint8Array): Value[][] {
       fn.op(value) >= Op.FirstDefined || (isMemoryAccess(fn.op(value)) && !fn.accesses(value, Space.Lds));
     for (let index = 0; index < count && !isOpaque; index++) need(fn.operand(value, index));
   }
-  const script = Array.from({ length: fn.graph.size }, (): Value[] => []);
   for (let value = 0 as Value; value < fn.size; value++) {
-    const op = fn.op(value);
-    if (isNeeded[value] && op > Op.Truth && op !== Op.Branch) script[fn.block(value)].push(value);
+    if (isNeeded[value] && fn.op(value) !== Op.Branch) script[fn.block(value)].push(value);
   }
   return script;
 }
@@ -74,8 +76,9 @@ export class Rehearsal {
     this.known = byteTable(fn.size);
     this.lows = intTable(fn.size);
     this.highs = intTable(fn.size);
-    for (let value = 0 as Value; value < fn.size; value++)
-      if (fn.isConstant(value)) this.give(value, fn.immediate(value));
+    this.give(NO_VALUE, 0);
+    for (const value of this.script[ENTRY]) if (fn.isConstant(value)) this.give(value, fn.immediate(value));
+    this.script[ENTRY] = this.script[ENTRY].filter((value) => !fn.isConstant(value));
   }
 
   /** Returns whether it could follow the thread to its end. */

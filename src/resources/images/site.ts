@@ -2,10 +2,11 @@
 
 import { IMAGE_FIELDS } from "../../guest/imageDescriptor.js";
 import { access, bytesOf, Space } from "../../ir/access.js";
+import { ALWAYS } from "../../ir/fn.js";
 import { ImageAction } from "../../ir/hostImages.js";
 import { NO_VALUE, type Value } from "../../ir/operations.js";
 import { isNonzero } from "../../semantics/bits.js";
-import type { ImageRequest } from "../../semantics/images/request.js";
+import type { ImageRequest, SampleRequest } from "../../semantics/images/request.js";
 import { fieldOf } from "../../semantics/memory/bufferAddress.js";
 import type { Site } from "../plan.js";
 import type { SiteShapes } from "../variant.js";
@@ -55,6 +56,16 @@ function reportMiss(context: ImageContext, enabled: Value, image: Choice, sample
   b.store(access(Space.Image, 4), b.both(enabled, isMissed), address, b.constant(0));
 }
 
+/** Nearly all sites are of this kind, which has nothing to choose or to report. */
+function sampleKnown(context: ImageContext, request: SampleRequest, shapes: SiteShapes, imageSlots: number): Value {
+  const [shape] = shapes.images;
+  const [samplerShape] = shapes.samplers;
+  const image = context.rows(2 * shape.slot, 2);
+  const sampler = context.rows(2 * imageSlots + samplerShape.slot, 1);
+  const words = new Sampling(context, { ...request, image, sampler }, shape, samplerShape, ALWAYS).lower();
+  return context.b.tuple(words[0], words[1], words[2], words[3]);
+}
+
 export function lowerSite(
   context: ImageContext,
   request: ImageRequest,
@@ -63,6 +74,10 @@ export function lowerSite(
   imageSlots: number,
 ): Value {
   const { b } = context;
+  const isSettled = site.imageIsKnown && site.samplerIsKnown && shapes.images.length === 1;
+  if (isSettled && "sampler" in request && shapes.samplers.length === 1) {
+    return sampleKnown(context, request, shapes, imageSlots);
+  }
   const image = choose(
     context,
     request.image,
