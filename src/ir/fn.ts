@@ -406,13 +406,18 @@ function isLandmark(op: Op): boolean {
 
 /** Whether a value must stay even if nothing uses it. */
 export function hasEffect(op: Op): boolean {
-  if (op < Op.LoopMask || op > Op.Return) return false;
-  return op !== Op.Load && op !== Op.LoadVariable && (op < Op.SubgroupBallot || op > Op.SubgroupShuffle);
+  return (
+    op >= Op.LoopMask &&
+    op <= Op.Return &&
+    op !== Op.Load &&
+    op !== Op.LoadVariable &&
+    (op < Op.SubgroupBallot || op > Op.SubgroupShuffle)
+  );
 }
 
 /** Whether two values of this operation with equal operands are equal. */
 export function isPure(op: Op): boolean {
-  return !hasEffect(op) && op !== Op.Load && op !== Op.LoadVariable && op !== Op.Phi;
+  return op < Op.LoopMask ? op !== Op.Phi : op > Op.Return || (op >= Op.SubgroupBallot && op <= Op.SubgroupShuffle);
 }
 
 /** Whether the operation is a function of its operands alone, in each lane by itself. */

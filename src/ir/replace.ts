@@ -79,15 +79,18 @@ class Replacer {
     return this.urgent.some((value) => live[value] !== 0);
   }
 
-  /** Returns whether a scalar was among them. */
+  /** Returns whether a scalar that may fold was among them. */
   private replaceOperands(value: Value): boolean {
     const { fn, replacements } = this;
     let replacedScalar = false;
     for (let index = 0; index < fn.operandCount(value); index++) {
       const operand = fn.operand(value, index);
       if (replacements[operand] === NO_VALUE) continue;
-      fn.setOperand(value, index, replacements[operand] as Value);
-      replacedScalar ||= fn.isUniform(operand) && fn.type(operand) === Type.Word;
+      const replacement = replacements[operand] as Value;
+      fn.setOperand(value, index, replacement);
+      // No fold looks inside a float operation, such as the one that a scalar division reads back.
+      replacedScalar ||=
+        fn.isUniform(operand) && fn.type(operand) === Type.Word && fn.op(replacement) < Op.FirstDefined;
     }
     return replacedScalar;
   }

@@ -90,24 +90,36 @@ export class ValueMap {
       const y = mapped[from.operand(value, 1)] as Value;
       const z = mapped[from.operand(value, 2)] as Value;
       const w = mapped[from.operand(value, 3)] as Value;
-      if (countPresent(x, y, z, w) < from.operandCount(value)) return value;
-      this.copy(value, x, y, z, w);
+      if (this.isFolded(value, x, y, z)) this.adopt(value, x, y, z, w);
+      else if (countPresent(x, y, z, w) < from.operandCount(value)) return value;
+      else this.refold(value, x, y, z, w);
     }
     return end;
   }
 
   /** Copies a value, given the copies of its operands. */
   copy(value: Value, x: Value, y: Value, z: Value, w: Value): Value {
-    const { b, from, verbatim } = this;
+    return this.isFolded(value, x, y, z) ? this.adopt(value, x, y, z, w) : this.refold(value, x, y, z, w);
+  }
+
+  private isFolded(value: Value, x: Value, y: Value, z: Value): boolean {
+    const { from, verbatim } = this;
     const firstTwo = verbatim[from.operand(value, 0)] & verbatim[from.operand(value, 1)];
-    const isFolded = (firstTwo & verbatim[from.operand(value, 2)] & verbatim[from.operand(value, 3)]) === 1;
-    if (isFolded && !from.isUnfolded(value) && (y === NO_VALUE || (x !== y && y !== z))) {
-      const next = b.fn.size;
-      const copy = b.adopt(from, value, x, y, z, w);
-      if (copy === next) verbatim[value] = 1;
-      this.mapped[value] = copy;
-      return copy;
-    }
+    const areVerbatim = (firstTwo & verbatim[from.operand(value, 2)] & verbatim[from.operand(value, 3)]) === 1;
+    return areVerbatim && !from.isUnfolded(value) && (y === NO_VALUE || (x !== y && y !== z));
+  }
+
+  private adopt(value: Value, x: Value, y: Value, z: Value, w: Value): Value {
+    const { b } = this;
+    const next = b.fn.size;
+    const copy = b.adopt(this.from, value, x, y, z, w);
+    if (copy === next) this.verbatim[value] = 1;
+    this.mapped[value] = copy;
+    return copy;
+  }
+
+  private refold(value: Value, x: Value, y: Value, z: Value, w: Value): Value {
+    const { b, from } = this;
     b.pc = from.pc(value);
     const copy = b.make(from.op(value), from.type(value), from.immediate(value), x, y, z, w);
     this.set(value, copy);
