@@ -10,6 +10,7 @@ import { refineLoopFacts } from "./analyses/loopFacts.js";
  * VGPR. The copy then folds the ballots, votes and lane reads of those.
  */
 export function propagateUniformity(fn: Fn): Fn | undefined {
+  if (!fn.graph.hasCycle()) return undefined;
   const live = liveValues(fn);
   return refineLoopFacts(fn, live) ? new Refolder(fn, fn.wave, live).run() : undefined;
 }

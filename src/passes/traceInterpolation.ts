@@ -20,10 +20,9 @@ function wordOf(fn: Fn, value: Value): number {
  * tell the mode of interpolation. What is left of I, J, P10 and P20 afterwards needs a geometry stage.
  */
 export function traceInterpolation(fn: Fn, corners: number): Fn {
-  const live = liveValues(fn);
   let flat: Int32Array | undefined;
   for (let sum = 0 as Value; sum < fn.size; sum++) {
-    if (fn.op(sum) !== F32.fma || !live[sum]) continue;
+    if (fn.op(sum) !== F32.fma) continue;
     const weight = wordOf(fn, fn.operand(sum, 1));
     if (weight === NONE || channelOf(weight) < 4 * WEIGHTS) continue;
     // A flat or constant attribute has no slopes.
