@@ -26,14 +26,28 @@ export interface Tracked {
 
 const READS: readonly PlannedBuffer["reads"][] = ["nothing", "addressing", "format"];
 
+/** A site's descriptor, with its candidates' places. */
+interface Placed {
+  readonly words: readonly Value[];
+  readonly places: readonly number[];
+  readonly isKnown: boolean;
+}
+
+const NO_SAMPLER: Placed = { words: [], places: [], isKnown: true };
+
+function areEqual(one: readonly number[], other: readonly number[]): boolean {
+  for (let index = 0; index < one.length; index++) if (one[index] !== other[index]) return false;
+  return true;
+}
+
 function areSame(one: PlannedDescriptor, other: PlannedDescriptor): boolean {
-  for (let index = 0; index < one.words.length; index++) if (one.words[index] !== other.words[index]) return false;
-  return one.count === other.count;
+  return one.count === other.count && areEqual(one.words, other.words);
 }
 
 /** Distinct descriptors, in the order in which they are met. */
 class Distinct {
   readonly list: PlannedDescriptor[] = [];
+  latest: Placed = NO_SAMPLER;
   /** By the step of the first word, which nearly always tells them apart. */
   private readonly places: (number[] | undefined)[] = [];
 
@@ -79,20 +93,29 @@ class Tracker {
   }
 
   addSite(value: Value): void {
-    const { fn, tracer } = this;
+    const { fn } = this;
     const request = imageRequestOf(fn, value);
-    const image = tracer.trace(request.image);
-    const sampler = "sampler" in request ? tracer.trace(request.sampler) : { candidates: [], isKnown: true };
+    const image = this.placed(request.image, this.images);
+    const sampler = "sampler" in request ? this.placed(request.sampler, this.samplers) : NO_SAMPLER;
     this.places.set(value, this.sites.length);
     this.sites.push({
       pc: fn.pc(value),
       use: useOf(request),
       mip: "sampler" in request || fn.possibleOnes(request.level) !== 0,
-      images: this.images.add(image),
-      samplers: this.samplers.add(sampler),
+      images: image.places,
+      samplers: sampler.places,
       imageIsKnown: image.isKnown,
       samplerIsKnown: sampler.isKnown,
     });
+  }
+
+  /** Sites that follow each other mostly name the very same words. */
+  private placed(words: readonly Value[], distinct: Distinct): Placed {
+    if (!areEqual(words, distinct.latest.words)) {
+      const traced = this.tracer.trace(words);
+      distinct.latest = { words, places: distinct.add(traced), isKnown: traced.isKnown };
+    }
+    return distinct.latest;
   }
 
   /** A V# that isn't known needs no candidates, since the module can read any at run time. */
@@ -139,6 +162,7 @@ class Tracker {
 export function trackResources(fn: Fn, architecture: Architecture): Tracked | undefined {
   // The address of any access through a descriptor is one.
   if (!fn.contains(Op.Tuple)) return undefined;
+  const bufferLayout = isGcn(architecture) ? "gcn" : "rdna";
   const live = liveValues(fn);
   let tracker: Tracker | undefined;
   for (const value of fn.landmarks) {
@@ -149,5 +173,5 @@ export function trackResources(fn: Fn, architecture: Architecture): Tracked | un
     if (form) tracker.addBuffer(descriptorOf(fn, value), form.reads);
     else tracker.addSite(value);
   }
-  return tracker?.finish(isGcn(architecture) ? "gcn" : "rdna");
+  return tracker?.finish(bufferLayout);
 }

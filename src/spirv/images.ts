@@ -170,6 +170,7 @@ export class Images {
   }
 
   private sampleOperands({ action, operands, offsets }: Action): number[] {
+    if (operands.length === 0 && offsets.length === 0) return [];
     const level = operands.length > 0 ? (LEVEL_OPERANDS[action] ?? 0) : 0;
     const half = operands.length / 2;
     const vectors = level === ImageOperands.Grad ? [operands.slice(0, half), operands.slice(half)] : [operands];

@@ -52,9 +52,9 @@ export function chooseTyping(fn: Fn, routine: Routine | undefined, usesSigns: bo
     if (uses[value] === 0) continue;
     const op = fn.op(value);
     if (op >= Op.FirstDefined) kinds[value] = hostResultOf(op);
-    else if (usesSigns && uses[value] === Use.AsFloat && changesSign(fn, value, kinds)) kinds[value] = Kind.F32;
-    else if (op === Op.Constant && uses[value] === Use.AsFloat) kinds[value] = Kind.F32;
-    else if (op <= Op.Truth || (op >= Op.Add && op < Op.Select && op !== Op.Pack))
+    else if (uses[value] === Use.AsFloat && (op === Op.Constant || (usesSigns && changesSign(fn, value, kinds))))
+      kinds[value] = Kind.F32;
+    else if (op < Op.Select && op !== Op.Pack && (op >= Op.Add || op <= Op.Truth))
       kinds[value] = plainKind(fn.type(value));
     else kinds[value] = kindOf(fn, value, uses[value], kinds, routine);
   }

@@ -90,7 +90,7 @@ export class Demand {
       const op = fn.op(value);
       const isPlain = op >= Op.FirstDefined || (op > Op.Phi && op < Op.Both);
       if (!isPlain || fn.type(value) === Type.Bool) this.propagate(value, lanes);
-      else this.needOperands(value, 0, lanes);
+      else this.passOn(value, lanes);
     }
   }
 
@@ -118,6 +118,20 @@ export class Demand {
     demands[value] = after;
     this.pending[value] = 1;
     if (isBehind && value > this.resumeAt) this.resumeAt = value;
+  }
+
+  /** As `needOperands`, for a value's own demand. That is of a fit size, and mostly the first that an operand meets. */
+  private passOn(value: Value, lanes: Formula): void {
+    const { demands, fn, pending, predicates } = this;
+    const level = this.bdd.level(lanes);
+    for (let index = fn.operandCount(value) - 1; index >= 0; index--) {
+      const operand = fn.operand(value, index);
+      const before = demands[operand];
+      if (before === FALSE && level < predicates.levelAfter(operand)) {
+        demands[operand] = lanes;
+        pending[operand] = 1;
+      } else if (before !== lanes && before !== TRUE) this.widen(operand, lanes);
+    }
   }
 
   private needOperands(value: Value, from: number, lanes: Formula): void {

@@ -34,10 +34,12 @@ export class ImageContext {
 
   /** Gives four words, which are zeros where `guard` doesn't hold. */
   read(guard: Value, what: HostImageAccess): Value[] {
-    const texels = what.image?.texels ?? (ACROSS_QUAD.includes(what.action) ? "float" : "uint");
+    const { b } = this;
+    const readsQuad = ACROSS_QUAD.includes(what.action);
+    const texels = what.image?.texels ?? (readsQuad ? "float" : "uint");
     const texel = texels === "float" || texels === "depth" ? givingFloats(TEXEL) : TEXEL;
-    const tuple = this.b.load(ACROSS_QUAD.includes(what.action) ? acrossQuad(texel) : texel, guard, this.address(what));
-    return COMPONENTS.map((index) => this.b.element(tuple, index));
+    const tuple = b.load(readsQuad ? acrossQuad(texel) : texel, guard, this.address(what));
+    return [b.element(tuple, 0), b.element(tuple, 1), b.element(tuple, 2), b.element(tuple, 3)];
   }
 
   /** Words of the host's list of descriptors, which has four in a row. */

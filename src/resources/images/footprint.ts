@@ -19,6 +19,8 @@ export const LOWEST_LOD: number = -128;
 
 export type Vector = readonly Value[];
 
+const NO_VECTOR: Vector = [];
+
 export class Footprint {
   protected readonly b: IrBuilder;
   protected readonly f: Floats;
@@ -45,13 +47,14 @@ export class Footprint {
     this.image = new ImageFields(b, shape.type, request.image);
     this.isCube = shape.type === ImageType.Cube && !sampler.cubeSeams;
     const { axes, isLayered } = this.image;
-    const given = COMPONENTS.map((index) => request.coordinates[index] ?? b.constant(0));
-    this.position = given.slice(0, axes);
+    const { coordinates } = request;
+    const given = (index: number): Value => (index < coordinates.length ? coordinates[index] : b.constant(0));
+    this.position = coordinates.length === axes ? coordinates : COMPONENTS.slice(0, axes).map(given);
     this.face = b.constant(0);
-    this.layer = isLayered ? [given[axes]] : [];
+    this.layer = isLayered ? [given(axes)] : NO_VECTOR;
     if (shape.type !== ImageType.Cube) return;
 
-    const index = f.toIndex(given[axes]);
+    const index = f.toIndex(given(axes));
     const lastCube = plus(b, b.divU(plus(b, this.image.lastLayer(), 1), b.constant(6)), -1);
     const cube = b.minU(shiftedRight(b, index, 3), lastCube);
     this.position = this.position.map((place) => f.sub(place, f.of(1)));
@@ -69,9 +72,10 @@ export class Footprint {
 
   /** The offsets, if every host takes them as they are. */
   protected constantOffsets(): Vector | undefined {
-    const offsets = this.request.offsets?.slice(0, this.image.axes) ?? [];
+    if (this.request.offsets === undefined) return NO_VECTOR;
+    const offsets = this.request.offsets.slice(0, this.image.axes);
     const fits = (offset: Value): boolean => ((this.b.constantOf(offset) ?? 8) + 8) >>> 0 < 16;
-    return offsets.length === 0 || (!this.isCube && offsets.every(fits)) ? offsets : undefined;
+    return !this.isCube && offsets.every(fits) ? offsets : undefined;
   }
 
   protected movesPosition(): boolean {
@@ -103,7 +107,7 @@ export class Footprint {
   }
 
   protected coordinates(position: Vector): Vector {
-    return [...this.onHost(position), ...this.layer];
+    return this.layer.length === 0 ? this.onHost(position) : [...this.onHost(position), ...this.layer];
   }
 
   private onHost(position: Vector): Vector {
