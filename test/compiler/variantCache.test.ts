@@ -26,7 +26,8 @@ const address = fc.constantFrom(0, 256, 4096).map((offset) => TEXELS + offset);
 const image = fc
   .tuple(fc.constantFrom(Format.R32Uint, Format.R32Uint, 0), fc.constantFrom(1, 100), address)
   .map(([format, width, at]) => [...imageWords({ size: [width, 1], format, texels: new Uint8Array() }, at), 0, 0, 0]);
-const sampler = fc.boolean().map((flag) => samplerWords({}).with(0, flag ? 1 << 15 : 0));
+/** Plain, unnormalised, forced to sRGB, and clamped to half a border. */
+const sampler = fc.constantFrom(0, 1 << 15, 1 << 20, 4).map((word) => samplerWords({}).with(0, word));
 const buffer = fc
   .tuple(address, fc.constantFrom(RAW_BUFFER, 0))
   .map(([at, flags]) => [at % 2 ** 32, Math.floor(at / 2 ** 32), 64, flags]);
@@ -43,7 +44,7 @@ test.each([
     new Uint32Array(regions[0].bytes.buffer).set(descriptors.flat());
     const inputs = memoryInputs(dispatch, regions);
     const { variant, ...words } = evaluatePlan(plan, inputs);
-    expect(cache.evaluate(inputs)).toEqual({ key: keyOfVariant(variant), ...words });
+    expect(cache.evaluate(inputs)).toEqual({ key: JSON.stringify(variant), ...words });
     keys.add(keyOfVariant(variant));
   }
   expect(keys.size).toBeGreaterThan(20);

@@ -1,7 +1,8 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { assemble } from "../../src/isa/assemble.js";
 import { codeFromBytes, wordsFromBytes } from "../../src/isa/code.js";
-import { decode } from "../../src/isa/decode.js";
+import { decode, plainSizeAt } from "../../src/isa/decode.js";
 import { Form, Instruction } from "../../src/isa/instruction.js";
 import { instructionSetOf, OPCODES } from "../../src/isa/opcodes.js";
 import { Operand } from "../../src/isa/operand.js";
@@ -80,6 +81,24 @@ test.each([
   ["a reserved DPP pattern", "0x7e0002fa, 0xff013001"],
 ])("%s is no instruction", (_, words) => {
   expect(decoded(`.long ${words}`)).toBeUndefined();
+});
+
+test.each(PROCESSORS)("a size that is told without decoding is the decoder's, on $name", (processor) => {
+  const set = instructionSetOf(processor);
+  const source = fc.oneof(fc.nat(511), fc.constantFrom(0, 104, 125, 127, 0xf9, 0xfa, Literal, v(0), v(240), v(255)));
+  const short = fc.tuple(fc.nat(2 ** 22 - 1), source).map(([top, x]) => [(top << 9) | x, 0, 0]);
+  const long = fc
+    .tuple(fc.constantFrom(0x34, 0x35), fc.nat(2 ** 26 - 1), source, source, source)
+    .map(([prefix, rest, x, y, z]) => [(prefix << 26) | rest, x | (y << 9) | (z << 18), 0]);
+  const into = new Instruction();
+  const told = fc
+    .sample(fc.oneof(short, long), { numRuns: 60_000, seed: 1 })
+    .map((words) => Int32Array.from(words))
+    .filter((words) => plainSizeAt(words, 0, set) > 0);
+  const isWrong = (words) =>
+    !decode(words, 0, { processor, wave: 64 }, into) || into.size !== plainSizeAt(words, 0, set);
+  expect(told.filter(isWrong)).toEqual([]);
+  expect(new Set(told.map((words) => `${words[0] < 0} ${plainSizeAt(words, 0, set)}`)).size).toBe(3);
 });
 
 test("no two rows share a name, or a number on any processor", () => {
