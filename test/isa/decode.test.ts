@@ -86,7 +86,9 @@ test.each([
 test.each(PROCESSORS)("a size that is told without decoding is the decoder's, on $name", (processor) => {
   const set = instructionSetOf(processor);
   const source = fc.oneof(fc.nat(511), fc.constantFrom(0, 104, 125, 127, 0xf9, 0xfa, Literal, v(0), v(240), v(255)));
-  const short = fc.tuple(fc.nat(2 ** 22 - 1), source).map(([top, x]) => [(top << 9) | x, 0, 0]);
+  const short = fc
+    .tuple(fc.oneof(fc.nat(0x3e), fc.constant(0x3f)), fc.nat(255), fc.nat(255), source)
+    .map(([kind, dst, y, x]) => [(kind << 25) | (dst << 17) | (y << 9) | x, 0, 0]);
   const long = fc
     .tuple(fc.constantFrom(0x34, 0x35), fc.nat(2 ** 26 - 1), source, source, source)
     .map(([prefix, rest, x, y, z]) => [(prefix << 26) | rest, x | (y << 9) | (z << 18), 0]);
