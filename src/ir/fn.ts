@@ -1,3 +1,4 @@
+import { InputError } from "../isa/errors.js";
 import { type Access, type Space, spaceOf } from "./access.js";
 import { type Block, ENTRY, Graph, NO_BLOCK } from "./graph.js";
 import { type InputKind, inputKindOf } from "./inputs.js";
@@ -14,12 +15,11 @@ export interface Structure {
 }
 
 const enum Field {
-  /** The operation, with the type and the flags above it. */
+  /** See `Kind`. */
   Kind,
   Immediate,
   Block,
   Pc,
-  OperandCount,
   PossibleOnes,
   LatestUser,
   EarlierUser,
@@ -31,11 +31,17 @@ const enum Shift {
   Operands = 2,
 }
 
-const enum Flag {
-  Uniform = 1 << 24,
-  Unfolded = 1 << 25,
+/** A value's first field holds, from the lowest bit up, its operation, its type, two flags and its number of operands. */
+const enum Kind {
+  OpMask = 511,
+  TypeShift = 9,
+  TypeMask = 7,
+  Uniform = 1 << 12,
+  Unfolded = 1 << 13,
+  CountShift = 14,
 }
 
+const MAX_OPERANDS = 2 ** (31 - Kind.CountShift) - 1;
 const OPERANDS = 1 << Shift.Operands;
 const FIRST_CAPACITY = 256;
 const MAX_SPARE = 3;
@@ -104,11 +110,11 @@ export class Fn {
   }
 
   op(value: Value): Op {
-    return this.fields[value << Shift.Fields] & 0xffff;
+    return this.fields[value << Shift.Fields] & Kind.OpMask;
   }
 
   type(value: Value): Type {
-    return (this.fields[value << Shift.Fields] >> 16) & 0xff;
+    return (this.fields[value << Shift.Fields] >> Kind.TypeShift) & Kind.TypeMask;
   }
 
   immediate(value: Value): number {
@@ -129,7 +135,7 @@ export class Fn {
   }
 
   operandCount(value: Value): number {
-    return this.fields[(value << Shift.Fields) | Field.OperandCount];
+    return this.fields[value << Shift.Fields] >> Kind.CountShift;
   }
 
   /** A number for one use, to index side tables of `useCount` entries. */
@@ -170,7 +176,7 @@ export class Fn {
 
   /** Whether the value is known to be the same in all lanes of a wave. */
   isUniform(value: Value): boolean {
-    return (this.fields[value << Shift.Fields] & Flag.Uniform) !== 0;
+    return (this.fields[value << Shift.Fields] & Kind.Uniform) !== 0;
   }
 
   /** The bits of a word that aren't known to be zero. */
@@ -205,7 +211,7 @@ export class Fn {
     return this.graph.dominates(this.block(value), block);
   }
 
-  /** Whether any value, live or not, has this operation. */
+  /** Whether any value, live or not, has this operation, which isn't arithmetic. */
   contains(op: Op): boolean {
     return this.present[op] === 1;
   }
@@ -232,12 +238,11 @@ export class Fn {
     if (at === this.fields.length) this.grow();
     const { fields, operands } = this;
     const firstTwo = fields[x << Shift.Fields] & fields[y << Shift.Fields];
-    const uniform = firstTwo & fields[z << Shift.Fields] & fields[w << Shift.Fields] & Flag.Uniform;
-    fields[at | Field.Kind] = op | (type << 16) | uniform;
+    const uniform = firstTwo & fields[z << Shift.Fields] & fields[w << Shift.Fields] & Kind.Uniform;
+    fields[at | Field.Kind] = kindOf(op, type, countPresent(x, y, z, w)) | uniform;
     fields[at | Field.Immediate] = immediate;
     fields[at | Field.Block] = block;
     fields[at | Field.Pc] = pc;
-    fields[at | Field.OperandCount] = countPresent(x, y, z, w);
     fields[at | Field.PossibleOnes] = possibleOnes;
     fields[at | Field.LatestUser] = NO_VALUE;
     const first = value << Shift.Operands;
@@ -245,8 +250,7 @@ export class Fn {
     operands[first | 1] = y;
     operands[first | 2] = z;
     operands[first | 3] = w;
-    this.present[op] = 1;
-    if (isLandmark(op)) this.landmarks.push(value);
+    if (!isArithmetic(op)) this.note(value, op);
     return value;
   }
 
@@ -258,12 +262,11 @@ export class Fn {
     const { fields, operands } = this;
     const given = source.fields;
     const from = original << Shift.Fields;
-    const kind = given[from | Field.Kind] & ~Flag.Unfolded;
+    const kind = given[from | Field.Kind] & ~Kind.Unfolded;
     fields[at | Field.Kind] = kind;
     fields[at | Field.Immediate] = given[from | Field.Immediate];
     fields[at | Field.Block] = block;
     fields[at | Field.Pc] = given[from | Field.Pc];
-    fields[at | Field.OperandCount] = given[from | Field.OperandCount];
     fields[at | Field.PossibleOnes] = given[from | Field.PossibleOnes];
     fields[at | Field.LatestUser] = NO_VALUE;
     const first = value << Shift.Operands;
@@ -271,9 +274,14 @@ export class Fn {
     operands[first | 1] = y;
     operands[first | 2] = z;
     operands[first | 3] = w;
-    this.present[kind & 0xffff] = 1;
-    if (isLandmark(kind & 0xffff)) this.landmarks.push(value);
+    const op = kind & Kind.OpMask;
+    if (!isArithmetic(op)) this.note(value, op);
     return value;
+  }
+
+  private note(value: Value, op: Op): void {
+    this.present[op] = 1;
+    if (isLandmark(op)) this.landmarks.push(value);
   }
 
   appendConstant(op: Op, type: Type, bits: number): Value {
@@ -293,11 +301,12 @@ export class Fn {
 
   /** Adds a value of which no facts are known, and whose operands `setOperand` must still fill in. */
   appendBlank(op: Op, type: Type, immediate: number, operandCount: number, block: Block, pc: number): Value {
+    if (operandCount > MAX_OPERANDS) throw new InputError(`more than ${MAX_OPERANDS} paths meet in one place`);
     const value = this.size as Value;
     do
       this.setFacts(this.append(op, type, immediate, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, block, pc, -1), false, -1);
     while ((this.size - value) * OPERANDS < operandCount);
-    this.fields[(value << Shift.Fields) | Field.OperandCount] = operandCount;
+    this.fields[value << Shift.Fields] = kindOf(op, type, operandCount);
     return value;
   }
 
@@ -331,7 +340,7 @@ export class Fn {
   areUniform(x: Value, y: Value, z: Value, w: Value): boolean {
     const { fields } = this;
     const first = fields[x << Shift.Fields] & fields[y << Shift.Fields];
-    return (first & fields[z << Shift.Fields] & fields[w << Shift.Fields] & Flag.Uniform) !== 0;
+    return (first & fields[z << Shift.Fields] & fields[w << Shift.Fields] & Kind.Uniform) !== 0;
   }
 
   setOperand(value: Value, index: number, operand: Value): void {
@@ -341,9 +350,9 @@ export class Fn {
   /** Makes a value an operation with at most one operand, where it stands. An effect is erased by making it a constant. */
   turnInto(value: Value, op: Op, immediate: number, operand: Value = NO_VALUE): void {
     const at = value << Shift.Fields;
-    this.fields[at | Field.Kind] = op | ((operation(op).result ?? this.type(value)) << 16) | Flag.Unfolded;
+    this.fields[at | Field.Kind] =
+      kindOf(op, operation(op).result ?? this.type(value), operand === NO_VALUE ? 0 : 1) | Kind.Unfolded;
     this.fields[at | Field.Immediate] = immediate;
-    this.fields[at | Field.OperandCount] = operand === NO_VALUE ? 0 : 1;
     for (let index = 0; index < OPERANDS; index++) this.setOperand(value, index, index === 0 ? operand : NO_VALUE);
     this.present[op] = 1;
     this.live = undefined;
@@ -352,8 +361,8 @@ export class Fn {
   /** Ends a block with a branch on the condition, or with a jump for `NO_VALUE`. `setGraph` must follow. */
   setCondition(block: Block, condition: Value): void {
     const end = this.terminator(block);
-    this.fields[(end << Shift.Fields) | Field.Kind] = condition === NO_VALUE ? Op.Jump : Op.Branch;
-    this.fields[(end << Shift.Fields) | Field.OperandCount] = condition === NO_VALUE ? 0 : 1;
+    this.fields[(end << Shift.Fields) | Field.Kind] =
+      condition === NO_VALUE ? kindOf(Op.Jump, Type.Void, 0) : kindOf(Op.Branch, Type.Void, 1);
     this.setOperand(end, 0, condition);
   }
 
@@ -370,11 +379,11 @@ export class Fn {
 
   /** Whether the value was edited since the builder made it, so that a copy may fold it further. */
   isUnfolded(value: Value): boolean {
-    return (this.fields[value << Shift.Fields] & Flag.Unfolded) !== 0;
+    return (this.fields[value << Shift.Fields] & Kind.Unfolded) !== 0;
   }
 
   markUnfolded(value: Value): void {
-    this.fields[value << Shift.Fields] |= Flag.Unfolded;
+    this.fields[value << Shift.Fields] |= Kind.Unfolded;
   }
 
   hasFactsOf(value: Value, source: Fn, other: Value): boolean {
@@ -383,9 +392,13 @@ export class Fn {
 
   setFacts(value: Value, uniform: boolean, possibleOnes: number): void {
     const at = value << Shift.Fields;
-    this.fields[at] = uniform ? this.fields[at] | Flag.Uniform : this.fields[at] & ~Flag.Uniform;
+    this.fields[at] = uniform ? this.fields[at] | Kind.Uniform : this.fields[at] & ~Kind.Uniform;
     this.fields[at | Field.PossibleOnes] = possibleOnes;
   }
+}
+
+function kindOf(op: Op, type: Type, operandCount: number): number {
+  return op | (type << Kind.TypeShift) | (operandCount << Kind.CountShift);
 }
 
 /** How many of the operands aren't `NO_VALUE`, without a branch. */
