@@ -1,4 +1,3 @@
-import { InputError } from "../isa/errors.js";
 import { type Access, type Space, spaceOf } from "./access.js";
 import { type Block, ENTRY, Graph, NO_BLOCK } from "./graph.js";
 import { type InputKind, inputKindOf } from "./inputs.js";
@@ -301,7 +300,7 @@ export class Fn {
 
   /** Adds a value of which no facts are known, and whose operands `setOperand` must still fill in. */
   appendBlank(op: Op, type: Type, immediate: number, operandCount: number, block: Block, pc: number): Value {
-    if (operandCount > MAX_OPERANDS) throw new InputError(`more than ${MAX_OPERANDS} paths meet in one place`);
+    if (operandCount > MAX_OPERANDS) throw new RangeError(`more than ${MAX_OPERANDS} paths meet in one place`);
     const value = this.size as Value;
     do
       this.setFacts(this.append(op, type, immediate, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, block, pc, -1), false, -1);

@@ -14,6 +14,7 @@ import { findFixedDescriptors } from "./analyses/fixedDescriptors.js";
 import { findFirstAfterImages } from "./analyses/imageOrder.js";
 import { NO_WINDOW, tracePointers } from "./analyses/pointers.js";
 import { type FloatContext, GUEST_FLOATS, isGuestFloat } from "./floats/lowerFloat.js";
+import { LANE_GROUPS } from "./laneGroups.js";
 import { lowerFloatValue } from "./lowerFloats.js";
 import { accessBuffer, lowerBufferFlag, lowerDescriptor } from "./lowering/buffers.js";
 import { isAligned, wordsOf } from "./lowering/deviceMemory.js";
@@ -32,7 +33,7 @@ import { accessThroughTable, type GuestAccess, moveThroughTable } from "./loweri
 import { WindowAccess } from "./lowering/windows.js";
 
 /**
- * Replaces the guest's memory, descriptors and floats by the host's.
+ * Replaces the guest's memory, descriptors, floats and votes of quads by the host's.
  *
  * Outside a kernel's windows no check becomes a branch. An access that must not happen is steered to a place where it
  * does no harm, because a driver's compile time grows with the number of blocks.
@@ -49,6 +50,7 @@ const LOWERED_OPS: OpSet = opSet([
   Op.Fence,
   Op.Descriptor,
   Op.BufferFlag,
+  Op.QuadAny,
   ...GUEST_FLOATS,
 ]);
 
@@ -123,6 +125,7 @@ class Lowerer extends Copier {
     const { b, from } = this;
     const op = from.op(value);
     if (op === Op.Barrier || op === Op.Fence) return this.order(value);
+    if (op === Op.QuadAny) return LANE_GROUPS.pixel.any(b, x);
     if (op === Op.BufferFlag) return lowerBufferFlag(b, from.immediate(value), x);
     if (op === Op.Descriptor) return lowerDescriptor(b, from.immediate(value), x, y, z, w);
     if (!isMemoryAccess(op) || b.constantOf(x) === 0) return this.copy(value);

@@ -15,12 +15,12 @@ import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { voteOf } from "./analyses/votes.js";
 import type { ThreadProof } from "./chooseLanes.js";
 import { LANE_GROUPS } from "./laneGroups.js";
-import { unmaskThreads } from "./unmaskThreads.js";
+import { unmaskThreads, Voters } from "./unmaskThreads.js";
 import { bitOfLane, threadIdOf } from "./workgroupShape.js";
 
 /** What asks about lanes, or may have to follow a barrier. */
 const LANE_OPS: OpSet = opSet([
-  ...[Op.Input, Op.Any, Op.QuadAny, Op.Shuffle, Op.LaneBit, Op.WriteLane],
+  ...[Op.Input, Op.Any, Op.Shuffle, Op.LaneBit, Op.WriteLane],
   ...[Op.Load, Op.Store, Op.Atomic, Op.Fence],
 ]);
 
@@ -46,19 +46,12 @@ export function mapToThreads(fn: Fn, proof: ThreadProof, size: Size3, target: Ta
   let voters = Voters.Lane;
   if (stage === "pixel" && readsQuadAfterBranch(fn, proof.live)) voters = Voters.Quad;
   if (stage !== "vertex" && target.losesLoopValues && hasVoteInLoop(fn)) voters = Voters.Subgroup;
-  const left = unmaskThreads(fn, proof, voters === Voters.Lane, threadLocalSize(size) === size);
+  const left = unmaskThreads(fn, proof, voters, threadLocalSize(size) === size);
   const needsNewValues = proof.hazards.size > 0 || left.some((value) => liveValues(fn)[value]);
-  if (needsNewValues) return new ThreadMapper(fn, proof, size, stage, voters).run();
+  if (needsNewValues) return new ThreadMapper(fn, proof, size, stage).run();
   fn.wave = 1;
   fn.analyses = undefined;
   return fn;
-}
-
-/** Who takes a branch together. */
-const enum Voters {
-  Lane,
-  Quad,
-  Subgroup,
 }
 
 function readsQuadAfterBranch(fn: Fn, live: Uint8Array): boolean {
@@ -88,7 +81,6 @@ class ThreadMapper extends Copier {
     private readonly proof: ThreadProof,
     private readonly size: Size3,
     private readonly stage: Stage,
-    private readonly voters: Voters,
   ) {
     super(from, 1, proof.live);
   }
@@ -102,8 +94,6 @@ class ThreadMapper extends Copier {
         return this.input(value);
       case Op.Any:
         return this.vote(this.operand(value, 0));
-      case Op.QuadAny:
-        return LANE_GROUPS.pixel.any(b, this.operand(value, 0));
       case Op.Shuffle:
         return LANE_GROUPS.pixel.shuffle(b, this.operand(value, 0), this.operand(value, 1));
       case Op.LaneBit:
@@ -115,12 +105,10 @@ class ThreadMapper extends Copier {
     }
   }
 
+  /** Helpers may have no say in a subgroup's vote, so the rest of their quad speaks for them. */
   private vote(condition: Value): Value {
-    const { b, voters } = this;
-    if (voters === Voters.Lane) return condition;
-    // Helpers may have no say in a subgroup's vote, so the rest of their quad speaks for them.
-    const cast = this.stage === "pixel" ? LANE_GROUPS.pixel.any(b, condition) : condition;
-    return voters === Voters.Quad ? cast : LANE_GROUPS.compute.any(b, cast);
+    const { b } = this;
+    return LANE_GROUPS.compute.any(b, this.stage === "pixel" ? LANE_GROUPS.pixel.any(b, condition) : condition);
   }
 
   private lane(): Value {

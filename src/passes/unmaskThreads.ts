@@ -10,12 +10,19 @@ import { intTable } from "../ir/sideTables.js";
 import { QUAD } from "./analyses/quads.js";
 import type { ThreadProof } from "./chooseLanes.js";
 
+/** Who takes a branch together. */
+export const enum Voters {
+  Lane,
+  Quad,
+  Subgroup,
+}
+
 /**
  * Edits the function where it stands, and gives the values about lanes that it had to leave.
  * `keepsShape` says that the host's workgroup has the guest's three sizes.
  */
-export function unmaskThreads(fn: Fn, proof: ThreadProof, votesAlone: boolean, keepsShape: boolean): Value[] {
-  const unmasker = new Unmasker(fn, proof, votesAlone, keepsShape);
+export function unmaskThreads(fn: Fn, proof: ThreadProof, voters: Voters, keepsShape: boolean): Value[] {
+  const unmasker = new Unmasker(fn, proof, voters, keepsShape);
   for (let block = ENTRY; block < fn.graph.size; block++) unmasker.visit(block);
   // What the edits left unused is still brought up to date, for a copy that may have to put a barrier before it.
   fn.live = proof.live;
@@ -30,7 +37,7 @@ class Unmasker {
   constructor(
     private readonly fn: Fn,
     private readonly proof: ThreadProof,
-    private readonly votesAlone: boolean,
+    private readonly voters: Voters,
     private readonly keepsShape: boolean,
   ) {
     this.replacements = intTable(fn.size);
@@ -40,7 +47,7 @@ class Unmasker {
     const { fn } = this;
     const { live, predicates } = this.proof;
     const met = predicates?.metIn(block) ?? TRUE;
-    const decides = this.votesAlone && predicates !== undefined;
+    const decides = this.voters === Voters.Lane && predicates !== undefined;
     const end = fn.terminator(block);
     for (let value = fn.first(block); value <= end; value++) {
       if (live[value] === 0) continue;
@@ -48,12 +55,19 @@ class Unmasker {
       if (op === Op.Input) this.input(value);
       else if (op === Op.LoopMask) fn.turnInto(value, Op.Constant, 0);
       else if (op === Op.Shuffle) this.shuffle(value);
-      else if (op === Op.Any && this.votesAlone) this.replacements[value] = this.given(met, fn.operand(value, 0));
-      else if (op >= Op.LaneBit && op <= Op.Shuffle) this.left.push(value);
-      else if (decides && mayReadBoolean(op) && fn.type(fn.operand(value, 0)) === Type.Bool) {
+      else if (op === Op.Any) this.vote(value, met);
+      else if (op >= Op.LaneBit && op <= Op.WriteLane) this.left.push(value);
+      else if (decides && op !== Op.QuadAny && mayReadBoolean(op) && fn.type(fn.operand(value, 0)) === Type.Bool) {
         this.decideOperands(value, block, met);
       }
     }
+  }
+
+  private vote(value: Value, met: Formula): void {
+    const condition = this.fn.operand(value, 0);
+    if (this.voters === Voters.Lane) this.replacements[value] = this.given(met, condition);
+    else if (this.voters === Voters.Quad) this.fn.turnInto(value, Op.QuadAny, 0, condition);
+    else this.left.push(value);
   }
 
   private decideOperands(value: Value, block: Block, met: Formula): void {
