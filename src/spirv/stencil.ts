@@ -32,7 +32,10 @@ const enum Step {
   OtherConstant,
 }
 
-/** It lies in a few arrays of words, since each object that a copy visits is a miss in the processor's cache. */
+/** A step and its operands. */
+type Recipe = readonly number[];
+
+/** It lies in a few arrays of words, which are much quicker to go through than an object for each id. */
 export class Stencil<Owner extends HasModule> {
   /** Each distinct word: the ids that `steps` find, the function's own, and all that stay as they are. */
   private readonly words: Int32Array;
@@ -50,7 +53,10 @@ export class Stencil<Owner extends HasModule> {
   ) {
     const code = m.code.data.subarray(0, m.code.length);
     const places = new Map<number, number>();
-    const placeOf = (word: number): number => places.get(word) ?? places.set(word, places.size).size - 1;
+    const placeOf = (word: number): number => {
+      if (!places.has(word)) places.set(word, places.size);
+      return places.get(word) as number;
+    };
     for (const id of borrowed.keys()) placeOf(id);
     for (const word of code) if (word >= FIRST_DRAFT_ID) placeOf(word);
     this.ownIds = places.size - borrowed.size;
@@ -133,9 +139,6 @@ function uncontractedIn({ decorations }: Module): Id[] {
     .filter(({ opcode, operands }) => opcode === SpvOp.Decorate && operands[1] === Decoration.NoContraction)
     .map(({ operands }) => operands[0]);
 }
-
-/** A step and its operands. */
-type Recipe = readonly number[];
 
 /** For all that a draft declares outside its function. It is null for what no other module can find. */
 function recipesIn<Owner extends HasModule>(
