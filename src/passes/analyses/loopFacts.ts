@@ -9,7 +9,7 @@ const MAX_SWEEPS = 6;
 
 /**
  * Finds the loops' phis that are uniform, and the low bits that stay zero in them, by assuming the best and correcting
- * that until it holds. Returns whether a phi turned out to be uniform, which lets more fold.
+ * that until it holds. Returns whether a phi turned out to be uniform.
  */
 export function refineLoopFacts(fn: Fn, live: Uint8Array): boolean {
   const phis: Value[] = [];
