@@ -47,6 +47,7 @@ export class Stencil<Owner extends HasModule> {
 
   private constructor(
     m: Module,
+    ids: readonly Id[],
     borrowed: ReadonlyMap<Id, Recipe>,
     private readonly given: readonly Source<Owner>[],
     private readonly capabilities: readonly Capability[],
@@ -58,7 +59,7 @@ export class Stencil<Owner extends HasModule> {
       return places.get(word) as number;
     };
     for (const id of borrowed.keys()) placeOf(id);
-    for (const word of code) if (word >= FIRST_DRAFT_ID) placeOf(word);
+    for (const id of ids) placeOf(id);
     this.ownIds = places.size - borrowed.size;
     this.code = code.map(placeOf);
     this.uncontracted = Int32Array.from(uncontractedIn(m), placeOf);
@@ -87,7 +88,8 @@ export class Stencil<Owner extends HasModule> {
       borrowed.set(word, recipe);
       return true;
     };
-    return m.code.data.subarray(0, m.code.length).every(borrow) ? new Stencil(m, borrowed, given, capabilities) : null;
+    const ids = [...new Set(m.code.data.subarray(0, m.code.length))].filter((word) => word >= FIRST_DRAFT_ID);
+    return ids.every(borrow) ? new Stencil(m, ids, borrowed, given, capabilities) : null;
   }
 
   copyInto(owner: Owner): void {

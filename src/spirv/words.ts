@@ -75,7 +75,9 @@ export class Words {
     const { data } = this;
     const all = [];
     for (let at = 0; at < this.length; at += data[at] >>> 16) {
-      all.push({ opcode: data[at] & 0xffff, operands: [...data.subarray(at + 1, at + (data[at] >>> 16))] });
+      const operands: number[] = [];
+      for (let index = 1; index < data[at] >>> 16; index++) operands.push(data[at + index]);
+      all.push({ opcode: data[at] & 0xffff, operands });
     }
     return all;
   }
