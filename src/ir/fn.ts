@@ -429,7 +429,7 @@ export function hasEffect(op: Op): boolean {
 
 /** Whether two values of this operation with equal operands are equal. */
 export function isPure(op: Op): boolean {
-  return op < Op.LoopMask ? op !== Op.Phi : op > Op.Return || (op >= Op.SubgroupBallot && op <= Op.SubgroupShuffle);
+  return !hasEffect(op) && op !== Op.Load && op !== Op.LoadVariable && op !== Op.Phi;
 }
 
 /** Whether the operation is a function of its operands alone, in each lane by itself. */

@@ -48,7 +48,7 @@ export function mapToThreads(fn: Fn, proof: ThreadProof, size: Size3, target: Ta
   if (stage !== "vertex" && target.losesLoopValues && hasVoteInLoop(fn)) voters = Voters.Subgroup;
   const left = unmaskThreads(fn, proof, voters, threadLocalSize(size) === size);
   const needsNewValues = proof.hazards.size > 0 || left.some((value) => liveValues(fn)[value]);
-  if (needsNewValues) return new ThreadMapper(fn, proof, size, stage).run();
+  if (needsNewValues) return new ThreadMapper(fn, proof, size, stage, voters).run();
   fn.wave = 1;
   fn.analyses = undefined;
   return fn;
@@ -81,6 +81,7 @@ class ThreadMapper extends Copier {
     private readonly proof: ThreadProof,
     private readonly size: Size3,
     private readonly stage: Stage,
+    private readonly voters: Voters,
   ) {
     super(from, 1, proof.live);
   }
@@ -93,7 +94,8 @@ class ThreadMapper extends Copier {
       case Op.Input:
         return this.input(value);
       case Op.Any:
-        return this.vote(this.operand(value, 0));
+        // A lane's own vote has no uses left, and is here only for the barrier that it may need.
+        return this.voters === Voters.Lane ? this.operand(value, 0) : this.vote(this.operand(value, 0));
       case Op.Shuffle:
         return LANE_GROUPS.pixel.shuffle(b, this.operand(value, 0), this.operand(value, 1));
       case Op.LaneBit:

@@ -28,7 +28,7 @@ export class Steps {
   }
 }
 
-function areEqual(one: Step, other: Step): boolean {
+export function areEqual(one: readonly unknown[], other: readonly unknown[]): boolean {
   for (let index = 0; index < one.length; index++) if (one[index] !== other[index]) return false;
   return one.length === other.length;
 }

@@ -14,6 +14,7 @@ import {
   type PlannedDescriptor,
   type Site,
 } from "./plan.js";
+import { areEqual } from "./steps.js";
 import { type Traced, Tracer } from "./tracer.js";
 
 export interface Tracked {
@@ -34,11 +35,6 @@ interface Placed {
 }
 
 const NO_SAMPLER: Placed = { words: [], places: [], isKnown: true };
-
-function areEqual(one: readonly number[], other: readonly number[]): boolean {
-  for (let index = 0; index < one.length; index++) if (one[index] !== other[index]) return false;
-  return true;
-}
 
 function areSame(one: PlannedDescriptor, other: PlannedDescriptor): boolean {
   return one.count === other.count && areEqual(one.words, other.words);
@@ -162,6 +158,7 @@ class Tracker {
 export function trackResources(fn: Fn, architecture: Architecture): Tracked | undefined {
   // The address of any access through a descriptor is one.
   if (!fn.contains(Op.Tuple)) return undefined;
+  // After the loop, this read would make the engine leave its optimised code again and again.
   const bufferLayout = isGcn(architecture) ? "gcn" : "rdna";
   const live = liveValues(fn);
   let tracker: Tracker | undefined;

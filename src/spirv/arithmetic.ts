@@ -95,8 +95,7 @@ export class Arithmetic {
   private other(value: Value, op: Op, kind: Kind, type: Id): Id {
     const { fn, m, values } = this;
     if (UNARY[op] !== 0) return m.unary(UNARY[op], type, values.operand(value, 0, kind));
-    if (EXTENDED[op] !== 0)
-      return m.op(SpvOp.ExtInst, type, m.glsl, EXTENDED[op], this.plain(value, 0), this.plain(value, 1));
+    if (EXTENDED[op] !== 0) return m.extended(EXTENDED[op], type, values.operand(value, 0, kind), this.plain(value, 1));
     switch (op) {
       case Op.Shl:
       case Op.Shl64:
@@ -194,7 +193,7 @@ export class Arithmetic {
   private withSign(value: Value, op: Op, type: Id): Id {
     const { m } = this;
     const x = this.values.operand(value, 0, Kind.F32);
-    return op === Op.Xor ? m.unary(SpvOp.FNegate, type, x) : m.op(SpvOp.ExtInst, type, m.glsl, Glsl.FAbs, x);
+    return op === Op.Xor ? m.unary(SpvOp.FNegate, type, x) : m.extended(Glsl.FAbs, type, x);
   }
 
   private fused(value: Value, op: Op, type: Id): Id {

@@ -270,7 +270,7 @@ export class Module {
   }
 
   /** An instruction of GLSL.std.450. The operands that it lacks are 0. */
-  extended(instruction: Glsl, type: Id, x: Id, y: Id, z: Id): Id {
+  extended(instruction: Glsl, type: Id, x: Id, y: Id = 0, z: Id = 0): Id {
     const at = this.code.blank(SpvOp.ExtInst, y === 0 ? 5 : z === 0 ? 6 : 7);
     const { data } = this.code;
     data[at] = type;

@@ -200,7 +200,7 @@ export class StageInterface {
     } else if (output === Output.Depth) {
       const float = m.type(Kind.F32);
       const [least, most] = [m.constant(0, Kind.F32), m.constant(FLOAT_ONE, Kind.F32)];
-      const depth = m.op(SpvOp.ExtInst, float, m.glsl, Glsl.NClamp, values.as(word, Kind.F32), least, most);
+      const depth = m.extended(Glsl.NClamp, float, values.as(word, Kind.F32), least, most);
       m.addExecutionMode(ExecutionMode.DepthReplacing);
       m.code.add(SpvOp.Store, this.builtIn(StorageClass.Output, BuiltIn.FragDepth, float), depth);
     } else {

@@ -210,10 +210,12 @@ export function vop3OpcodeOf(word: number, set: InstructionSet): Opcode | undefi
 }
 
 export function decodeVop3(word: number, next: number, set: InstructionSet, into: Instruction): boolean {
-  const opcode = vop3OpcodeOf(word, set);
+  const number = vop3NumberOf(word, set);
+  const native = set.numbered(Encoding.Vop3, number);
+  const opcode = native ?? shortOpcodeInVop3(number, set);
   if (!opcode || hasTrait(opcode, Trait.ShortOnly)) return false;
   into.reset(opcode, 8);
-  if (opcode !== set.numbered(Encoding.Vop3, vop3NumberOf(word, set))) into.form = Form.E64;
+  if (!native) into.form = Form.E64;
   into.dst = destination(opcode, word & 0xff);
   decodeSources(next, into);
   into.omod = bits(next, 27, 2);

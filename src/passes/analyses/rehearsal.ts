@@ -46,7 +46,7 @@ function findScript(fn: Fn, live: Uint8Array): Value[][] {
     for (let index = 0; index < count && !isOpaque; index++) need(fn.operand(value, index));
   }
   for (let value = 0 as Value; value < fn.size; value++) {
-    if (isNeeded[value] && fn.op(value) !== Op.Branch) script[fn.block(value)].push(value);
+    if (isNeeded[value] && !fn.isConstant(value) && fn.op(value) !== Op.Branch) script[fn.block(value)].push(value);
   }
   return script;
 }
@@ -76,9 +76,8 @@ export class Rehearsal {
     this.known = byteTable(fn.size);
     this.lows = intTable(fn.size);
     this.highs = intTable(fn.size);
-    this.give(NO_VALUE, 0);
-    for (const value of this.script[ENTRY]) if (fn.isConstant(value)) this.give(value, fn.immediate(value));
-    this.script[ENTRY] = this.script[ENTRY].filter((value) => !fn.isConstant(value));
+    for (let value = 0 as Value; value < fn.size; value++)
+      if (fn.isConstant(value)) this.give(value, fn.immediate(value));
   }
 
   /** Returns whether it could follow the thread to its end. */
