@@ -7,6 +7,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { build } from "rolldown";
 import start from "../dist/cli/start.cjs";
+import { encloseChunk } from "./enclose-chunk.mjs";
 import { inlineAccessors } from "./inline-accessors.mjs";
 import { writeLicences } from "./licences.mjs";
 
@@ -60,13 +61,27 @@ const INLINED_ACCESSORS = {
   renderChunk: (code, { name, exports }) => (name === COMPILER.name ? inlineAccessors(code, exports) : null),
 };
 
+const GETTER = /^Object\.defineProperty\(exports, "([\w$]+)", [^;]*return ([\w$]+);\s*\}\s*\}\);/gm;
+
+/** Chunks hand each other values, which is quicker than bindings that may change. */
+const FIXED_EXPORTS = {
+  name: "fixed exports",
+  transform(code, path) {
+    if (path.startsWith(join(root, "dist")) && /^export let /m.test(code)) this.error("an export must be a constant");
+  },
+  renderChunk(code, { isEntry }, { format }) {
+if (format === "cjs") return code.replace(GETTER, "exports.$1 = $2;");
+    return isEntry ? null : encloseChunk(code);
+  },
+};
+
 async function bundle(folder, format, groups, options) {
   const dir = join(root, "dist", folder);
   rmSync(dir, { recursive: true, force: true });
   const { output } = await build({
     cwd: root,
     ...options,
-    plugins: [PARSED_TABLES, INLINED_ACCESSORS],
+    plugins: [PARSED_TABLES, INLINED_ACCESSORS, FIXED_EXPORTS],
     checks: { bundlerTimings: false },
     optimization: { inlineConst: { mode: "all", pass: 3 } },
     output: {
@@ -77,6 +92,8 @@ async function bundle(folder, format, groups, options) {
       externalLiveBindings: false,
       minifyInternalExports: false,
       comments: false,
+      // A `const` is checked at each use for having been set.
+      topLevelVar: true,
       // A pass is known by its function's name.
       keepNames: true,
       codeSplitting: { groups: groups.map((group, index) => ({ ...group, priority: groups.length - index })) },

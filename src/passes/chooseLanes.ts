@@ -66,7 +66,7 @@ function findVoteUsedAsValue(fn: Fn, live: Uint8Array): WaveReason | undefined {
   // A loop's phi comes before its operand.
   for (let value = fn.graph.hasCycle() ? NO_VALUE : first; value < fn.size; value++) {
     const op = fn.op(value);
-    if (!live[value] || !mayReadBoolean(op) || op === Op.Branch || op === Op.Invert) continue;
+    if (!mayReadBoolean(op) || !live[value] || op === Op.Branch || op === Op.Invert) continue;
     for (let index = 0; index < fn.operandCount(value); index++) {
       let operand = fn.operand(value, index);
       if (fn.op(operand) === Op.Invert) operand = fn.operand(operand, 0);

@@ -61,8 +61,8 @@ export function findVaryings(fn: Fn): Varying[] {
   const live = liveValues(fn);
   const read = new Map<number, number>();
   for (let value = 0 as Value; value < fn.size; value++) {
-    const word = live[value] ? wordOf(fn, value) : NONE;
-    if (word !== NONE) read.set(word & ~3, (read.get(word & ~3) ?? 0) | (1 << (word & 3)));
+    const word = wordOf(fn, value);
+    if (word !== NONE && live[value]) read.set(word & ~3, (read.get(word & ~3) ?? 0) | (1 << (word & 3)));
   }
   return [...read]
     .sort(([x], [y]) => channelOf(x) - channelOf(y) || x - y)

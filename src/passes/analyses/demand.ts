@@ -1,6 +1,7 @@
 import { Space } from "../../ir/access.js";
 import { type Bdd, FALSE, type Formula, TRUE } from "../../ir/bdd.js";
 import { type Fn, hasEffect, isMemoryAccess } from "../../ir/fn.js";
+import { ENTRY } from "../../ir/graph.js";
 import { NO_VALUE, Op, Type, type Value } from "../../ir/operations.js";
 import { byteTable, intTable } from "../../ir/sideTables.js";
 import type { Equivalents } from "./equivalents.js";
@@ -37,19 +38,15 @@ export class Demand {
     this.masks = byteTable(fn.size);
     this.unusedEdges = byteTable(fn.contains(Op.Phi) ? fn.useCount : 0);
     for (let value = 0 as Value; value < fn.size; value++) {
-      if (live[value] === 0) continue;
-      const op = fn.op(value);
-      if (op <= Op.Truth) this.demands[value] = TRUE;
-      if (op < Op.Select || op >= Op.FirstDefined) continue;
-      if (hasEffect(op)) {
-        this.demands[value] = TRUE;
-        this.pending[value] = 1;
-      }
-      const isMasked =
-        op === Op.Select ? fn.type(value) !== Type.Bool : isMemoryAccess(op) || op === Op.Any || op === Op.LoopMask;
-      if (isMasked) this.masks[fn.operand(value, 0)] = 1;
+      this.demands[value] = Number(fn.isConstant(value));
+      if (fn.op(value) === Op.Select && fn.type(value) !== Type.Bool) this.masks[fn.operand(value, 0)] |= live[value];
     }
-    this.demands[NO_VALUE] = TRUE;
+    for (const value of fn.landmarks) {
+      const op = fn.op(value);
+      if (hasEffect(op)) this.needEverywhere(value);
+      if (isMemoryAccess(op) || op === Op.Any || op === Op.LoopMask) this.masks[fn.operand(value, 0)] |= live[value];
+    }
+    for (let block = ENTRY; block < fn.graph.size; block++) this.needEverywhere(fn.terminator(block));
     this.resumeAt = (fn.size - 1) as Value;
     for (; this.resumeAt !== NO_VALUE; this.sweeps++) this.sweep();
   }
@@ -92,6 +89,11 @@ export class Demand {
       if (!isPlain || fn.type(value) === Type.Bool) this.propagate(value, lanes);
       else this.passOn(value, lanes);
     }
+  }
+
+  private needEverywhere(effect: Value): void {
+    this.demands[effect] = TRUE;
+    this.pending[effect] = 1;
   }
 
   private need(value: Value, lanes: Formula): void {

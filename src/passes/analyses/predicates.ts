@@ -57,7 +57,7 @@ export class Predicates {
     this.occupied = intTable(fn.graph.size);
     this.formulas[ALWAYS] = TRUE;
     for (let value = (ALWAYS + 1) as Value; value < fn.size; value++) {
-      if (live[value] && fn.type(value) === Type.Bool) this.booleans.push(value);
+      if (fn.type(value) === Type.Bool && live[value]) this.booleans.push(value);
     }
     for (let attempt = 1; !this.assignFormulas(); attempt++) {
       if (attempt === MAX_ATTEMPTS) this.guesses.fill(Guess.Anything);
