@@ -10,6 +10,7 @@ import start from "../dist/cli/start.cjs";
 import { encloseChunk } from "./enclose-chunk.mjs";
 import { inlineAccessors } from "./inline-accessors.mjs";
 import { writeLicences } from "./licences.mjs";
+import { packedTables } from "./packed-tables.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
@@ -37,23 +38,10 @@ const COMMAND_LINE = [
   { name: "jobs", test: modules("cli/jobFile", "formats/jobInput") },
 ];
 
-/** Replaces each text table of instructions by its rows, which spares each process from parsing them. */
-const PARSED_TABLES = {
-  name: "parsed tables",
-  async load(path) {
-    if (!/dist[\\/]isa[\\/]tables[\\/](?!rows)/.test(path)) return null;
-    const tables = Object.entries(await import(pathToFileURL(path))).map(([name, makeRows]) => {
-      const rows = makeRows();
-      const shapes = [...new Set(rows.map(({ shape }) => shape))];
-      const json = JSON.stringify([shapes, rows.map((row) => ({ ...row, shape: shapes.indexOf(row.shape) }))]);
-      return `export function ${name}() {
-        const [shapes, rows] = JSON.parse(${JSON.stringify(json)});
-        for (let at = 0; at < rows.length; at++) rows[at].shape = shapes[rows[at].shape];
-        return rows;
-      }`;
-    });
-    return tables.join("\n");
-  },
+const PACKED_TABLES = {
+  name: "packed tables",
+  load: async (path) =>
+    modules("isa/tables/index").test(path) ? packedTables(await import(pathToFileURL(path))) : null,
 };
 
 const INLINED_ACCESSORS = {
@@ -70,7 +58,7 @@ const FIXED_EXPORTS = {
     if (path.startsWith(join(root, "dist")) && /^export let /m.test(code)) this.error("an export must be a constant");
   },
   renderChunk(code, { isEntry }, { format }) {
-if (format === "cjs") return code.replace(GETTER, "exports.$1 = $2;");
+    if (format === "cjs") return code.replace(GETTER, "exports.$1 = $2;");
     return isEntry ? null : encloseChunk(code);
   },
 };
@@ -81,7 +69,7 @@ async function bundle(folder, format, groups, options) {
   const { output } = await build({
     cwd: root,
     ...options,
-    plugins: [PARSED_TABLES, INLINED_ACCESSORS, FIXED_EXPORTS],
+    plugins: [PACKED_TABLES, INLINED_ACCESSORS, FIXED_EXPORTS],
     checks: { bundlerTimings: false },
     optimization: { inlineConst: { mode: "all", pass: 3 } },
     output: {

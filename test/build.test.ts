@@ -1,8 +1,11 @@
 /** Users run the bundle, and most other tests the source. */
 import { describe, expect, it } from "vitest";
 import { compile as compileBundled } from "../dist/lib/internals.js";
+import { encloseChunk } from "../scripts/enclose-chunk.mjs";
 import { inlineAccessors } from "../scripts/inline-accessors.mjs";
+import { packedTables } from "../scripts/packed-tables.mjs";
 import { compile } from "../src/compile.js";
+import * as tables from "../src/isa/tables/index.js";
 import { type Feature, RandomProgram } from "./compiler/randomProgram.js";
 import { buildProgram } from "./support/program.js";
 
@@ -54,6 +57,24 @@ describe("an accessor", () => {
       "class A { n = 1; get() { return this.n; } run() { return { n: 2, get: () => 3, f() { return this.get(); } }.f(); } }";
     expect(inlined(nested, "new A().run()")).toContain("run(");
   });
+});
+
+const moduleOf = (code: string) => import(`data:text/javascript,${encodeURIComponent(code)}`);
+
+it("an enclosed chunk exports what it did, under the same names", async () => {
+  const code = `import { sep, join as joined } from "node:path";
+    function twice(x) { return joined(x, x); }
+    var limit = twice("a");
+    export { twice as double, limit, sep };`;
+  const { double, ...values } = await moduleOf(encloseChunk(code));
+  const { double: expected, ...others } = await moduleOf(code);
+  expect([double("b"), values]).toEqual([expected("b"), others]);
+  expect(Object.keys(values)).toEqual(["limit", "sep"]);
+});
+
+it("the packed tables hold every row of the source's", async () => {
+  const contents = ({ SLOTS, rowWithId }: typeof tables) => [SLOTS, SLOTS.gcn.map((_, id) => rowWithId(id))];
+  expect(contents(await moduleOf(packedTables(tables)))).toEqual(contents(tables));
 });
 
 it.each([[[]], [["leaks", "votes"]], [["spills"]], [["crossLane", "barriers"]]] as Feature[][][])(

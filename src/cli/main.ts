@@ -223,14 +223,19 @@ const COMMANDS: Readonly<Record<string, (command: Command) => Command>> = {
 const named = Object.keys(COMMANDS).filter((name) => name === process.argv[2]);
 for (const name of named.length > 0 ? named : Object.keys(COMMANDS)) COMMANDS[name](program.command(name));
 
-// With all work done and written, this only spares the engine taking its heap apart.
-process.once("beforeExit", () => process.exit());
-
-program.parseAsync().catch((error: unknown) => {
+function fail(error: unknown): void {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? ExitStatus.Success : ExitStatus.WrongUsage;
   } else {
     console.error(`wavelift: ${describeError(error, program.opts().debug)}`);
     process.exitCode = error instanceof UsageError ? ExitStatus.WrongUsage : ExitStatus.InputFailed;
   }
-});
+}
+
+/** With all work done and written, this only spares the engine collecting its garbage and taking its heap apart. */
+function exitWhenIdle(): void {
+  if (process.getActiveResourcesInfo().length === 0) process.exit();
+  process.once("beforeExit", () => process.exit());
+}
+
+program.parseAsync().catch(fail).then(exitWhenIdle);

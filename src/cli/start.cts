@@ -14,10 +14,34 @@ const loaded = new Map<string, object>();
 /** What most runs ask for and never use: a pool's processes, the assembler and the reader of code objects. */
 const LOADED_ON_USE = ["node:child_process", "./assembler.js", "./codeObjects.js"];
 
+const BEFORE = "(function (exports, require, __filename) {";
+const AFTER = "\n})";
+
+/** Every file is read into this one buffer, since touching new memory takes longer than reading. */
+let scratch = Buffer.allocUnsafeSlow(2 << 20);
+
+/** Gives the file's bytes between the two texts. They last until the next file is read. */
+function readBetween(before: string, filename: string, after: string): Buffer {
+  const file = fs.openSync(filename, "r");
+  try {
+    const length = before.length + fs.fstatSync(file).size + after.length;
+    if (length > scratch.length) scratch = Buffer.allocUnsafeSlow(length);
+    let end = scratch.write(before, "latin1");
+    for (let count = 1; count > 0; end += count) count = fs.readSync(file, scratch, end, length - end, null);
+    return scratch.subarray(0, end + scratch.write(after, end, "latin1"));
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
 /** The file, which the build keeps to ASCII, as a function of what CommonJS gives a module. */
-function scriptOf(filename: string, cachedData?: Buffer): vm.Script {
-  const source = `(function (exports, require, __filename) {${fs.readFileSync(filename, "latin1")}\n})`;
-  return new vm.Script(source, { filename, cachedData });
+function scriptOf(filename: string): vm.Script {
+  const source = readBetween(BEFORE, filename, AFTER).toString("latin1");
+  const bytecode = `${filename}.bytecode`;
+  return new vm.Script(source, {
+    filename,
+    cachedData: fs.existsSync(bytecode) ? readBetween("", bytecode, "") : undefined,
+  });
 }
 
 function runInto(exports: object, name: string): void {
@@ -26,8 +50,7 @@ function runInto(exports: object, name: string): void {
     return;
   }
   const filename = path.join(BUNDLE, name);
-  const bytecode = fs.existsSync(`${filename}.bytecode`) ? fs.readFileSync(`${filename}.bytecode`) : undefined;
-  scriptOf(filename, bytecode).runInThisContext()(exports, load, filename);
+  scriptOf(filename).runInThisContext()(exports, load, filename);
 }
 
 /** Fills the object when it is first asked for something. After that it is a plain one, and as quick. */

@@ -1,5 +1,5 @@
 import type { Opcode } from "./opcode.js";
-import { OPCODES } from "./opcodes.js";
+import { opcodeWithId } from "./opcodes.js";
 import { Operand } from "./operand.js";
 
 /** How a vector ALU opcode is encoded. Every other opcode is `Native`. */
@@ -71,7 +71,7 @@ export const enum Flag {
  * - `ds_swizzle_b32` has its source in `address`. `v_interp_mov_f32` has its parameter in `immediate`.
  */
 export class Instruction {
-  opcode: Opcode = OPCODES[0];
+  opcode: Opcode = opcodeWithId(0);
   form: Form = Form.Native;
   /** The byte offset in the code. */
   pc = 0;
@@ -143,7 +143,7 @@ export class Instruction {
     this.rowMask = this.bankMask = 0xf;
     this.address = this.base = this.soffset = this.sampler = Operand.None;
     this.offset = this.format = this.channels = this.dim = this.target = 0;
-    if (this.registers.length > 0) this.registers.length = 0;
+    if (this.registers.length > 0) this.registers = [];
   }
 
   /** Where an instruction with an `Immediate.Branch` leads. */

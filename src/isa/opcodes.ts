@@ -1,27 +1,38 @@
-import { Encoding, type Opcode } from "./opcode.js";
+import type { Encoding, Opcode } from "./opcode.js";
 import type { Processor } from "./processor.js";
-import { dataShareRows } from "./tables/dataShare.js";
-import { imageRows } from "./tables/image.js";
-import { memoryRows } from "./tables/memory.js";
-import { ABSENT, type Row } from "./tables/rows.js";
-import { scalarRows } from "./tables/scalar.js";
-import { vectorRows } from "./tables/vector.js";
+import { rowWithId, SLOTS } from "./tables/index.js";
+import { ABSENT, SLOT_COUNT, slotOf } from "./tables/rows.js";
 
-const ROWS: readonly Row[] = [...scalarRows(), ...vectorRows(), ...dataShareRows(), ...memoryRows(), ...imageRows()];
+/** Of all processors together. Ids lie below it. */
+export const OPCODE_COUNT: number = SLOTS.rdna.length;
 
-/** The opcodes of all processors, by id. */
-export const OPCODES: readonly Opcode[] = ROWS.map(({ name, encoding, shape }, id) => ({
-  id,
-  name,
-  encoding,
-  dst: shape.results[0] ?? "none",
-  sdst: shape.results[1] ?? "none",
-  src0: shape.sources[0] ?? "none",
-  src1: shape.sources[1] ?? "none",
-  src2: shape.sources[2] ?? "none",
-  traits: shape.traits,
-  immediate: shape.immediate,
-}));
+/** By id, as they are met. */
+const opcodes: (Opcode | undefined)[] = new Array(OPCODE_COUNT).fill(undefined);
+
+export function opcodeWithId(id: number): Opcode {
+  opcodes[id] ??= makeOpcode(id);
+  return opcodes[id];
+}
+
+export function allOpcodes(): Opcode[] {
+  return opcodes.map((_, id) => opcodeWithId(id));
+}
+
+function makeOpcode(id: number): Opcode {
+  const { name, encoding, shape } = rowWithId(id);
+  return {
+    id,
+    name,
+    encoding,
+    dst: shape.results[0] ?? "none",
+    sdst: shape.results[1] ?? "none",
+    src0: shape.sources[0] ?? "none",
+    src1: shape.sources[1] ?? "none",
+    src2: shape.sources[2] ?? "none",
+    traits: shape.traits,
+    immediate: shape.immediate,
+  };
+}
 
 /** How one processor names and numbers an opcode. */
 export interface Placement {
@@ -31,30 +42,25 @@ export interface Placement {
   readonly number: number;
 }
 
-/** VOP3's numbers are the widest. */
-const NUMBER_BITS = 10;
-
-/** The opcodes that one processor has. */
+/** The opcodes that one processor has. Each is looked up when it is first met, and null stands for one that it lacks. */
 export class InstructionSet {
   readonly gcn: boolean;
-  readonly placements: Placement[] = [];
-  private readonly byId: (Placement | undefined)[] = new Array(OPCODES.length).fill(undefined);
-  private readonly byNumber: (Opcode | undefined)[] = new Array((Encoding.Exp + 1) << NUMBER_BITS).fill(undefined);
+  private readonly byId: (Placement | null | undefined)[] = new Array(OPCODE_COUNT).fill(undefined);
+  private readonly bySlot: (Opcode | null | undefined)[] = new Array(SLOT_COUNT).fill(undefined);
   private byName: Map<string, Placement> | undefined = undefined;
 
   constructor(readonly processor: Processor) {
     this.gcn = processor.family === "gfx7";
-    for (const opcode of OPCODES) {
-      const placement = place(opcode, processor);
-      if (!placement) continue;
-      this.placements.push(placement);
-      this.byId[opcode.id] = placement;
-      this.byNumber[(placement.encoding << NUMBER_BITS) | placement.number] = opcode;
-    }
+  }
+
+  get placements(): Placement[] {
+    return allOpcodes().flatMap((opcode) => this.find(opcode) ?? []);
   }
 
   numbered(encoding: Encoding, number: number): Opcode | undefined {
-    return this.byNumber[(encoding << NUMBER_BITS) | number];
+    const slot = slotOf(encoding, number);
+    const known = this.bySlot[slot];
+    return (known === undefined ? this.fill(slot) : known) ?? undefined;
   }
 
   named(name: string): Placement | undefined {
@@ -63,18 +69,33 @@ export class InstructionSet {
   }
 
   has(opcode: Opcode): boolean {
-    return this.byId[opcode.id] !== undefined;
+    return this.find(opcode) !== null;
   }
 
   placementOf(opcode: Opcode): Placement {
-    const placement = this.byId[opcode.id];
+    const placement = this.find(opcode);
     if (!placement) throw new Error(`${this.processor.name} has no ${opcode.name}`);
     return placement;
+  }
+
+  /** Several rows have the slot if RDNA's processors use it for different instructions. */
+  private fill(slot: number): Opcode | null {
+    const slots = this.gcn ? SLOTS.gcn : SLOTS.rdna;
+    let id = slots.indexOf(slot);
+    while (id >= 0 && !this.has(opcodeWithId(id))) id = slots.indexOf(slot, id + 1);
+    this.bySlot[slot] = id < 0 ? null : opcodeWithId(id);
+    return this.bySlot[slot];
+  }
+
+  private find(opcode: Opcode): Placement | null {
+    const { byId } = this;
+    if (byId[opcode.id] === undefined) byId[opcode.id] = place(opcode, this.processor) ?? null;
+    return byId[opcode.id] as Placement | null;
   }
 }
 
 function place(opcode: Opcode, processor: Processor): Placement | undefined {
-  const { name, encoding, rdna, gcn, shape } = ROWS[opcode.id];
+  const { name, encoding, rdna, gcn, shape } = rowWithId(opcode.id);
   if (processor.family === "gfx7") {
     if (gcn === ABSENT) return undefined;
     return { opcode, name: shape.gcnName ?? name, encoding: shape.gcnEncoding ?? encoding, number: gcn };
@@ -97,7 +118,11 @@ function turnTo(processor: Processor): InstructionSet {
   return latest;
 }
 
+/** By id, as they are met. */
+const consoleOnly: boolean[] = new Array(OPCODE_COUNT);
+
 /** Whether this is one of the PS5's instructions that LLVM doesn't know. */
 export function isConsoleOnly(opcode: Opcode): boolean {
-  return ROWS[opcode.id].shape.feature === "ps5";
+  consoleOnly[opcode.id] ??= rowWithId(opcode.id).shape.feature === "ps5";
+  return consoleOnly[opcode.id];
 }

@@ -4,7 +4,7 @@ import { Output } from "../guest/stages.js";
 import { intTable } from "../ir/sideTables.js";
 import type { Instruction } from "../isa/instruction.js";
 import { hasTrait, type Opcode, registerCount, Trait } from "../isa/opcode.js";
-import { OPCODES } from "../isa/opcodes.js";
+import { OPCODE_COUNT } from "../isa/opcodes.js";
 import { Operand } from "../isa/operand.js";
 import type { WaveSize } from "../isa/processor.js";
 import { State } from "../semantics/machine.js";
@@ -25,7 +25,7 @@ export const REGISTER_COUNT: number = Register.FirstOutput + Output.Count;
 const WORDS = Math.ceil(REGISTER_COUNT / 32);
 
 /** By opcode, as they are met. */
-const execWriters: (boolean | undefined)[] = new Array(OPCODES.length).fill(undefined);
+const execWriters: (boolean | undefined)[] = new Array(OPCODE_COUNT).fill(undefined);
 
 function writesExec(opcode: Opcode): boolean {
   execWriters[opcode.id] ??= hasTrait(opcode, Trait.WritesExec) || opcode.name.includes("exec_b");

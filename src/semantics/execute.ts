@@ -1,6 +1,6 @@
 import type { Instruction } from "../isa/instruction.js";
 import { Encoding, hasTrait, type Opcode, Trait } from "../isa/opcode.js";
-import { OPCODES } from "../isa/opcodes.js";
+import { OPCODE_COUNT } from "../isa/opcodes.js";
 import { imageMemory } from "./images/index.js";
 import type { Handler, Machine } from "./machine.js";
 import { bufferMemory } from "./memory/buffer.js";
@@ -64,7 +64,7 @@ export function supportFor(opcode: Opcode): Handler | Refusal {
 }
 
 /** Filled as opcodes are met, since a shader uses few of them. */
-const handlers: (Handler | undefined)[] = new Array(OPCODES.length).fill(undefined);
+const handlers: (Handler | undefined)[] = new Array(OPCODE_COUNT).fill(undefined);
 
 function makeHandler(opcode: Opcode): Handler {
   const support = supportFor(opcode);

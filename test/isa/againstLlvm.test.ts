@@ -4,7 +4,7 @@ import { disassemble } from "../../src/isa/disassemble.js";
 import { InputError } from "../../src/isa/errors.js";
 import { Form } from "../../src/isa/instruction.js";
 import { Encoding } from "../../src/isa/opcode.js";
-import { instructionSetOf, isConsoleOnly, OPCODES, type Placement } from "../../src/isa/opcodes.js";
+import { allOpcodes, instructionSetOf, isConsoleOnly, type Placement } from "../../src/isa/opcodes.js";
 import { printInstruction } from "../../src/isa/print.js";
 import { type Architecture, isGcn, processorNamed, type WaveSize } from "../../src/isa/processor.js";
 import { formsOf } from "../../src/isa/text/forms.js";
@@ -129,7 +129,7 @@ test.each(["gfx1010", "gfx1011", "gfx1012", "gfx1036"])(
     const arch = architecture(name, 32);
     const [older, newer] = [architecture("gfx1013", 32), architecture("gfx1030", 32)];
     const sets = [older, newer, architecture("gfx1010", 32)].map(({ processor }) => instructionSetOf(processor));
-    const optional = OPCODES.filter(
+    const optional = allOpcodes().filter(
       (opcode) => !isConsoleOnly(opcode) && new Set(sets.map((set) => set.has(opcode))).size > 1,
     );
     const random = new Random(4);

@@ -4,7 +4,7 @@ import { assemble } from "../../src/isa/assemble.js";
 import { codeFromBytes, wordsFromBytes } from "../../src/isa/code.js";
 import { decode, plainSizeAt } from "../../src/isa/decode.js";
 import { Form, Instruction } from "../../src/isa/instruction.js";
-import { instructionSetOf, OPCODES } from "../../src/isa/opcodes.js";
+import { allOpcodes, instructionSetOf } from "../../src/isa/opcodes.js";
 import { Operand } from "../../src/isa/operand.js";
 import { describeAt } from "../../src/isa/print.js";
 import { type Architecture, PROCESSORS, processorNamed } from "../../src/isa/processor.js";
@@ -104,7 +104,7 @@ test.each(PROCESSORS)("a size that is told without decoding is the decoder's, on
 });
 
 test("no two rows share a name, or a number on any processor", () => {
-  expect(new Set(OPCODES.map(({ name }) => name)).size).toBe(OPCODES.length);
+  expect(new Set(allOpcodes().map(({ name }) => name)).size).toBe(allOpcodes().length);
   for (const processor of PROCESSORS) {
     const set = instructionSetOf(processor);
     expect(set.placements.filter(({ opcode, encoding, number }) => set.numbered(encoding, number) !== opcode)).toEqual(

@@ -1,7 +1,7 @@
 import { decode, plainSizeAt } from "../decode.js";
 import { Instruction } from "../instruction.js";
 import { Immediate, type Opcode } from "../opcode.js";
-import { instructionSetOf, OPCODES } from "../opcodes.js";
+import { instructionSetOf, OPCODE_COUNT } from "../opcodes.js";
 import { Operand } from "../operand.js";
 import type { Architecture } from "../processor.js";
 
@@ -35,7 +35,7 @@ function classify({ name, immediate }: Opcode): Transfer {
 }
 
 /** By opcode, as they are met. */
-const transfers: Int8Array = new Int8Array(OPCODES.length).fill(-1);
+const transfers: Int8Array = new Int8Array(OPCODE_COUNT).fill(-1);
 
 export function transferOf({ opcode, immediate, dst }: Instruction): Transfer {
   if (transfers[opcode.id] < 0) transfers[opcode.id] = classify(opcode);

@@ -14,6 +14,16 @@ import type { Feature } from "../processor.js";
 
 export const ABSENT = -1;
 
+/** VOP3's numbers are the widest. */
+const NUMBER_BITS = 10;
+
+export const SLOT_COUNT: number = (Encoding.Exp + 1) << NUMBER_BITS;
+
+/** An encoding and a number as one index, which is negative for `ABSENT`. */
+export function slotOf(encoding: Encoding, number: number): number {
+  return (encoding << NUMBER_BITS) | number;
+}
+
 export interface Row {
   readonly name: string;
   readonly encoding: Encoding;

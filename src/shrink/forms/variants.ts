@@ -2,7 +2,7 @@
 
 import { Instruction } from "../../isa/instruction.js";
 import type { Opcode } from "../../isa/opcode.js";
-import { instructionSetOf, OPCODES } from "../../isa/opcodes.js";
+import { allOpcodes, instructionSetOf } from "../../isa/opcodes.js";
 import type { Architecture } from "../../isa/processor.js";
 
 /** What the code around an instruction allows. */
@@ -34,7 +34,7 @@ let byName: Map<string, Opcode> | undefined;
 
 /** By the name that RDNA gives it, on any processor that has it. */
 export function opcodeNamed(name: string | undefined, arch: Architecture): Opcode | undefined {
-  byName ??= new Map(OPCODES.map((opcode) => [opcode.name, opcode]));
+  byName ??= new Map(allOpcodes().map((opcode) => [opcode.name, opcode]));
   const opcode = name === undefined ? undefined : byName.get(name);
   return opcode && instructionSetOf(arch.processor).has(opcode) ? opcode : undefined;
 }
