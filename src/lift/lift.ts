@@ -90,8 +90,8 @@ function writtenInLoops(graph: Graph, blocks: readonly Piece[], shader: Shader):
   }
   for (let block = (graph.size - 1) as Block; block >= 0; block--) {
     const loop = loops.of(block);
+    if (loop === NO_BLOCK && loops.reducible) continue;
     const set = loops.reducible ? written[loop] : anywhere;
-    if (set === undefined) continue;
     const { start, end } = blocks[block];
     for (let pc = start; pc < end && decode(shader.code.words, pc, shader, instruction); pc += instruction.size) {
       set.addDestinations(instruction, shader.wave);

@@ -9,7 +9,7 @@ import { MAX_DISTANCES, Output, type PixelShader, type VertexSgpr, type VertexSh
 import { WEIGHTS } from "../guest/varyings.js";
 import { InputKind } from "../ir/inputs.js";
 import type { IrBuilder } from "../ir/irBuilder.js";
-import { Op, Type, type Value } from "../ir/operations.js";
+import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
 import { byteTable } from "../ir/sideTables.js";
 import type { LiftingMachine } from "./liftingMachine.js";
 import { REGISTER_COUNT, Register } from "./registers.js";
@@ -19,6 +19,8 @@ const ALPHA = 3;
 
 export class StageState {
   private readonly b: IrBuilder;
+  /** `realLanes`, as the entry has it. */
+  private launched: Value = NO_VALUE;
   private readonly exported: Uint8Array = byteTable(Output.Count);
 
   /** `nggVertices` is what an NGG wave is told that it holds, of vertices and of primitives. */
@@ -47,7 +49,8 @@ export class StageState {
     if (shader.stage === "vertex") {
       for (const [n, source] of shader.inputs.entries()) m.writeVector(n, vertexInput(b, source), everywhere);
       this.set(Output.PointSize, b.constant(FLOAT_ONE));
-      return shader.ngg ? everywhere : this.realLanes();
+      this.launched = this.realLanes();
+      return shader.ngg ? everywhere : this.launched;
     }
     b.input(InputKind.HasThread);
     for (const [n, source] of shader.inputs.entries())
@@ -58,7 +61,8 @@ export class StageState {
     this.set(Output.Depth, b.input(InputKind.PixelPosition, 2));
     this.set(Output.SampleMask, b.constant(-1));
     this.set(Output.Killed, b.truth(false));
-    return this.realLanes();
+    this.launched = this.realLanes();
+    return this.launched;
   }
 
   private scalarInput(source: VertexSgpr): Value {
@@ -85,10 +89,9 @@ export class StageState {
     } else {
       this.exported[output] = 1;
       m.registersUsed = REGISTER_COUNT;
-      this.set(
-        output,
-        b.select(enabled, output === Output.Killed ? b.ne(value, b.constant(0)) : value, this.get(output)),
-      );
+      const given = output === Output.Killed ? b.ne(value, b.constant(0)) : value;
+      // No other lane's outputs reach the host.
+      this.set(output, enabled === this.launched ? given : b.select(enabled, given, this.get(output)));
     }
   }
 

@@ -3,7 +3,7 @@ import { Copier } from "../ir/copier.js";
 import { ALWAYS, type Fn, NEVER, ZERO } from "../ir/fn.js";
 import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
-import { replaceValues } from "../ir/replace.js";
+import { replaceCopies, replaceValues } from "../ir/replace.js";
 import { intTable } from "../ir/sideTables.js";
 import { type OpSet, opSet } from "../ir/valueMap.js";
 import { Demand } from "./analyses/demand.js";
@@ -32,17 +32,22 @@ export function eliminateMaskedSelects(fn: Fn): Fn | undefined {
   analyses.isUnmasked = true;
 
   const replacements = intTable(fn.size);
-  let changes = false;
+  const replaced: Value[] = [];
+  let changesPhis = false;
+  let leavesUnused = false;
   for (let value = (ALWAYS + 1) as Value; value < fn.size; value++) {
     if (live[value] === 0) continue;
-    if (demand.of(value) === FALSE) replacements[value] = anyValueOf(fn.type(value));
-    else if (equivalents.earlierValue(value) !== NO_VALUE) replacements[value] = equivalents.earlierValue(value);
+    if (demand.of(value) === FALSE) {
+      replacements[value] = anyValueOf(fn.type(value));
+      leavesUnused ||= replacements[value] === NO_VALUE;
+    } else if (equivalents.earlierValue(value) !== NO_VALUE) replacements[value] = equivalents.earlierValue(value);
     else if (fn.op(value) === Op.Select) replacements[value] = demand.onlyArm(value);
     else if (fn.op(value) === Op.Phi && fn.type(value) === Type.Word)
-      changes = dropUnusedOperands(fn, value, demand) || changes;
-    changes ||= replacements[value] !== NO_VALUE;
+      changesPhis = dropUnusedOperands(fn, value, demand) || changesPhis;
+    if (replacements[value] !== NO_VALUE) replaced.push(value);
   }
-  return changes ? replaceValues(fn, replacements) : undefined;
+  if (replaced.length === 0 && !changesPhis) return undefined;
+  return leavesUnused ? replaceValues(fn, replacements) : replaceCopies(fn, replaced, replacements);
 }
 
 /** A wide value or a tuple needs none, as all that uses it is undemanded too. */
