@@ -3,7 +3,7 @@ import { type Evaluator, type Op, operation, Type, wideResult } from "../ir/oper
 
 /**
  * The operands and the result are positions in `words`, each after its lane mask (see `WaveBuilder`).
- * `low` and `high` are a mask of the lanes to compute.
+ * It computes the lanes from `first` up to `end`.
  */
 export type LaneLoop = (
   words: Int32Array,
@@ -12,8 +12,8 @@ export type LaneLoop = (
   y: number,
   z: number,
   w: number,
-  low: number,
-  high: number,
+  first: number,
+  end: number,
 ) => void;
 
 /** From one word of a wide value or tuple to the next: room for the widest wave. */
@@ -24,22 +24,19 @@ interface Shape {
   readonly operands: number;
   /** `PART`, or zero where no value is wide. */
   readonly part: number;
-  /** Where the evaluator leaves a wide result's high word, if it gives one. */
-  readonly wide: typeof wideResult | undefined;
+  /** Where the evaluator leaves a wide result's high word. Null if it gives none, as the engine folds no `undefined`. */
+  readonly wide: typeof wideResult | null;
 }
 
 /** It is copied as text, so it must use nothing from outside. */
 function makeLoop(shape: Shape): LaneLoop {
   const { evaluate, operands, part, wide } = shape;
-  return (words, result, x, y, z, w, low, high) => {
+  return (words, result, x, y, z, w, first, end) => {
     const xMask = words[x - 1];
     const yMask = words[y - 1];
     const zMask = words[z - 1];
     const wMask = words[w - 1];
-    const end = high === 0 ? 32 - Math.clz32(low) : 64 - Math.clz32(high);
-    const hasGaps = low !== -1 || (high !== 0 && high !== -1);
-    for (let lane = 0; lane < end; lane++) {
-      if (hasGaps && (((lane < 32 ? low : high) >> lane) & 1) === 0) continue;
+    for (let lane = first; lane < end; lane++) {
       const xAt = x + (lane & xMask);
       const yAt = y + (lane & yMask);
       const zAt = z + (lane & zMask);
@@ -52,7 +49,7 @@ function makeLoop(shape: Shape): LaneLoop {
         part === 0 ? 0 : words[yAt + part],
         part === 0 ? 0 : words[zAt + part],
       );
-      if (wide) words[result + part + lane] = wide.high;
+      if (wide !== null) words[result + part + lane] = wide.high;
     }
   };
 }
@@ -73,7 +70,7 @@ const loops: (LaneLoop | undefined)[] = [];
 
 function buildLoop(op: Op): LaneLoop {
   const { name, evaluate, operands = [], result } = operation(op);
-  const wide = result === Type.Wide ? wideResult : undefined;
+  const wide = result === Type.Wide ? wideResult : null;
   const part = wide || operands.includes(Type.Wide) ? PART : 0;
   const loop = copyOfMakeLoop(name)({ evaluate: evaluate as Evaluator, operands: operands.length, part, wide });
   loops[op] = loop;

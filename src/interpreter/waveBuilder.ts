@@ -1,5 +1,5 @@
 import { Builder } from "../ir/builder.js";
-import { Op, operation, Type, type Value } from "../ir/operations.js";
+import { Op, resultOf, Type, type Value } from "../ir/operations.js";
 import { Operand } from "../isa/operand.js";
 import type { WaveSize } from "../isa/processor.js";
 import { laneLoopOf, PART } from "./laneLoops.js";
@@ -99,10 +99,9 @@ export class WaveBuilder extends Builder {
     const { words } = this;
     const target = to + toPart * PART;
     const source = from + fromPart * PART;
-    const lanes = this.varies(to) ? this.lanes : 1;
-    const mask = this.laneMask(from);
-    // For so few words, a loop is quicker than a call of `copyWithin`.
-    for (let lane = 0; lane < lanes; lane++) words[target + lane] = words[source + (lane & mask)];
+    if (!this.varies(to)) words[target] = words[source];
+    else if (this.varies(from)) copyLanes(words, target, source, this.lanes);
+    else for (let lane = 0; lane < this.lanes; lane++) words[target + lane] = words[source];
   }
 
   part(value: Value, index: number): Value {
@@ -174,23 +173,46 @@ export class WaveBuilder extends Builder {
 
   private evaluate(op: Op, x: Value, y: Value, z: Value, w: Value): Value {
     const varying = (this.laneMask(x) | this.laneMask(y) | this.laneMask(z) | this.laneMask(w)) !== 0;
-    const result = this.allocate(varying, operation(op).result === Type.Wide ? 2 : 1);
-    const { words, lanes } = this;
-    let low = varying ? -1 : 1;
-    let high = varying && lanes === 64 ? -1 : 0;
-    // Float operations are slow, above all on the junk of idle lanes, and no instruction passes their results sideways.
-    if (varying && op >= Op.FirstDefined) {
-      low &= this.scalars[Operand.ExecLo];
-      high &= this.scalars[Operand.ExecHi];
-      const mode = modeOfSingles(op, z, w);
-      if (low !== -1 || (lanes === 64 && high !== -1)) words.fill(0, result, result + lanes);
-      if (mode !== undefined && !this.varies(mode)) {
-        if (low !== 0) low &= computeSingles(op, words[mode], this.floats, words, result, x, y, z, 0);
-        if (high !== 0) high &= computeSingles(op, words[mode], this.floats, words, result, x, y, z, 32);
-      }
-    }
-    if (op >= Op.FirstDefined) this.steps += STEPS_PER_FLOAT * (varying ? lanes : 1);
-    if ((low | high) !== 0) laneLoopOf(op)(words, result, x, y, z, w, low, high);
+    const result = this.allocate(varying, resultOf(op) === Type.Wide ? 2 : 1);
+    const lanes = varying ? this.lanes : 1;
+    if (op >= Op.FirstDefined) this.steps += STEPS_PER_FLOAT * lanes;
+    if (op < Op.FirstDefined || !varying) laneLoopOf(op)(this.words, result, x, y, z, w, 0, lanes);
+    else for (let first = 0; first < lanes; first += 32) this.evaluateFloats(op, result, x, y, z, w, first);
     return result;
+  }
+
+  /**
+   * For those of 32 lanes that are in EXEC. Float operations are slow, above all on the junk of idle lanes, and no
+   * instruction passes their results sideways.
+   */
+  private evaluateFloats(op: Op, result: Value, x: Value, y: Value, z: Value, w: Value, first: number): void {
+    const { words } = this;
+    const mode = modeOfSingles(op, z, w);
+    let left = this.scalars[Operand.ExecLo + (first >> 5)];
+    if (left !== -1) for (let lane = first; lane < first + 32; lane++) words[result + lane] = 0;
+    if (left !== 0 && mode !== undefined && !this.varies(mode)) {
+      left &= computeSingles(op, words[mode], this.floats, words, result, x, y, z, first);
+    }
+    // Adding its lowest bit clears a run of lanes, and sets the bit after it.
+    while (left !== 0) {
+      const lowest = left & (0 - left);
+      const cleared = (left + lowest) | 0;
+      laneLoopOf(op)(words, result, x, y, z, w, first + trailingZeros(lowest), first + trailingZeros(cleared));
+      left &= cleared;
+    }
+  }
+}
+
+function trailingZeros(word: number): number {
+  return 32 - Math.clz32(~word & (word - 1));
+}
+
+/** For so few words, this is quicker than a call of `copyWithin`. */
+function copyLanes(words: Int32Array, target: number, source: number, lanes: number): void {
+  for (let lane = 0; lane < lanes; lane += 4) {
+    words[target + lane] = words[source + lane];
+    words[target + lane + 1] = words[source + lane + 1];
+    words[target + lane + 2] = words[source + lane + 2];
+    words[target + lane + 3] = words[source + lane + 3];
   }
 }

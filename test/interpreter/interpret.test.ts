@@ -106,3 +106,26 @@ test.each([
 ])("bad code is an error with its place: %s", (assembly, message) => {
   expect(() => runProgram(assembly)).toThrow(message);
 });
+
+test.each([
+  [0x8000_0001, 0x8000_0001],
+  [0xffff_fffe, 0x7fff_ffff],
+  [0xaaaa_5555, 0],
+  [0, 0xff00_0ff0],
+  [0xffff_ffff, 0xffff_ffff],
+])("a float operation reaches just the lanes of EXEC %d, %d", (low, high) => {
+  const output = runProgram(
+    `v_mov_b32 v4, 0
+     s_mov_b32 exec_lo, ${low}
+     s_mov_b32 exec_hi, ${high}
+     v_cvt_f32_u32 v5, v0
+     v_add_f32 v5, 2.0, v5
+     v_cvt_u32_f32 v4, v5
+     s_mov_b64 exec, -1
+     ${STORE_V4}`,
+    { wave: 64 },
+  );
+  expect(output).toEqual(
+    Array.from({ length: 64 }, (_, lane) => (((lane < 32 ? low : high) >> lane) & 1) * (lane + 2)),
+  );
+});
