@@ -19,11 +19,11 @@ export function replaceValues(fn: Fn, replacements: Int32Array): Fn {
   return replaceInPlace(fn, replacements).needsFolding() ? new Copier(fn).run() : fn;
 }
 
-/** The same, where each value merely passes its replacement on. Then nothing else dies, unless something folds. */
-export function replaceCopies(fn: Fn, copies: readonly Value[], replacements: Int32Array): Fn {
+/** The same, where the caller knows that nothing dies but the replaced values, unless something folds. */
+export function replaceDying(fn: Fn, dying: readonly Value[], replacements: Int32Array): Fn {
   const live = liveValues(fn);
   const replacer = replaceInPlace(fn, replacements);
-  for (const copy of copies) live[copy] = 0;
+  for (const value of dying) live[value] = 0;
   if (!replacer.hasFolded) fn.live = live;
   return replacer.needsFolding() ? new Copier(fn).run() : fn;
 }

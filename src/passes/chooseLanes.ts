@@ -112,7 +112,7 @@ export function chooseLanes(fn: Fn, shader: Shader): ThreadProof | WaveReason {
   const { predicates } = analysesOf(fn);
   let hazards = findHazards(fn, live, GlobalOrder.Announced);
   if (stage !== "compute" && hazards.size > 0) return because(fn, [...hazards][0], "lanes may share memory");
-  const split = hazards.size > 0 || fn.contains(Op.Barrier) ? findSplitBlocks(fn, live) : undefined;
+  const split = hazards.size > 0 || fn.contains(Op.Barrier) ? findSplitBlocks(fn) : undefined;
   let writesMemory = false;
   for (const value of fn.landmarks) {
     if (isVisibleWrite(fn, value, false)) {

@@ -1,6 +1,5 @@
 import type { Fn } from "../ir/fn.js";
 import { type Block, ENTRY, NO_BLOCK } from "../ir/graph.js";
-import { liveValues } from "../ir/liveness.js";
 import { Op } from "../ir/operations.js";
 import { findSplitBlocks } from "./analyses/splitBlocks.js";
 import { reroute } from "./structure/reroute.js";
@@ -9,7 +8,7 @@ import { Routes, Test } from "./structure/routes.js";
 /** Whether some wave may reach a barrier that another doesn't. This needs the guest's lanes, so ask before mapping them. */
 export function barriersMayDiffer(fn: Fn): boolean {
   if (!fn.contains(Op.Barrier)) return false;
-  const split = findSplitBlocks(fn, liveValues(fn));
+  const split = findSplitBlocks(fn);
   for (const value of fn.landmarks) if (fn.op(value) === Op.Barrier && split[fn.block(value)]) return true;
   return false;
 }

@@ -3,7 +3,7 @@ import { Copier } from "../ir/copier.js";
 import { ALWAYS, type Fn, NEVER, ZERO } from "../ir/fn.js";
 import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, Type, type Value } from "../ir/operations.js";
-import { replaceCopies, replaceValues } from "../ir/replace.js";
+import { replaceDying, replaceValues } from "../ir/replace.js";
 import { intTable } from "../ir/sideTables.js";
 import { type OpSet, opSet } from "../ir/valueMap.js";
 import { Demand } from "./analyses/demand.js";
@@ -47,7 +47,8 @@ export function eliminateMaskedSelects(fn: Fn): Fn | undefined {
     if (replacements[value] !== NO_VALUE) replaced.push(value);
   }
   if (replaced.length === 0 && !changesPhis) return undefined;
-  return leavesUnused ? replaceValues(fn, replacements) : replaceCopies(fn, replaced, replacements);
+  // Whatever is demanded stays live, which spares the next pass finding that out.
+  return leavesUnused ? replaceValues(fn, replacements) : replaceDying(fn, replaced, replacements);
 }
 
 /** A wide value or a tuple needs none, as all that uses it is undemanded too. */

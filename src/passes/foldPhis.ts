@@ -3,7 +3,7 @@ import type { Fn } from "../ir/fn.js";
 import type { Block } from "../ir/graph.js";
 import { liveValues } from "../ir/liveness.js";
 import { NO_VALUE, Op, type Value } from "../ir/operations.js";
-import { replaceCopies } from "../ir/replace.js";
+import { replaceDying } from "../ir/replace.js";
 import { intTable } from "../ir/sideTables.js";
 
 /**
@@ -30,7 +30,7 @@ export function foldPhis(fn: Fn): Fn | undefined {
   if (folded.length === 0) return undefined;
   const replacements = intTable(fn.size);
   for (const phi of folded) replacements[phi] = solution.valueOf(phi);
-  return replaceCopies(fn, folded, replacements);
+  return replaceDying(fn, folded, replacements);
 }
 
 class PhiSolution {

@@ -59,7 +59,7 @@ function readsQuadAfterBranch(fn: Fn, live: Uint8Array): boolean {
   for (const value of fn.landmarks) {
     if (!live[value] || fn.block(value) === ENTRY || !(readsQuad(fn, value) || fn.op(value) === Op.QuadBroadcast))
       continue;
-    split ??= findSplitBlocks(fn, live);
+    split ??= findSplitBlocks(fn);
     if (split[fn.block(value)]) return true;
   }
   return false;

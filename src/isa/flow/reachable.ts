@@ -60,14 +60,14 @@ export class Reachable {
   instructions = 0;
   /** Whether there are calls or jumps through registers, which only dataflow can follow. */
   needsDataflow = false;
-  private readonly marks: Uint16Array;
+  private readonly marks: number[];
   private readonly instruction = new Instruction();
 
   constructor(
     private readonly words: Int32Array,
     private readonly arch: Architecture,
   ) {
-    this.marks = new Uint16Array(words.length);
+    this.marks = new Array(words.length).fill(0);
   }
 
   contains(pc: number): boolean {

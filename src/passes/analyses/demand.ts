@@ -38,6 +38,7 @@ export class Demand {
     this.masks = byteTable(fn.size);
     this.unusedEdges = byteTable(fn.contains(Op.Phi) ? fn.useCount : 0);
     for (let value = 0 as Value; value < fn.size; value++) {
+      // `TRUE` or `FALSE`, without a branch.
       this.demands[value] = Number(fn.isConstant(value));
       if (fn.op(value) === Op.Select && fn.type(value) !== Type.Bool) this.masks[fn.operand(value, 0)] |= live[value];
     }
